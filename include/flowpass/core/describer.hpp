@@ -1,0 +1,183 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <flowpass/core/facts.hpp>
+#include <flowpass/core/graph.hpp>
+#include <flowpass/core/input_slots.hpp>
+#include <flowpass/core/plan.hpp>
+#include <flowpass/core/result.hpp>
+#include <flowpass/detail/id_table.hpp>
+
+namespace flowpass {
+namespace detail {
+
+/// A label that owns its text.
+struct owned_label {
+  std::vector<char> bytes;
+
+  constexpr explicit owned_label(const label& name) : bytes(name.text.begin(), name.text.end()) {
+    for (std::uint64_t rest = name.number; rest != 0; rest >>= 7U) bytes.push_back(static_cast<char>(rest & 127U));
+    bytes.push_back(static_cast<char>(name.kind));
+  }
+  constexpr operator std::string_view() const { return {bytes.data(), bytes.size()}; }
+};
+
+/// The roles whose whole meaning is to pass tokens on, whatever the node says about itself.
+constexpr bool never_has_effects(role r) {
+  return r == role::noop || r == role::identity || r == role::constant || r == role::cast || is_control_flow(r);
+}
+
+}  // namespace detail
+
+/// Is told a graph's nodes and edges, in any order. Mistakes are reported by the pass that asked for the description.
+template <class Node>
+class describer {
+ public:
+  constexpr void node(const Node& handle, const node_facts& facts = {}) {
+    const detail::id number = handles_.intern(handle);
+    if (number != graph_.node_count()) return fail(fault::duplicate_node, handle);
+    if (facts.role > role::cast) fail(fault::unknown_role, handle);
+    graph_.nodes.push_back({.pure = facts.pure, .keep = facts.keep, .origin = number, .beside = number});
+    graph_.set_role(number, facts.role > role::cast ? role::ordinary : facts.role);
+    if (facts.role != role::ordinary) note_labels(graph_.nodes.back(), facts);
+  }
+
+  /// `target` reads a value of `source`.
+  constexpr void data(const Node& source, const Node& target, data_facts facts = {}) {
+    add_edge(source, target, detail::edge_kind::data);
+    graph_.set_last_ports({.output = facts.output, .input = facts.input});
+  }
+
+  /// `target` waits for `source`, and is dead if it is.
+  constexpr void control(const Node& source, const Node& target, control_facts facts = {}) {
+    add_edge(source, target, facts.keep ? detail::edge_kind::kept_control : detail::edge_kind::control);
+  }
+
+  /// Optional: saves some copying where the sizes are known.
+  constexpr void reserve(std::size_t nodes, std::size_t edges) {
+    if (nodes > max_graph_size || edges > max_graph_size) return;
+    handles_.reserve(nodes);
+    graph_.nodes.reserve(nodes);
+    graph_.edges.reserve(edges);
+  }
+
+  /// The graph as described, with handles and input slots checked. `validate` checks the rest.
+  constexpr result<plan<Node>, Node> finish() && {
+    if (graph_.nodes.size() > max_graph_size || graph_.edges.size() > max_graph_size) return error<Node>{};
+    resolve_ends();
+    if (error_) return *error_;
+    graph_.user_nodes = graph_.node_count();
+    graph_.user_edges = graph_.edge_count();
+    graph_.frames = frames_.size() + 1;
+    graph_.channels = channels_.size();
+    const std::vector<detail::id> inputs = detail::data_input_counts(graph_);
+    settle_roles(inputs);
+    const std::optional<detail::problem> found = detail::assign_input_slots(graph_, inputs);
+    plan<Node> described(detail::handle_table<Node>(std::move(handles_)), std::move(graph_));
+    if (found) return detail::named(described, *found);
+    return described;
+  }
+
+ private:
+  /// An end of an edge that came before its node.
+  struct early_end {
+    Node handle;
+    detail::id edge;
+    bool is_target;
+  };
+
+  constexpr void fail(fault what, const Node& culprit) {
+    if (!error_) error_ = error<Node>{.what = what, .nodes = std::vector<Node>(1, culprit)};
+  }
+
+  constexpr void note_labels(detail::node_record& record, const node_facts& facts) {
+    if (facts.role == role::enter && facts.frame.kind != label::form::absent) {
+      record.frame = frames_.intern(detail::owned_label(facts.frame)) + 1;
+      record.loop_invariant = facts.loop_invariant;
+    }
+    if ((facts.role == role::send || facts.role == role::recv) && facts.channel.kind != label::form::absent) {
+      record.channel = channels_.intern(detail::owned_label(facts.channel));
+    }
+  }
+
+  constexpr void add_edge(const Node& source, const Node& target, detail::edge_kind kind) {
+    const detail::id from = end_of(source, false);
+    const detail::id to = end_of(target, true);
+    // Built in place: copying a record that was just written field by field stalls the processor.
+    detail::edge_record& edge = graph_.edges.emplace_back();
+    edge.source = from;
+    edge.target = to;
+    edge.kind = kind;
+  }
+
+  /// A small integer stands for itself until `resolve_ends`. Any other handle is looked up at once.
+  constexpr detail::id end_of(const Node& handle, bool is_target) {
+    detail::id number = detail::none;
+    if constexpr (std::is_integral_v<Node>) {
+      if (detail::hash_of(handle) < detail::none) number = static_cast<detail::id>(handle);
+    } else {
+      number = handles_.find(handle);
+    }
+    if (number == detail::none) early_.push_back({handle, graph_.edge_count(), is_target});
+    return number;
+  }
+
+  constexpr detail::id number_of(const Node& handle) {
+    const detail::id number = handles_.find(handle);
+    if (number == detail::none) fail(fault::unknown_node, handle);
+    return number;
+  }
+
+  constexpr void resolve_ends() {
+    if constexpr (std::is_integral_v<Node>) {
+      const detail::id settled = handles_.dense() ? handles_.size() : 0;
+      const auto resolve = [&](detail::id& end) {
+        if (end >= settled && end != detail::none) end = number_of(static_cast<Node>(end));
+      };
+      for (detail::edge_record& edge : graph_.edges) {
+        resolve(edge.source);
+        resolve(edge.target);
+      }
+    }
+    for (const early_end& end : early_) {
+      detail::edge_record& edge = graph_.edges[end.edge];
+      (end.is_target ? edge.target : edge.source) = number_of(end.handle);
+    }
+  }
+
+  constexpr void settle_roles(const std::vector<detail::id>& inputs) {
+    for (detail::node_record& it : graph_.nodes) {
+      if (it.role == role::identity && inputs[it.origin] > 1) graph_.set_role(it.origin, role::ordinary);
+      if (detail::never_has_effects(it.role)) it.pure = true;
+    }
+  }
+
+  detail::id_table<Node> handles_;
+  detail::topology graph_;
+  std::vector<early_end> early_;
+  detail::id_table<detail::owned_label> frames_;
+  detail::id_table<detail::owned_label> channels_;
+  std::optional<error<Node>> error_;
+};
+
+namespace detail {
+
+/// Any graph as a plan that is not yet validated.
+template <graph Graph>
+constexpr result<plan<node_t<Graph>>, node_t<Graph>> numbered(const Graph& input) {
+  if constexpr (planned<Graph>) {
+    return plan<node_t<Graph>>(input);
+  } else {
+    describer<node_t<Graph>> out;
+    graph_traits<Graph>::describe(input, out);
+    return std::move(out).finish();
+  }
+}
+
+}  // namespace detail
+}  // namespace flowpass

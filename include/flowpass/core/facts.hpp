@@ -1,0 +1,73 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+namespace flowpass {
+
+/// What a node does to the tokens that pass through it. docs/meaning.md defines each role.
+enum class role : std::uint8_t {
+  ordinary,
+  noop,            ///< Does nothing; only joins control edges.
+  identity,        ///< Forwards its one input. With several it is an ordinary node.
+  constant,        ///< A fixed value.
+  variable,        ///< Its output aliases mutable state.
+  opaque,          ///< May not wait for its inputs, so no path through it implies an order.
+  switch_,         ///< Sends input 0 to output 1 if input 1 is true, else to output 0. The other output is dead.
+  merge,           ///< Forwards the first live data input.
+  trigger,         ///< Waits for its control inputs, and is live even if they are dead.
+  enter,           ///< Passes a value into the loop named by `frame`.
+  exit,            ///< Passes a value out of its loop.
+  next_iteration,  ///< Passes a value to the next iteration of its loop.
+  loop_cond,       ///< Forwards the value that says whether its loop goes on.
+  send,            ///< Hands its input to the recv with the same `channel`.
+  recv,            ///< Yields what the send with the same `channel` was handed.
+  cast,            ///< Converts its one input to or from the type that it has on the wire.
+};
+
+/// True for the roles that make branches and loops.
+constexpr bool is_control_flow(role r) {
+  return r == role::switch_ || r == role::merge || r == role::trigger || r == role::enter || r == role::exit ||
+         r == role::next_iteration || r == role::loop_cond;
+}
+
+/// The name of a frame or channel: an integer or a string. Text is copied by the call that is given it.
+struct label {
+  enum class form : std::uint8_t { absent, number, text };
+
+  form kind = form::absent;
+  std::uint64_t number = 0;
+  std::string_view text;
+
+  constexpr label() = default;
+  template <std::integral Number>
+  constexpr label(Number name) : kind(form::number), number(static_cast<std::uint64_t>(name)) {}
+  template <std::convertible_to<std::string_view> Text>
+  constexpr label(const Text& name) : kind(form::text), text(name) {}
+};
+
+/// What a graph says about one node. Each default is the cautious one.
+struct node_facts {
+  flowpass::role role = flowpass::role::ordinary;
+  bool pure = false;            ///< No effects, state or randomness. A noop, identity, constant or cast always is.
+  bool keep = false;            ///< An input or output of the graph.
+  label frame = {};             ///< On an enter: the loop that it enters.
+  bool loop_invariant = false;  ///< On an enter: every iteration gets the value, not only the first.
+  label channel = {};           ///< Equal on a send and its recv.
+};
+
+/// As the `input` of a data edge: the lowest slot of the target that no other edge names or has taken.
+inline constexpr int next_input = -0x7fffffff;
+
+/// Which output a data edge reads, and which input slot it fills. A node's slots are 0, 1, 2... without gaps.
+struct data_facts {
+  int output = 0;
+  int input = next_input;
+};
+
+struct control_facts {
+  bool keep = false;  ///< The edge stays, even where it is implied.
+};
+
+}  // namespace flowpass

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include <flowpass/core/error.hpp>
+#include <flowpass/core/graph.hpp>
+#include <flowpass/core/plan_items.hpp>
+#include <flowpass/core/topology.hpp>
+#include <flowpass/detail/id_table.hpp>
+#include <flowpass/detail/shared_ptr.hpp>
+
+namespace flowpass {
+
+namespace detail {
+
+template <class Node>
+using handle_table = shared_ptr<id_table<Node>>;
+
+/// Lets the passes at the numbered graph inside a plan.
+struct access {
+  static constexpr auto& graph(auto& plan) { return plan.graph_; }
+  static constexpr const auto& handles(const auto& plan) { return plan.handles_; }
+};
+
+}  // namespace detail
+
+/// The user's graph with pending edits laid over it, each with its reason. A plan is itself a `graph`, so passes chain.
+/// It holds copies of the handles and nothing else of the graph. `rebuild` and `apply` carry it out.
+template <class Node>
+class plan {
+ public:
+  using node_type = Node;
+
+  constexpr plan(detail::handle_table<Node> handles, detail::topology numbered)
+      : handles_(std::move(handles)), graph_(std::move(numbered)) {}
+
+  /// The nodes after the edits: the user's in their order, then the new ones.
+  [[nodiscard]] constexpr std::vector<plan_node<Node>> nodes() const {
+    std::vector<plan_node<Node>> found;
+    for (node_id id = 0; id < graph_.node_count(); ++id) {
+      if (graph_.live(id)) found.push_back(node(id));
+    }
+    return found;
+  }
+
+  /// The edges after the edits: the user's in their order, then the new ones.
+  [[nodiscard]] constexpr std::vector<plan_edge> edges() const {
+    std::vector<plan_edge> found;
+    detail::each_edge(graph_, [&](edge_id id, const auto& /*record*/) { found.push_back(edge(id)); });
+    return found;
+  }
+
+  [[nodiscard]] constexpr graph_size size() const {
+    graph_size total;
+    for (node_id id = 0; id < graph_.node_count(); ++id) total.nodes += graph_.live(id) ? 1U : 0U;
+    detail::each_edge(
+        graph_, [&](edge_id /*id*/, const auto& it) { ++(it.is_data() ? total.data_edges : total.control_edges); });
+    return total;
+  }
+
+  /// The user's nodes that go.
+  [[nodiscard]] constexpr std::vector<Node> removed_nodes() const {
+    std::vector<Node> found;
+    for (node_id id = 0; id < graph_.user_nodes; ++id) {
+      if (!graph_.live(id)) found.push_back(handle_of(id));
+    }
+    return found;
+  }
+
+  /// The user's edges that go, or are replaced.
+  [[nodiscard]] constexpr std::vector<edge_ref<Node>> removed_edges() const {
+    std::size_t count = 0;
+    for (edge_id id = 0; id < graph_.user_edges; ++id) count += graph_.edges[id].live() ? 0U : 1U;
+    std::vector<edge_ref<Node>> found;
+    found.reserve(count);
+    for (edge_id id = 0; id < graph_.user_edges; ++id) {
+      if (!graph_.edges[id].live()) found.push_back(user_edge(id));
+    }
+    return found;
+  }
+
+  /// How the plan differs from the user's graph. What one pass added and another removed is left out.
+  [[nodiscard]] constexpr std::vector<edit> edits() const {
+    std::vector<edit> found;
+    const auto note = [&](bool applies, action what, std::uint32_t id, reason why) {
+      if (applies && why != reason::none) found.push_back({.what = what, .id = id, .why = why});
+    };
+    for (node_id id = 0; id < graph_.node_count(); ++id) {
+      const detail::node_record& it = graph_.nodes[id];
+      const bool users = id < graph_.user_nodes;
+      const bool live = graph_.live(id);
+      note(users, action::remove_node, id, it.removed);
+      note(live, action::add_node, id, it.added);
+      note(users && live, action::make_noop, id, it.became_noop);
+      note(users && live, action::release, id, it.released);
+      note(users && live, action::move, id, it.moved);
+    }
+    for (edge_id id = 0; id < graph_.edge_count(); ++id) {
+      const detail::edge_record& it = graph_.edges[id];
+      note(id < graph_.user_edges, action::remove_edge, id, it.removed);
+      note(it.live(), action::add_edge, id, it.added);
+    }
+    return found;
+  }
+
+  /// One more than the greatest node id, removed nodes included: the size of an array indexed by `node_id`.
+  [[nodiscard]] constexpr node_id id_limit() const { return graph_.node_count(); }
+
+  /// The id of the user's node, or `no_id`.
+  [[nodiscard]] constexpr node_id id_of(const Node& handle) const { return handles_->find(handle); }
+
+  /// The user's node with this id, or for a new node the one that it was made for.
+  [[nodiscard]] constexpr const Node& handle_of(node_id id) const { return (*handles_)[graph_.nodes[id].origin]; }
+
+  [[nodiscard]] constexpr plan_node<Node> node(node_id id) const {
+    const detail::node_record& it = graph_.nodes[id];
+    return {.id = id,
+            .origin = handle_of(id),
+            .beside = (*handles_)[it.beside],
+            .role = it.role,
+            .pure = it.pure,
+            .keep = it.keep,
+            .loop_invariant = it.loop_invariant,
+            .added = it.added,
+            .is_copy = it.copy,
+            .became_noop = it.became_noop != reason::none,
+            .released = it.released != reason::none,
+            .moved = it.moved != reason::none,
+            .frame = it.frame,
+            .channel = it.channel};
+  }
+
+  [[nodiscard]] constexpr plan_edge edge(edge_id id) const {
+    const detail::edge_record& it = graph_.edges[id];
+    return {.id = id,
+            .source = it.source,
+            .target = it.target,
+            .output = graph_.ports(id).output,
+            .input = graph_.ports(id).input,
+            .keep = it.kind == detail::edge_kind::kept_control,
+            .added = it.added,
+            .origin = graph_.origins(id).at_target,
+            .source_origin = graph_.origins(id).at_source};
+  }
+
+  /// One of the user's edges, in the user's handles.
+  [[nodiscard]] constexpr edge_ref<Node> user_edge(edge_id id) const {
+    return {.source = (*handles_)[graph_.edges[id].source],
+            .target = (*handles_)[graph_.edges[id].target],
+            .output = graph_.ports(id).output,
+            .input = graph_.ports(id).input,
+            .index = id};
+  }
+
+ private:
+  friend detail::access;
+
+  detail::handle_table<Node> handles_;
+  detail::topology graph_;
+};
+
+namespace detail {
+
+/// Names the culprits of a problem in the user's handles.
+template <class Node>
+constexpr error<Node> named(const plan<Node>& graph, const problem& found) {
+  error<Node> why{.what = found.what, .number = found.number};
+  for (const id node : found.nodes) why.nodes.push_back(graph.handle_of(node));
+  return why;
+}
+
+}  // namespace detail
+}  // namespace flowpass

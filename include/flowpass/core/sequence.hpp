@@ -1,0 +1,38 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <flowpass/core/plan.hpp>
+
+namespace flowpass {
+
+/// Nodes in an order. As a range it gives the user's handles.
+template <class Node>
+struct sequence {
+  std::vector<Node> handles;  ///< The user's own nodes.
+  std::vector<node_id> ids;   ///< All nodes, with those that a plan added.
+
+  [[nodiscard]] constexpr auto begin() const { return handles.begin(); }
+  [[nodiscard]] constexpr auto end() const { return handles.end(); }
+  [[nodiscard]] constexpr std::size_t size() const { return handles.size(); }
+  constexpr const Node& operator[](std::size_t at) const { return handles[at]; }
+};
+
+namespace detail {
+
+/// Leaves out the nodes that `source` has removed.
+template <class Node>
+constexpr sequence<Node> sequence_of(const plan<Node>& source, const std::vector<id>& order) {
+  const topology& graph = access::graph(source);
+  sequence<Node> nodes;
+  for (const id node : order) {
+    if (!graph.live(node)) continue;
+    nodes.ids.push_back(node);
+    if (node < graph.user_nodes) nodes.handles.push_back(source.handle_of(node));
+  }
+  return nodes;
+}
+
+}  // namespace detail
+}  // namespace flowpass

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <limits>
+#include <type_traits>
+#include <vector>
+
+#include <flowpass/core/callables.hpp>
+#include <flowpass/core/result.hpp>
+
+namespace flowpass {
+namespace detail {
+
+template <class T>
+concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
+
+template <class T>
+concept duration = number<typename T::rep> && requires(T time) { T(time.count()); };
+
+}  // namespace detail
+
+/// An integer, a floating-point number or a std::chrono::duration.
+template <class Time>
+concept time_value = detail::number<Time> || detail::duration<Time>;
+
+/// Gives a time for an `Argument`: the cost of a node, or the delay of an edge.
+template <class F, class Argument>
+concept time_map = time_value<answer_t<F, Argument>>;
+
+/// A `time_map`, or `unset` for zero.
+template <class F, class Argument>
+concept optional_time_map = !detail::given<F> || time_map<F, Argument>;
+
+namespace detail {
+
+/// The algorithms count in the number inside a time.
+template <time_value Time>
+constexpr auto ticks_of(Time time) {
+  if constexpr (duration<Time>) {
+    return time.count();
+  } else {
+    return time;
+  }
+}
+
+template <time_value Time>
+using ticks_t = decltype(ticks_of(Time{}));
+
+/// The type that holds both a `Time` and what `F` answers, without rounding either.
+template <class Time, class F, class Argument>
+struct widened {
+  using type = Time;
+};
+
+template <class Time, class F, class Argument>
+  requires time_map<F, Argument>
+struct widened<Time, F, Argument> {
+  using type = std::common_type_t<Time, answer_t<F, Argument>>;
+};
+
+template <class Time, class F, class Argument>
+using widened_t = typename widened<Time, F, Argument>::type;
+
+template <number Ticks>
+constexpr bool is_finite(Ticks ticks) {
+  return ticks >= std::numeric_limits<Ticks>::lowest() && ticks <= std::numeric_limits<Ticks>::max();
+}
+
+template <time_value Time>
+constexpr bool is_valid_cost(Time cost) {
+  return is_finite(ticks_of(cost)) && cost >= Time{};
+}
+
+/// `left + right` for a `right` that is not negative, stopping at the greatest number.
+template <number Ticks>
+constexpr Ticks saturating_add(Ticks left, Ticks right) {
+  constexpr Ticks most = std::numeric_limits<Ticks>::max();
+  return left > most - right ? most : static_cast<Ticks>(left + right);
+}
+
+/// `left - right` for a `right` that is not negative, stopping at the least number.
+template <number Ticks>
+constexpr Ticks saturating_subtract(Ticks left, Ticks right) {
+  constexpr Ticks least = std::numeric_limits<Ticks>::lowest();
+  return left < least + right ? least : static_cast<Ticks>(left - right);
+}
+
+/// The time that `time_of` gives each node, in ticks of `Time`. Nodes that only pass tokens on for a plan get zero.
+template <class Time, class Node, class TimeOf>
+constexpr result<std::vector<ticks_t<Time>>, Node> ask_times(const plan<Node>& source, const TimeOf& time_of) {
+  std::vector<ticks_t<Time>> times(source.id_limit(), 0);
+  for (id node = 0; node < source.id_limit(); ++node) {
+    if (!does_users_work(access::graph(source), node)) continue;
+    const auto time = std::invoke(time_of, source.handle_of(node));
+    if (!is_valid_cost(time)) return named(source, {.what = fault::bad_cost, .nodes = {node}});
+    times[node] = ticks_of(static_cast<Time>(time));
+  }
+  return times;
+}
+
+/// The time that `time_of` gives each edge, or nothing if it is unset. A new edge answers through the one that it
+/// replaces at its target.
+template <class Time, class Node, class TimeOf>
+constexpr result<std::vector<ticks_t<Time>>, Node> ask_edge_times(const plan<Node>& source, const TimeOf& time_of) {
+  std::vector<ticks_t<Time>> times;
+  if constexpr (given<TimeOf>) {
+    const topology& graph = access::graph(source);
+    times.assign(graph.edge_count(), 0);
+    for (id edge = 0; edge < graph.edge_count(); ++edge) {
+      const id origin = graph.origins(edge).at_target;
+      if (origin == none || !graph.edges[edge].live()) continue;
+      const auto time = std::invoke(time_of, source.user_edge(origin));
+      const edge_record& it = graph.edges[origin];
+      if (!is_valid_cost(time)) return named(source, {.what = fault::bad_cost, .nodes = {it.source, it.target}});
+      times[edge] = ticks_of(static_cast<Time>(time));
+    }
+  }
+  return times;
+}
+
+}  // namespace detail
+}  // namespace flowpass

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <flowpass/detail/id.hpp>
+
+namespace flowpass::detail {
+
+/// A key of a few numbers, for tables over things like (source, output, device).
+struct tuple_key {
+  id a = 0, b = 0, c = 0, d = 0;
+  constexpr bool operator==(const tuple_key&) const = default;
+};
+
+constexpr std::uint64_t mix(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 32U)) * 0x9e3779b97f4a7c15U;
+  return bits ^ (bits >> 29U);
+}
+
+/// Strings of every kind are compared by their text, `const char*` included.
+template <class Key>
+concept text = std::convertible_to<const Key&, std::string_view>;
+
+template <class Key>
+constexpr std::uint64_t hash_of(const Key& key) {
+  if constexpr (std::is_integral_v<Key> || std::is_enum_v<Key>) {
+    return static_cast<std::uint64_t>(key);
+  } else if constexpr (std::same_as<Key, tuple_key>) {
+    return mix((std::uint64_t{key.a} << 32U) | key.b) + ((std::uint64_t{key.c} << 32U) | key.d);
+  } else if constexpr (text<Key>) {
+    if (!std::is_constant_evaluated()) return std::hash<std::string_view>{}(key);
+    std::uint64_t hash = 0;
+    for (const char letter : std::string_view(key)) hash = (hash * 131) + static_cast<unsigned char>(letter);
+    return hash;
+  } else {
+    // The compiler can run neither std::hash nor arithmetic on an address, so it searches the table instead.
+    return std::is_constant_evaluated() ? 0 : std::hash<Key>{}(key);
+  }
+}
+
+template <class Key>
+constexpr bool same_key(const Key& left, const Key& right) {
+  if constexpr (text<Key>) {
+    return std::string_view(left) == std::string_view(right);
+  } else {
+    return left == right;
+  }
+}
+
+/// Numbers distinct keys in the order in which they first arrive. Integers that arrive as 0, 1, 2... are not hashed.
+template <class Key>
+class id_table {
+ public:
+  [[nodiscard]] constexpr id size() const { return count_of(keys_); }
+  constexpr const Key& operator[](id number) const { return keys_[number].key; }
+  constexpr void reserve(std::size_t keys) { keys_.reserve(keys); }
+
+  /// True while every key is its own number.
+  [[nodiscard]] constexpr bool dense() const { return slots_.empty(); }
+
+  /// The number of `key`, or `none`.
+  [[nodiscard]] constexpr id find(const Key& key) const {
+    if (!dense()) return slots_[slot_of(key, short_hash(key))].number;
+    if constexpr (std::is_integral_v<Key>) {
+      if (hash_of(key) < keys_.size()) return static_cast<id>(key);
+    }
+    return none;
+  }
+
+  /// The number of `key`, which is new if the key is.
+  constexpr id intern(const Key& key) {
+    if constexpr (std::is_integral_v<Key>) {
+      if (dense() && hash_of(key) <= keys_.size()) return hash_of(key) < keys_.size() ? static_cast<id>(key) : add(key);
+    }
+    if (2 * keys_.size() >= slots_.size()) grow();
+    const id hash = short_hash(key);
+    slot& place = slots_[slot_of(key, hash)];
+    if (place.number == none) place = {.number = add(key), .hash = hash};
+    return place.number;
+  }
+
+ private:
+  struct entry {  // Wrapped so that a bool key does not make a vector<bool>.
+    Key key;
+  };
+  struct slot {
+    id number = none;
+    id hash = 0;
+  };
+
+  static constexpr id short_hash(const Key& key) { return static_cast<id>(mix(mix(hash_of(key)))); }
+
+  constexpr id add(const Key& key) {
+    keys_.push_back({key});
+    return size() - 1;
+  }
+
+  [[nodiscard]] constexpr std::size_t slot_of(const Key& key, id hash) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+      const slot& here = slots_[at];
+      if (here.number == none || (here.hash == hash && same_key(keys_[here.number].key, key))) return at;
+    }
+  }
+
+  constexpr void grow() {
+    std::size_t capacity = 8;
+    while (capacity < 4 * keys_.size()) capacity *= 2;
+    const std::vector<slot> old = std::exchange(slots_, std::vector<slot>(capacity, slot{}));
+    const auto put = [&](const slot& moved) { slots_[slot_of(keys_[moved.number].key, moved.hash)] = moved; };
+    for (const slot& moved : old) {
+      if (moved.number != none) put(moved);
+    }
+    if (!old.empty()) return;
+    for (id number = 0; number < size(); ++number) put({.number = number, .hash = short_hash(keys_[number].key)});
+  }
+
+  std::vector<entry> keys_;
+  std::vector<slot> slots_;
+};
+
+/// A value for each key, which starts as `fallback`.
+template <class Key, class Value>
+class id_map {
+ public:
+  constexpr explicit id_map(Value fallback) : fallback_(fallback) {}
+
+  constexpr Value& operator[](const Key& key) {
+    const id number = keys_.intern(key);
+    if (number == values_.size()) values_.push_back(fallback_);
+    return values_[number];
+  }
+
+  [[nodiscard]] constexpr Value get(const Key& key) const {
+    const id number = keys_.find(key);
+    return number == none ? fallback_ : values_[number];
+  }
+
+ private:
+  Value fallback_;
+  id_table<Key> keys_;
+  std::vector<Value> values_;
+};
+
+}  // namespace flowpass::detail

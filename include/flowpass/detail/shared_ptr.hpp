@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace flowpass::detail {
+
+/// Shared ownership of an immutable value. Unlike std::shared_ptr it works in constant evaluation.
+template <class Value>
+class shared_ptr {
+ public:
+  constexpr explicit shared_ptr(Value value) : block_(new block{std::move(value), 1}) {}
+  constexpr shared_ptr(const shared_ptr& other) noexcept : block_(other.block_) { add_owners(1); }
+  constexpr shared_ptr(shared_ptr&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  constexpr shared_ptr& operator=(shared_ptr other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  constexpr ~shared_ptr() { release(); }
+
+  constexpr const Value& operator*() const { return block_->value; }
+  constexpr const Value* operator->() const { return &block_->value; }
+
+ private:
+  struct block {
+    Value value;
+    alignas(std::atomic_ref<std::ptrdiff_t>::required_alignment) std::ptrdiff_t owners;
+  };
+
+  constexpr std::ptrdiff_t add_owners(std::ptrdiff_t more) noexcept {
+    if (block_ == nullptr) return -1;
+    if (std::is_constant_evaluated()) return block_->owners += more;
+    return std::atomic_ref(block_->owners) += more;
+  }
+
+  // Inlined, this makes g++ 12 report a use after free that the count rules out.
+  [[gnu::noinline]] constexpr void release() noexcept {
+    if (add_owners(-1) == 0) delete block_;
+  }
+
+  block* block_;
+};
+
+}  // namespace flowpass::detail
