@@ -116,19 +116,27 @@ constexpr flags ask_nodes(const plan<Node>& source, const Predicate& holds) {
   return found;
 }
 
-/// The data edges of which `holds` is true. A new edge answers through the user's edge that it replaces at `end`.
+/// A fact about one end of the user's data edges. A new edge answers through the one that it replaces at that end.
+struct edge_fact {
+  flags holds;
+  id edge_origins::* end;
+
+  constexpr bool operator()(const topology& graph, id edge) const {
+    return graph.edges[edge].is_data() && holds[graph.origins(edge).*end];
+  }
+};
+
 template <class Node, class Predicate>
-constexpr flags ask_edges(const plan<Node>& source, const Predicate& holds, id edge_origins::* end) {
-  flags found;
+constexpr edge_fact ask_edges(const plan<Node>& source, const Predicate& holds, id edge_origins::* end) {
+  edge_fact fact{.holds = {}, .end = end};
   if constexpr (given<Predicate>) {
     const topology& graph = access::graph(source);
-    found = flags(graph.edge_count());
-    each_edge(graph, [&](id edge, const edge_record& it) {
-      const id origin = it.is_data() ? graph.origins(edge).*end : none;
-      if (origin != none && std::invoke(holds, source.user_edge(origin))) found.set(edge);
-    });
+    fact.holds = flags(graph.user_edges);
+    for (id edge = 0; edge < graph.user_edges; ++edge) {
+      if (graph.edges[edge].is_data() && std::invoke(holds, source.user_edge(edge))) fact.holds.set(edge);
+    }
   }
-  return found;
+  return fact;
 }
 
 }  // namespace detail

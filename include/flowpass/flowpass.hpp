@@ -1,0 +1,18 @@
+#pragma once
+
+// Every pass and analysis. The headers under io/ and adapters/ are included on their own.
+
+#include <flowpass/analysis/frames.hpp>
+#include <flowpass/analysis/roofline.hpp>
+#include <flowpass/analysis/times.hpp>
+#include <flowpass/analysis/topological_order.hpp>
+#include <flowpass/analysis/validate.hpp>
+#include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/apply.hpp>
+#include <flowpass/core/rebuild.hpp>
+#include <flowpass/passes/decluster.hpp>
+#include <flowpass/passes/insert_barriers.hpp>
+#include <flowpass/passes/optimize.hpp>
+#include <flowpass/passes/partition.hpp>
+#include <flowpass/passes/rewrite_noops.hpp>
+#include <flowpass/passes/transitive_reduction.hpp>

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <flowpass/core/plan.hpp>
+
+namespace flowpass {
+
+/// The word for each role, in the order of the enumerators.
+inline constexpr std::array<std::string_view, 16> role_names{
+    "ordinary", "noop",  "identity", "constant",       "variable",  "opaque", "switch", "merge",
+    "trigger",  "enter", "exit",     "next_iteration", "loop_cond", "send",   "recv",   "cast"};
+
+constexpr std::string_view role_name(role r) { return role_names[static_cast<std::size_t>(r)]; }
+
+constexpr std::optional<role> role_named(std::string_view name) {
+  for (std::size_t at = 0; at < role_names.size(); ++at) {
+    if (role_names[at] == name) return static_cast<role>(at);
+  }
+  return std::nullopt;
+}
+
+/// Something that can be shown as it is: a string or an integer.
+template <class Name>
+concept printable = detail::text<Name> || std::integral<Name>;
+
+/// Gives the name of a node, as a string or an integer. `std::identity` does for handles that are such themselves.
+template <class F, class Node>
+concept name_map = printable<std::remove_cvref_t<std::invoke_result_t<const F&, const Node&>>>;
+
+namespace detail {
+
+template <printable Name>
+std::string to_text(const Name& name) {
+  if constexpr (text<Name>) {
+    return std::string(std::string_view(name));
+  } else {
+    return std::to_string(name);
+  }
+}
+
+}  // namespace detail
+
+/// What to call a node of a plan in a message or picture. A new node is called by its role, its id and its origin.
+template <class Node, name_map<Node> NameOf = std::identity>
+std::string display_name(const plan<Node>& source, node_id id, const NameOf& name_of = {}) {
+  const plan_node<Node> node = source.node(id);
+  std::string name = detail::to_text(std::invoke(name_of, node.origin));
+  if (!node.is_new()) return name;
+  const std::string kind(node.is_copy ? "copy" : role_name(node.role));
+  return kind + "#" + std::to_string(id) + (node.is_copy ? " of " : " for ") + name;
+}
+
+}  // namespace flowpass

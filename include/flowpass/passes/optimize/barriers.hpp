@@ -1,0 +1,147 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include <flowpass/detail/flags.hpp>
+#include <flowpass/passes/rewiring.hpp>
+#include <flowpass/passes/transitive_reduction.hpp>
+
+namespace flowpass::detail {
+
+/// Edges saved when one noop stands between `sources` nodes and the `targets` nodes that they all control.
+constexpr std::int64_t barrier_saving(std::size_t sources, std::size_t targets) {
+  return static_cast<std::int64_t>(sources * targets) - static_cast<std::int64_t>(sources + targets);
+}
+
+/// Calls `visit(keys)` for each set of two or more keys whose lists are equal and hold two or more items.
+template <class Visit>
+constexpr void each_set_of_equal_lists(const adjacency& lists, const Visit& visit) {
+  std::vector<id> keys;
+  for (id key = 0; key < lists.size(); ++key) {
+    if (lists[key].size() > 1) keys.push_back(key);
+  }
+  const auto compare = [&](id left, id right) {
+    const std::span<const id> a = lists[left];
+    const std::span<const id> b = lists[right];
+    return std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end());
+  };
+  std::sort(keys.begin(), keys.end(), [&](id left, id right) {
+    const auto order = compare(left, right);
+    return std::is_eq(order) ? left < right : std::is_lt(order);
+  });
+  for (std::size_t first = 0, end = 0; first < keys.size(); first = end) {
+    while (end < keys.size() && std::is_eq(compare(keys[first], keys[end]))) ++end;
+    if (end - first > 1) visit(std::span<const id>(keys).subspan(first, end - first));
+  }
+}
+
+/// Finds many-to-many sets of control edges, and puts a noop into each. The noop sits with the targets, so each source
+/// still reaches each device once; `gather_transfers` then adds the noops on the sources' devices.
+class barrier_finder {
+ public:
+  constexpr explicit barrier_finder(rewiring& wires) : wires_(&wires) {
+    std::vector<id> inputs;
+    marks seen;
+    for (id node = 0; node < graph().node_count(); ++node) {
+      if (wires.degree_of(node).control_in < 2 || ignores_dead_inputs(graph().role_of(node))) continue;
+      wires.list_inputs(node, inputs);
+      seen.clear();
+      for (const id edge : inputs) {
+        const edge_record& it = graph().edges[edge];
+        if (it.kind != edge_kind::control || wires.degree_of(it.source).control_out < 2) continue;
+        if (seen.insert(it.source)) links_.push_back({feeds_.intern({it.source, wires.device(node)}), node, edge});
+      }
+    }
+  }
+
+  /// Sets in which the targets have no other shared sources. Failing any, those in which the sources have no other
+  /// shared targets on the device.
+  constexpr void run() {
+    if (links_.size() < 6) return;
+    const adjacency feeds_of = shared_feeds();
+    bool placed = false;
+    each_set_of_equal_lists(feeds_of, [&](auto targets) { placed = place(feeds_of[targets[0]], targets) || placed; });
+    if (placed) return;
+    const adjacency targets_of = group(feeds_.size(), [&](auto emit) {
+      for (id target = 0; target < feeds_of.size(); ++target) {
+        if (feeds_of[target].size() < 2) continue;
+        for (const id feed : feeds_of[target]) emit(feed, target);
+      }
+    });
+    each_set_of_equal_lists(targets_of, [&](auto feeds) { place(feeds, targets_of[feeds[0]]); });
+  }
+
+ private:
+  /// A control edge. Its feed is its source together with its target's device.
+  struct link {
+    id feed;
+    id target;
+    id edge;
+  };
+
+  [[nodiscard]] constexpr const topology& graph() const { return wires_->graph(); }
+
+  /// For each target, in rising order, the feeds that have another target too.
+  constexpr adjacency shared_feeds() {
+    links_of_ = group(feeds_.size(), [&](auto emit) {
+      for (id at = 0; at < links_.size(); ++at) emit(links_[at].feed, at);
+    });
+    return group(graph().node_count(), [&](auto emit) {
+      for (id feed = 0; feed < feeds_.size(); ++feed) {
+        if (links_of_[feed].size() < 2) continue;
+        for (const id at : links_of_[feed]) emit(links_[at].target, feed);
+      }
+    });
+  }
+
+  /// Those of `nodes` that share no cluster with any of `others`.
+  constexpr std::vector<id> apart_from(const std::vector<id>& nodes, const std::vector<id>& others) {
+    clusters_.clear();
+    for (const id other : others) {
+      if (wires_->cluster(other) != none) clusters_.insert(wires_->cluster(other));
+    }
+    std::vector<id> apart;
+    for (const id node : nodes) {
+      if (!clusters_.contains(wires_->cluster(node))) apart.push_back(node);
+    }
+    return apart;
+  }
+
+  constexpr bool place(std::span<const id> feeds, std::span<const id> all_targets) {
+    std::vector<id> sources;
+    for (const id feed : feeds) sources.push_back(feeds_[feed].a);
+    std::vector<id> targets(all_targets.begin(), all_targets.end());
+    // The noop is in no cluster, so a cluster on both sides of it would be on a cycle. One side gives way.
+    std::vector<id> fewer_sources = apart_from(sources, targets);
+    std::vector<id> fewer_targets = apart_from(targets, sources);
+    if (barrier_saving(fewer_sources.size(), targets.size()) > barrier_saving(sources.size(), fewer_targets.size())) {
+      sources = std::move(fewer_sources);
+    } else {
+      targets = std::move(fewer_targets);
+    }
+    if (barrier_saving(sources.size(), targets.size()) <= 0) return false;
+
+    const id noop = wires_->add_node(role::noop, targets[0], targets[0], reason::barrier);
+    for (const id source : sources) {
+      const std::span<const id> links = links_of_[feeds_.find({source, wires_->device(noop)})];
+      auto next = links.begin();
+      for (const id target : targets) {
+        next = std::partition_point(next, links.end(), [&](id at) { return links_[at].target < target; });
+        wires_->remove_edge(links_[*next].edge, reason::barrier);
+      }
+      wires_->add_edge({source, noop}, reason::barrier);
+    }
+    for (const id target : targets) wires_->add_edge({noop, target}, reason::barrier);
+    return true;
+  }
+
+  rewiring* wires_;
+  id_table<tuple_key> feeds_;
+  std::vector<link> links_;  ///< By rising target.
+  adjacency links_of_;       ///< For each feed.
+  marks clusters_;
+};
+
+}  // namespace flowpass::detail

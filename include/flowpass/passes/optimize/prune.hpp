@@ -1,0 +1,136 @@
+#pragma once
+
+#include <vector>
+
+#include <flowpass/detail/flags.hpp>
+#include <flowpass/passes/rewiring.hpp>
+
+namespace flowpass::detail {
+
+/// An output of one of these can be dead while the node is live, so a control edge from it says less than a data edge.
+constexpr bool has_own_deadness(role r) { return r == role::switch_ || r == role::recv; }
+
+/// False while every `keep` node is only an input. Any value may then be wanted.
+constexpr bool declares_outputs(const topology& graph) {
+  flags fed(graph.node_count());
+  flags read(graph.node_count());
+  each_edge(graph, [&](id /*edge*/, const edge_record& it) {
+    if (it.is_data()) read.set(it.source);
+    fed.set(it.target);
+  });
+  for (id node = 0; node < graph.node_count(); ++node) {
+    if (graph.nodes[node].keep && (fed[node] || !read[node])) return true;
+  }
+  return false;
+}
+
+/// Removes what nothing needs, and turns into noops the nodes whose value nothing needs.
+class pruner {
+ public:
+  constexpr pruner(rewiring& wires, bool values_may_go) : wires_(&wires), values_may_go_(values_may_go) {}
+
+  /// Consumers go first, so one sweep removes a whole unused chain.
+  constexpr void run(const std::vector<id>& order) {
+    for (std::size_t at = order.size(); at-- > 0;) {
+      const id node = order[at];
+      if (!graph().live(node) || graph().nodes[node].keep) continue;
+      if (is_always_ready(node)) release_consumers(node);
+      if (!value_is_unused(node)) continue;
+      if (wires_->is_unneeded(node)) {
+        wires_->remove_node(node, reason::unused);
+      } else if (may_become_noop(node)) {
+        make_noop(node);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] constexpr const topology& graph() const { return wires_->graph(); }
+  [[nodiscard]] constexpr degree edges_of(id node) const { return wires_->degree_of(node); }
+
+  [[nodiscard]] constexpr bool is_always_ready(id node) const {
+    return graph().role_of(node) == role::constant && edges_of(node).in() == 0 && edges_of(node).control_out > 0;
+  }
+
+  [[nodiscard]] constexpr bool value_is_unused(id node) const {
+    const node_record& it = graph().nodes[node];
+    if (it.role == role::noop) return true;
+    if (is_control_flow(it.role) || it.role == role::send || it.role == role::recv) return false;
+    return values_may_go_ && it.pure && edges_of(node).data_out == 0;
+  }
+
+  constexpr bool may_become_noop(id node) {
+    const role r = graph().role_of(node);
+    return r != role::noop && r != role::opaque && anchored_edge(node) == none;
+  }
+
+  /// The data edge into `node` if it is an anchor, else `none`.
+  constexpr id anchored_edge(id node) {
+    if (graph().role_of(node) != role::identity) return none;
+    wires_->list_inputs(node, scratch_);
+    for (const id edge : scratch_) {
+      if (graph().edges[edge].is_data() && has_own_deadness(graph().role_of(graph().edges[edge].source))) return edge;
+    }
+    return none;
+  }
+
+  constexpr void release_consumers(id node) {
+    wires_->list_outputs(node, edges_);
+    for (const id edge : edges_) {
+      if (graph().edges[edge].kind == edge_kind::control) wires_->remove_edge(edge, reason::always_ready);
+    }
+  }
+
+  constexpr void make_noop(id node) {
+    wires_->list_inputs(node, edges_);
+    for (const id edge : edges_) {
+      const edge_record it = graph().edges[edge];
+      if (!it.is_data()) continue;
+      const id source = has_own_deadness(graph().role_of(it.source)) ? anchor_for(edge) : it.source;
+      wires_->remove_edge(edge, reason::value_unused);
+      wires_->add_edge({source, node}, reason::value_unused);
+    }
+    wires_->make_noop(node, reason::value_unused);
+  }
+
+  [[nodiscard]] constexpr tuple_key anchor_key(id edge, id cluster) const {
+    const edge_record& it = graph().edges[edge];
+    return {it.source, static_cast<id>(graph().ports(edge).output), wires_->device(it.target), cluster};
+  }
+
+  /// An identity on the output that `edge` reads. It is on the reader's device, so it adds no transfer, and in no
+  /// other cluster than the reader's, so it closes no cycle of clusters.
+  constexpr id anchor_for(id edge) {
+    const edge_record it = graph().edges[edge];
+    find_anchors(it.source);
+    for (const id cluster : {none, wires_->cluster(it.target)}) {
+      const id anchor = anchors_.get(anchor_key(edge, cluster));
+      if (anchor != none && graph().live(anchor)) return anchor;
+    }
+    const id anchor = wires_->add_node(role::identity, it.source, it.target, reason::anchor);
+    const edge_ports reads{.output = graph().ports(edge).output, .input = 0};
+    wires_->add_edge({it.source, anchor, reads, graph().origins(edge)}, reason::anchor);
+    return anchors_[anchor_key(edge, none)] = anchor;
+  }
+
+  /// An identity with a control input would pass that on too, so it cannot stand for the output alone.
+  constexpr void find_anchors(id source) {
+    if (searched_[source]) return;
+    searched_.set(source);
+    wires_->list_outputs(source, scratch_);
+    for (const id edge : scratch_) {
+      const id reader = graph().edges[edge].target;
+      if (graph().role_of(reader) != role::identity || edges_of(reader).in() != 1) continue;
+      anchors_[anchor_key(edge, wires_->cluster(reader))] = reader;
+    }
+  }
+
+  rewiring* wires_;
+  bool values_may_go_;
+  std::vector<id> edges_;
+  std::vector<id> scratch_;
+  flags searched_;
+  id_map<tuple_key, id> anchors_{none};
+};
+
+}  // namespace flowpass::detail

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/validate.hpp>
+#include <flowpass/core/callables.hpp>
+#include <flowpass/passes/partition/cut.hpp>
+#include <flowpass/passes/partition/partitioned.hpp>
+
+namespace flowpass {
+
+/// Gives the type that an edge's value has on the wire, as a std::optional of any `handle`: empty for no cast.
+template <class F, class Node>
+concept optional_wire_map = !detail::given<F> || detail::optional_handle<answer_t<F, edge_ref<Node>>>;
+
+/// Gives the incarnation of an `Argument`.
+template <class F, class Argument>
+concept optional_incarnation_map = !detail::given<F> || std::integral<answer_t<F, Argument>>;
+
+template <class PartOf = unset, class HasHostMemory = unset, class FromHost = unset, class ToHost = unset,
+          class WireType = unset, class Incarnation = unset, class OwnIncarnation = unset>
+struct partition_options {
+  PartOf part_of = {};                  ///< The part of a device, as any `handle`. By default each device is one.
+  HasHostMemory has_host_memory = {};   ///< The device's memory is apart from its host's.
+  FromHost from_host = {};              ///< On such a device, the edge's source leaves the value in host memory.
+  ToHost to_host = {};                  ///< On such a device, the edge's target wants the value in host memory.
+  WireType wire_type = {};              ///< A narrower type for the edge's value, if it crosses parts.
+  Incarnation incarnation = {};         ///< A number other than 0 for this life of a sending device. By default 1.
+  OwnIncarnation own_incarnation = {};  ///< The one that a send or recv of the user's has, or 0 if it lacks one.
+};
+
+namespace detail {
+
+template <class Device, class PartOf>
+constexpr std::vector<id> ask_parts(const id_table<Device>& devices, const PartOf& part_of) {
+  std::vector<id> parts;
+  if constexpr (given<PartOf>) {
+    id_table<answer_t<PartOf, Device>> names;
+    for (id device = 0; device < devices.size(); ++device) {
+      parts.push_back(names.intern(std::invoke(part_of, devices[device])));
+    }
+  } else {
+    for (id device = 0; device < devices.size(); ++device) parts.push_back(device);
+  }
+  return parts;
+}
+
+template <class Device, class Predicate>
+constexpr flags ask_each_device(const id_table<Device>& devices, const Predicate& holds) {
+  flags found;
+  if constexpr (given<Predicate>) {
+    for (id device = 0; device < devices.size(); ++device) found.set(device, std::invoke(holds, devices[device]));
+  }
+  return found;
+}
+
+template <class Node, class WireType>
+constexpr std::vector<id> ask_wire_types(const plan<Node>& source, const WireType& wire_type) {
+  std::vector<id> types;
+  if constexpr (given<WireType>) {
+    const topology& graph = access::graph(source);
+    id_table<std::remove_cvref_t<decltype(*std::declval<answer_t<WireType, edge_ref<Node>>>())>> names;
+    types.assign(graph.user_edges, 0);
+    for (id edge = 0; edge < graph.user_edges; ++edge) {
+      if (!graph.edges[edge].is_data()) continue;
+      const auto& type = std::invoke(wire_type, source.user_edge(edge));
+      if (type.has_value()) types[edge] = names.intern(*type) + 1;
+    }
+  }
+  return types;
+}
+
+template <class Node, class Device, class Options>
+constexpr std::uint64_t ask_incarnation(const plan<Node>& source, const transfer<Device>& pair,
+                                        const Options& options) {
+  if constexpr (given<decltype(options.own_incarnation)>) {
+    for (const id end : {pair.send, pair.recv}) {
+      if (end >= access::graph(source).user_nodes) continue;
+      const auto own = static_cast<std::uint64_t>(std::invoke(options.own_incarnation, source.handle_of(end)));
+      if (own != 0) return own;
+    }
+  }
+  if constexpr (given<decltype(options.incarnation)>) {
+    return static_cast<std::uint64_t>(std::invoke(options.incarnation, pair.from));
+  } else {
+    return 1;
+  }
+}
+
+template <class Device>
+constexpr void list_parts(const topology& graph, part_table<Device>& table) {
+  for (id device = 0; device < table.devices.size(); ++device) {
+    if (table.part_of_device[device] == table.parts.size()) table.parts.push_back({});
+    table.parts[table.part_of_device[device]].devices.push_back(table.devices[device]);
+  }
+  for (id node = 0; node < graph.node_count(); ++node) {
+    if (graph.live(node)) table.parts[table.part_of_device[table.device_of[node]]].nodes.push_back(node);
+  }
+}
+
+template <class Device>
+constexpr void list_transfers(const topology& graph, const std::vector<crossing>& added, part_table<Device>& table) {
+  table.transfer_of.assign(graph.node_count(), none);
+  const auto list = [&](const crossing& it) {
+    for (const id node : {it.before_send, it.send, it.recv, it.after_recv}) {
+      if (node != none) table.transfer_of[node] = count_of(table.transfers);
+    }
+    table.transfers.push_back({.channel = graph.nodes[it.send].channel,
+                               .from = table.devices[table.device_of[it.send]],
+                               .to = table.devices[table.device_of[it.recv]],
+                               .send = it.send,
+                               .recv = it.recv,
+                               .before_send = it.before_send,
+                               .after_recv = it.after_recv,
+                               .edge = it.edge,
+                               .is_control = graph.nodes[it.send].added == reason::control_transfer,
+                               .from_host = it.from_host,
+                               .to_host = it.to_host});
+  };
+  const std::vector<channel_ends> channels = channels_of(graph);
+  for (std::size_t channel = 0; channel + added.size() < channels.size(); ++channel) {
+    if (channels[channel].joined()) list({.send = channels[channel].send, .recv = channels[channel].recv});
+  }
+  for (const crossing& it : added) list(it);
+}
+
+}  // namespace detail
+
+/// Replaces each edge between parts by a send and a recv, one pair for each output and target part. `rebuild_parts`
+/// then gives a graph for each part.
+///
+/// Deadness crosses with the value, and a loop that spans parts gets a control loop on each. It is an error if such a
+/// loop has no loop_cond (`fault::no_loop_cond`), or if an edge to be cut starts at a node that fires in only some
+/// iterations and cannot move (`fault::cannot_cut`). Time is linear in the size of the result.
+template <graph Graph, device_map<node_t<Graph>> DeviceOf, class Node = node_t<Graph>,
+          class Device = answer_t<DeviceOf, Node>, optional_device_map<Device> PartOf = unset,
+          optional_predicate<Device> HasHostMemory = unset, optional_predicate<edge_ref<Node>> FromHost = unset,
+          optional_predicate<edge_ref<Node>> ToHost = unset, optional_wire_map<Node> WireType = unset,
+          optional_incarnation_map<Device> Incarnation = unset, optional_incarnation_map<Node> OwnIncarnation = unset>
+constexpr result<partitioned<Node, Device>, Node> partition(
+    const Graph& input, const DeviceOf& device_of,
+    const partition_options<PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation>& options =
+        {}) {
+  auto source = detail::open(input);
+  if (!source) return source.error();
+  const plan<Node>& asked = source->plan;
+  detail::numbering<Device> devices = detail::number_devices(asked, device_of);
+  detail::layout where{.graph = &source->graph(),
+                       .device = std::move(devices.of),
+                       .part_of_device = detail::ask_parts(devices.keys, options.part_of),
+                       .has_host_memory = detail::ask_each_device(devices.keys, options.has_host_memory),
+                       .from_host = detail::ask_edges(asked, options.from_host, &detail::edge_origins::at_source),
+                       .to_host = detail::ask_edges(asked, options.to_host, &detail::edge_origins::at_target),
+                       .wire_types = detail::ask_wire_types(asked, options.wire_type)};
+  detail::cutter cuts(where);
+  if (const auto found = cuts.run(source->flow.order)) return detail::named(asked, *found);
+
+  detail::part_table<Device> table;
+  table.devices = std::move(devices.keys);
+  table.device_of = std::move(where.device);
+  table.part_of_device = std::move(where.part_of_device);
+  detail::list_parts(source->graph(), table);
+  detail::list_transfers(source->graph(), cuts.crossings(), table);
+  for (transfer<Device>& pair : table.transfers) {
+    pair.incarnation = detail::ask_incarnation(asked, pair, options);
+    if (pair.incarnation == 0) return detail::named(asked, {.what = fault::bad_incarnation, .nodes = {pair.send}});
+  }
+  return partitioned<Node, Device>(std::move(source->plan), std::move(table));
+}
+
+}  // namespace flowpass

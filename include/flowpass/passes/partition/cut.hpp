@@ -1,0 +1,111 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/firing.hpp>
+#include <flowpass/passes/partition/control_loops.hpp>
+#include <flowpass/passes/partition/layout.hpp>
+#include <flowpass/passes/partition/loop_moves.hpp>
+#include <flowpass/passes/partition/variable_reads.hpp>
+
+namespace flowpass::detail {
+
+/// Replaces each edge between parts or memories by a send and a recv.
+class cutter {
+ public:
+  constexpr explicit cutter(layout& where) : where_(&where) {}
+
+  constexpr std::optional<problem> run(const std::vector<id>& order) {
+    const bool loops = graph().may_have(role::enter);
+    if (loops) loop_mover(*where_).run(order);
+    variable_reader(*where_).run();
+    if (loops) {
+      frames_ = frames_of(graph(), precedence_of(graph()));
+      if (std::optional<problem> found = loops_.add(*where_, frames_)) return found;
+      if (std::optional<problem> found = find_unsafe_cut()) return found;
+    }
+    for (id edge = 0, edges = graph().edge_count(); edge < edges; ++edge) {
+      const edge_record& it = graph().edges[edge];
+      if (it.live() && (where_->crosses_parts(it) || where_->crosses_memories(edge))) cut(edge);
+    }
+    return {};
+  }
+
+  /// The new pairs, by rising channel.
+  [[nodiscard]] constexpr const std::vector<crossing>& crossings() const { return crossings_; }
+
+ private:
+  [[nodiscard]] constexpr topology& graph() const { return *where_->graph; }
+
+  /// A recv in a loop expects a message in every iteration.
+  [[nodiscard]] constexpr std::optional<problem> find_unsafe_cut() const {
+    const firing_gaps firing(graph());
+    std::optional<problem> found;
+    each_edge(graph(), [&](id /*edge*/, const edge_record& it) {
+      if (found || !where_->crosses_parts(it) || firing.fires_every_iteration(it.source)) return;
+      found = problem{.what = fault::cannot_cut, .nodes = {it.source, it.target}};
+    });
+    return found;
+  }
+
+  constexpr void cut(id edge) {
+    const edge_record it = graph().edges[edge];
+    const id wire_type = where_->crosses_parts(it) ? where_->wire_type(edge) : 0;
+    const id memories = (where_->leaves_host(edge) ? 2U : 0U) + (where_->enters_host(edge) ? 1U : 0U);
+    const auto output = static_cast<id>(graph().ports(edge).output);
+    const id number = keys_.intern({it.source, output, where_->part(it.target), (4 * wire_type) + memories});
+    if (number == crossings_.size()) {
+      crossings_.push_back(it.is_data() ? carry_value(edge, wire_type != 0) : carry_control(edge));
+    }
+    where_->reroute(edge, crossings_[number].output(), it.is_data() ? reason::transfer : reason::control_transfer);
+  }
+
+  constexpr crossing carry_value(id edge, bool narrowed) {
+    const edge_record it = graph().edges[edge];
+    crossing made{.edge = edge, .from_host = where_->leaves_host(edge), .to_host = where_->enters_host(edge)};
+    if (narrowed) {
+      made.before_send = where_->add_reader_of(edge, role::cast, reason::wire_cast);
+      made.send = where_->add_reader(role::send, made.before_send, 0, it.source, reason::transfer);
+    } else {
+      made.send = where_->add_reader_of(edge, role::send, reason::transfer);
+    }
+    made.recv = add_recv(made.send, it, reason::transfer);
+    if (narrowed) made.after_recv = where_->add_reader(role::cast, made.recv, 0, it.target, reason::wire_cast);
+    return made;
+  }
+
+  /// The constant is dead if the source is, and the identity turns a dead message back into a dead node.
+  constexpr crossing carry_control(id edge) {
+    constexpr reason why = reason::control_transfer;
+    const edge_record it = graph().edges[edge];
+    crossing made{.before_send = where_->add_node(role::constant, it.source, it.source, why), .edge = edge};
+    graph().add_edge(it.source, made.before_send, why);
+    made.send = where_->add_reader(role::send, made.before_send, 0, it.source, why);
+    made.recv = add_recv(made.send, it, why);
+    made.after_recv = where_->add_reader(role::identity, made.recv, 0, it.target, why);
+    return made;
+  }
+
+  /// In a loop a recv needs an input to put it into each iteration: its own send, or its part's control loop.
+  constexpr id add_recv(id send, edge_record edge, reason why) {
+    const id recv = where_->add_node(role::recv, edge.source, edge.target, why);
+    graph().nodes[send].channel = graph().nodes[recv].channel = graph().channels++;
+    if (!where_->crosses_parts(edge)) {
+      graph().add_edge(send, recv, why);
+    } else if (!frames_.of_outputs.empty() && frames_.of_outputs[edge.source] != root_frame) {
+      graph().add_edge(loops_.merge_of(frames_.of_outputs[edge.source], where_->part(recv)), recv,
+                       reason::control_loop);
+    }
+    return recv;
+  }
+
+  layout* where_;
+  frame_table frames_;
+  control_loops loops_;
+  id_table<tuple_key> keys_;
+  std::vector<crossing> crossings_;
+};
+
+}  // namespace flowpass::detail

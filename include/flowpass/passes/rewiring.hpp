@@ -1,0 +1,204 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include <flowpass/core/callables.hpp>
+#include <flowpass/core/topology.hpp>
+#include <flowpass/detail/id_table.hpp>
+
+namespace flowpass::detail {
+
+/// The device and cluster of each node.
+struct placement {
+  std::vector<id> device;
+  std::vector<id> cluster;
+};
+
+template <class Node, class DeviceOf, class ClusterOf>
+constexpr placement ask_placement(const plan<Node>& source, const DeviceOf& device_of, const ClusterOf& cluster_of) {
+  return {.device = ask_devices(source, device_of), .cluster = ask_clusters(source, cluster_of)};
+}
+
+/// An edge that a rewrite would add.
+struct new_edge {
+  id source = none;
+  id target = none;
+  edge_ports ports = {};
+  edge_origins origins = {};
+};
+
+/// How many edges of each kind a node has.
+struct degree {
+  id data_in = 0;
+  id control_in = 0;
+  id data_out = 0;
+  id control_out = 0;
+  id kept = 0;  ///< Control edges, in or out, that must stay.
+
+  [[nodiscard]] constexpr id in() const { return data_in + control_in; }
+  [[nodiscard]] constexpr id out() const { return data_out + control_out; }
+};
+
+/// Edits a graph, and keeps each node's edges and the transfers between devices up to date in constant time an edit.
+class rewiring {
+ public:
+  constexpr rewiring(topology& graph, placement& where)
+      : graph_(&graph), where_(&where), nodes_(graph.node_count(), node_links{}) {
+    for (id edge = graph.edge_count(); edge-- > 0;) {
+      if (graph.edges[edge].live()) link(edge);
+    }
+  }
+
+  [[nodiscard]] constexpr const topology& graph() const { return *graph_; }
+  [[nodiscard]] constexpr id device(id node) const { return where_->device[node]; }
+  [[nodiscard]] constexpr id cluster(id node) const { return where_->cluster[node]; }
+  [[nodiscard]] constexpr const degree& degree_of(id node) const { return nodes_[node].edges; }
+  [[nodiscard]] constexpr bool changed() const { return changed_; }
+
+  [[nodiscard]] constexpr bool is_unneeded(id node) const {
+    return degree_of(node).out() == 0 && degree_of(node).kept == 0 && !graph_->nodes[node].keep;
+  }
+
+  constexpr void list_inputs(id node, std::vector<id>& edges) { list(nodes_[node].first_in, edges); }
+  constexpr void list_outputs(id node, std::vector<id>& edges) { list(nodes_[node].first_out, edges); }
+
+  constexpr id add_node(role r, id origin, id beside, reason why) {
+    make_room_beside(beside);
+    return graph_->add_node(r, origin, beside, why);
+  }
+
+  constexpr id add_copy(id original, reason why) {
+    make_room_beside(original);
+    return graph_->add_copy(original, original, why);
+  }
+
+  constexpr void release(id node, reason why) {
+    where_->cluster[node] = none;
+    graph_->nodes[node].released = why;
+  }
+
+  constexpr void make_noop(id node, reason why) {
+    graph_->set_role(node, role::noop);
+    graph_->nodes[node].became_noop = why;
+    changed_ = true;
+  }
+
+  /// Removes a node that has no consumers, with its inputs.
+  constexpr void remove_node(id node, reason why) {
+    for (id at = nodes_[node].first_in; at != none; at = cells_[at].next) {
+      if (graph_->edges[cells_[at].edge].live()) remove_edge(cells_[at].edge, why);
+    }
+    graph_->nodes[node].removed = why;
+    changed_ = true;
+  }
+
+  constexpr void add_edge(const new_edge& edge, reason why) {
+    link(graph_->add_edge(edge.source, edge.target, why, edge.ports, edge.origins));
+    changed_ = true;
+  }
+
+  /// Adds an edge with the ports and origins of `edge`, between other nodes.
+  constexpr void copy_edge(id edge, id source, id target, reason why) {
+    add_edge({source, target, graph_->ports(edge), graph_->origins(edge)}, why);
+  }
+
+  constexpr void remove_edge(id edge, reason why) {
+    graph_->edges[edge].removed = why;
+    count(edge, -1);
+    changed_ = true;
+  }
+
+  /// How many edges share the transfer that `edge` needs. Zero if it needs none.
+  [[nodiscard]] constexpr int sharers(id edge) const {
+    const edge_record& it = graph_->edges[edge];
+    return transfers_.get({it.source, static_cast<id>(graph_->ports(edge).output), device(it.target)});
+  }
+
+  /// How many more transfers there would be with `added` in place of `removed`.
+  constexpr int transfers_gained(std::span<const id> removed, std::span<const new_edge> added) {
+    const auto exchange = [&](int step) {
+      int gained = 0;
+      for (const id edge : removed) {
+        gained += share(graph_->edges[edge].source, graph_->ports(edge).output, graph_->edges[edge].target, -step);
+      }
+      for (const new_edge& edge : added) gained += share(edge.source, edge.ports.output, edge.target, step);
+      return gained;
+    };
+    const int gained = exchange(1);
+    exchange(-1);
+    return gained;
+  }
+
+ private:
+  struct node_links {
+    id first_in = none;
+    id first_out = none;
+    degree edges = {};
+  };
+  struct cell {
+    id edge;
+    id next;
+  };
+
+  constexpr void make_room_beside(id node) {
+    nodes_.push_back({});
+    where_->device.push_back(device(node));
+    where_->cluster.push_back(none);
+  }
+
+  constexpr void link(id edge) {
+    const edge_record& it = graph_->edges[edge];
+    for (id* const first : {&nodes_[it.target].first_in, &nodes_[it.source].first_out}) {
+      cells_.push_back({edge, *first});
+      *first = count_of(cells_) - 1;
+    }
+    count(edge, 1);
+  }
+
+  /// A removed edge is unlinked when it is next met.
+  constexpr void list(id& first, std::vector<id>& edges) {
+    edges.clear();
+    for (id* at = &first; *at != none;) {
+      cell& here = cells_[*at];
+      if (graph_->edges[here.edge].live()) {
+        edges.push_back(here.edge);
+        at = &here.next;
+      } else {
+        *at = here.next;
+      }
+    }
+  }
+
+  constexpr void count(id edge, int step) {
+    const edge_record& it = graph_->edges[edge];
+    degree& source = nodes_[it.source].edges;
+    degree& target = nodes_[it.target].edges;
+    const auto change = static_cast<id>(step);
+    (it.is_data() ? source.data_out : source.control_out) += change;
+    (it.is_data() ? target.data_in : target.control_in) += change;
+    if (it.kind == edge_kind::kept_control) {
+      source.kept += change;
+      target.kept += change;
+    }
+    share(it.source, graph_->ports(edge).output, it.target, step);
+  }
+
+  /// Counts an edge in or out of its transfer, and returns the change in the number of transfers.
+  constexpr int share(id source, int output, id target, int step) {
+    if (device(source) == device(target)) return 0;
+    int& edges = transfers_[{source, static_cast<id>(output), device(target)}];
+    edges += step;
+    return edges == 0 || edges == step ? step : 0;
+  }
+
+  topology* graph_;
+  placement* where_;
+  std::vector<node_links> nodes_;
+  std::vector<cell> cells_;
+  id_map<tuple_key, int> transfers_{0};
+  bool changed_ = false;
+};
+
+}  // namespace flowpass::detail
