@@ -6,3 +6,26 @@ foreach name : ['CLI11', 'fmt', 'nlohmann_json', 'zlib']
   endif
   tool_deps += dep
 endforeach
+
+flowpass_tool = executable(
+  'flowpass',
+  'main.cpp',
+  'commands/compile.cpp',
+  'commands/graph_file.cpp',
+  'commands/report.cpp',
+  'commands/rewrite.cpp',
+  'commands/times.cpp',
+  'json/reader.cpp',
+  'json/writer.cpp',
+  'model/attributes.cpp',
+  'model/builder.cpp',
+  'model/graph.cpp',
+  'model/passes.cpp',
+  'model/rewrite.cpp',
+  'model/times.cpp',
+  'system/files.cpp',
+  'system/terminal.cpp',
+  cpp_args: '-DFLOWPASS_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [flowpass_dep, tool_deps],
+  install: true,
+)

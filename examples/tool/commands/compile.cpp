@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "commands/commands.hpp"
+#include "commands/graph_file.hpp"
+#include "commands/report.hpp"
+#include "model/rewrite.hpp"
+#include "system/terminal.hpp"
+
+namespace tool::commands {
+namespace {
+
+constexpr std::size_t steps_shown = 8;
+
+/// The table of steps: how long each took, and the size of the graph after it.
+class step_log {
+ public:
+  template <class Step>
+  auto run(std::string_view name, const Step& step) {
+    const auto start = std::chrono::steady_clock::now();
+    auto outcome = step();
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    rows_.push_back({std::string(name), fmt::format("{:.1f} ms", taken.count())});
+    return outcome;
+  }
+
+  plan run_pass(std::string_view name, pass step, const graph& source, const plan& so_far) {
+    plan edits = run(name, [&] { return step(source, so_far); });
+    note_size(edits);
+    return edits;
+  }
+
+  void note_size(const plan& edits) {
+    const flowpass::graph_size size = edits.size();
+    for (const std::size_t count : {size.nodes, size.data_edges, size.control_edges}) {
+      rows_.back().push_back(std::to_string(count));
+    }
+  }
+
+  [[nodiscard]] std::string text() const { return table("<>>>>", rows_); }
+
+ private:
+  std::vector<row> rows_{{"Step", "time", "nodes", "data edges", "control edges"}};
+};
+
+std::string comparison(const graph& before, const graph& after, const timing& old_times, const timing& new_times) {
+  const census old = census_of(before);
+  const census now = census_of(after);
+  const auto line = [&](const char* name, std::size_t census::* count) {
+    return row{name, std::to_string(old.*count), std::to_string(now.*count)};
+  };
+  return table("<>>", {{"Graph", "before", "after"},
+                       line("nodes", &census::nodes),
+                       line("clustered nodes", &census::clustered),
+                       line("data edges", &census::data_edges),
+                       line("control edges", &census::control_edges),
+                       line("transfers", &census::transfers),
+                       {"makespan", rounded(old_times.makespan), rounded(new_times.makespan)}});
+}
+
+std::string part_list(const std::vector<graph>& parts) {
+  std::vector<row> rows{{"Part", "nodes", "edges", "sends", "recvs", "total cost"}};
+  for (const graph& part : parts) {
+    const auto count = [&](flowpass::role r) { return std::to_string(std::ranges::count(part.nodes, r, &node::role)); };
+    double cost = 0;
+    for (const bool has_costs = part.has_costs(); const node& it : part.nodes)
+      cost += as_double(cost_of(it, has_costs));
+    rows.push_back({bare(part.nodes.front().device), std::to_string(part.nodes.size()),
+                    std::to_string(part.edges.size()), count(flowpass::role::send), count(flowpass::role::recv),
+                    fmt::format("{:.15g}", cost)});
+  }
+  return table("<>>>>>", rows);
+}
+
+/// The costliest nodes of the critical path, in its order.
+std::string critical_path(const graph& it, const timing& times) {
+  const bool has_costs = it.has_costs();
+  const auto cost = [&](node_index index) { return cost_of(it.nodes[index], has_costs); };
+  std::vector<node_index> costliest = times.critical_path;
+  std::ranges::stable_sort(costliest, std::greater{}, [&](node_index index) { return as_double(cost(index)); });
+  costliest.resize(std::min(costliest.size(), steps_shown));
+
+  std::vector<row> rows{{"start", "cost", "device", "node"}};
+  for (const node_index index : times.critical_path) {
+    if (std::ranges::find(costliest, index) == costliest.end()) continue;
+    rows.push_back({rounded(times.nodes[index].start), rounded(cost(index)), bare(it.nodes[index].device),
+                    bare(it.nodes[index].id)});
+  }
+  const std::size_t length = times.critical_path.size();
+  return fmt::format("Critical path: {} taking {}{}\n{}", counted(length, "node"), rounded(times.makespan),
+                     length > steps_shown ? fmt::format(". The {} costliest:", steps_shown) : ":", table(">><<", rows));
+}
+
+}  // namespace
+
+void compile(const options& given) {
+  step_log log;
+  const graph_file file = log.run("read", [&] { return graph_file(given.input); });
+  const graph& before = file.graph();
+  plan edits = log.run("validate", [&] { return validated(before); });
+  log.note_size(edits);
+  edits = log.run_pass("optimize", optimized, before, edits);
+  edits = log.run_pass("decluster", declustered, before, edits);
+  edits = log.run_pass("partition", partitioned, before, edits);
+  const graph after = rewritten(before, edits);
+  const timing new_times = log.run("times", [&] { return times_of(after); });
+  const std::vector<graph> parts = split_by_device(after);
+
+  const std::string report =
+      fmt::format("{}{}\n{}\n{}\n{}", comparison(before, after, times_of(before), new_times), note_on_costs(before),
+                  log.text(), part_list(parts), critical_path(after, new_times));
+  std::vector<output_file> files;
+  if (given.parts_dir) files = file.holding_parts(parts, *given.parts_dir);
+  if (given.output) files.push_back(file.holding(after, *given.output));
+  const bool graph_is_piped = given.output && is_standard_output(*given.output);
+  if (!graph_is_piped) files.push_back({standard_stream, report});
+  write_files(files);
+  if (given.explain) tell(explanation(before, edits, after));
+  if (graph_is_piped) tell(report);
+}
+
+}  // namespace tool::commands

@@ -1,0 +1,73 @@
+#include "commands/report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <set>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "model/traits.hpp"
+#include "system/terminal.hpp"
+
+namespace tool {
+
+census census_of(const graph& it) {
+  census found{.nodes = it.nodes.size()};
+  std::unordered_map<value, std::size_t> devices;
+  std::vector<std::size_t> device_of;
+  for (const node& member : it.nodes) {
+    device_of.push_back(devices.try_emplace(member.device, devices.size()).first->second);
+    if (member.cluster) ++found.clustered;
+    if (member.role == flowpass::role::send) ++found.transfers;
+  }
+  std::set<std::tuple<node_index, int, std::size_t>> crossings;
+  for (const edge& link : it.edges) {
+    ++(link.is_data ? found.data_edges : found.control_edges);
+    if (device_of[link.source] == device_of[link.target]) continue;
+    crossings.insert({link.source, link.is_data ? link.output : -1, device_of[link.target]});
+  }
+  found.transfers += crossings.size();
+  return found;
+}
+
+std::string summary(std::string_view command, const graph& before, const graph& after) {
+  const census old = census_of(before);
+  const census now = census_of(after);
+  std::string line = fmt::format("{}: nodes {} -> {}, data edges {} -> {}, control edges {} -> {}", command, old.nodes,
+                                 now.nodes, old.data_edges, now.data_edges, old.control_edges, now.control_edges);
+  if (old.transfers + now.transfers > 0) line += fmt::format(", transfers {} -> {}", old.transfers, now.transfers);
+  if (old.clustered != now.clustered) line += fmt::format(", clustered nodes {} -> {}", old.clustered, now.clustered);
+  return line + '\n';
+}
+
+std::string explanation(const graph& before, const plan& edits, const graph& after) {
+  std::vector<const value*> id_in_result(edits.id_limit());
+  for (std::size_t at = 0; const auto& it : edits.nodes()) id_in_result[it.id] = &after.nodes[at++].id;
+  std::string lines;
+  for (const flowpass::edit& change : edits.edits()) {
+    lines += flowpass::explain(edits, change, name_in(before));
+    if (change.what == flowpass::action::add_node)
+      lines += fmt::format(" (its id is {})", shown(*id_in_result[change.id]));
+    lines += '\n';
+  }
+  return lines;
+}
+
+std::string note_on_costs(const graph& it) {
+  const auto missing = std::ranges::count_if(it.nodes, [](const node& member) { return !member.cost; });
+  if (missing == 0) return "";
+  if (!it.has_costs()) return "No node has a cost, so each counts as 1.\n";
+  return fmt::format("A missing cost counts as 0 ({}).\n", counted(static_cast<std::size_t>(missing), "node"));
+}
+
+std::string rounded(const number& amount) {
+  const auto* exact = std::get_if<std::int64_t>(&amount);
+  return exact != nullptr ? std::to_string(*exact) : fmt::format("{:.10g}", as_double(amount));
+}
+
+void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace tool

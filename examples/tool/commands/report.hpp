@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "model/passes.hpp"
+#include "model/times.hpp"
+
+/// The pieces of text that several commands print.
+namespace tool {
+
+struct census {
+  std::size_t nodes = 0;
+  std::size_t clustered = 0;
+  std::size_t data_edges = 0;
+  std::size_t control_edges = 0;
+  /// Sends, and the distinct (source, output or control, target device) of edges that cross devices.
+  std::size_t transfers = 0;
+};
+
+census census_of(const graph& it);
+
+/// One line of counts before and after a command.
+std::string summary(std::string_view command, const graph& before, const graph& after);
+
+/// A line for each edit, with its reason.
+std::string explanation(const graph& before, const plan& edits, const graph& after);
+
+/// A line that says what missing costs count for, or nothing if none is missing.
+std::string note_on_costs(const graph& it);
+
+/// An integer in full, or a double to ten digits.
+std::string rounded(const number& amount);
+
+/// Writes to standard error.
+void tell(std::string_view text);
+
+}  // namespace tool

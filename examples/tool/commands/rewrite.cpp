@@ -1,0 +1,42 @@
+#include "model/rewrite.hpp"
+
+#include <fmt/core.h>
+
+#include "commands/commands.hpp"
+#include "commands/graph_file.hpp"
+#include "commands/report.hpp"
+#include "system/terminal.hpp"
+
+namespace tool::commands {
+namespace {
+
+/// What every command that runs one pass does.
+void rewrite(std::string_view command, pass run, const options& given) {
+  const graph_file file(given.input);
+  const graph& before = file.graph();
+  const plan edits = run(before, validated(before));
+  const graph after = rewritten(before, edits);
+
+  std::string report = given.explain ? explanation(before, edits, after) : "";
+  report += summary(command, before, after);
+  std::vector<output_file> files;
+  if (given.parts_dir) {
+    const std::vector<graph> parts = split_by_device(after);
+    files = file.holding_parts(parts, *given.parts_dir);
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+      report += fmt::format("device {}: {}\n", bare(parts[at].nodes.front().device), printable(files[at].path));
+    }
+  }
+  files.push_back(file.holding(after, given.output.value_or(standard_stream)));
+  write_files(files);
+  tell(report);
+}
+
+}  // namespace
+
+void reduce(const options& given) { rewrite("reduce", reduced, given); }
+void optimize(const options& given) { rewrite("optimize", optimized, given); }
+void decluster(const options& given) { rewrite("decluster", declustered, given); }
+void partition(const options& given) { rewrite("partition", partitioned, given); }
+
+}  // namespace tool::commands

@@ -1,0 +1,159 @@
+#include "model/graph.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <set>
+#include <utility>
+
+#include <flowpass/io/names.hpp>
+
+#include "system/failure.hpp"
+
+namespace tool {
+namespace {
+
+using flowpass::role;
+
+number number_in(const value& it) {
+  std::int64_t exact = 0;
+  const char* const end = it.text.data() + it.text.size();
+  const auto [stop, error] = std::from_chars(it.text.data(), end, exact);
+  if (error == std::errc{} && stop == end) return exact;
+  return std::strtod(it.text.c_str(), nullptr);
+}
+
+/// Reads known keys as their types. A null counts as a missing key.
+class typed_keys {
+ public:
+  explicit typed_keys(const attribute_list& attributes) : attributes_(&attributes) {}
+
+  [[nodiscard]] bool flag(std::string_view key) const {
+    const value& it = attributes_->get(key);
+    require(it.is_null() || it.kind == value::form::boolean, key, "true or false");
+    return it == value::yes();
+  }
+
+  [[nodiscard]] const value& name(std::string_view key) const {
+    const value& it = attributes_->get(key);
+    require(it.is_null() || it.is_name(), key, "a string or an integer");
+    return it;
+  }
+
+  [[nodiscard]] std::optional<number> amount(std::string_view key) const {
+    const value& it = attributes_->get(key);
+    if (it.is_null()) return {};
+    require(it.is_number(), key, "a number");
+    const number found = number_in(it);
+    if (as_double(found) < 0) throw failure("\"{}\" is negative: {}", key, shown(it));
+    return found;
+  }
+
+  [[nodiscard]] std::optional<int> slot(std::string_view key) const {
+    const std::optional<number> given = amount(key);
+    if (!given) return {};
+    const double found = as_double(*given);
+    require(found == std::floor(found) && found <= std::numeric_limits<int>::max(), key, "a whole number below 2^31");
+    return static_cast<int>(found);
+  }
+
+  [[nodiscard]] role node_role() const {
+    const value& it = attributes_->get("role");
+    if (it.is_null()) return role::ordinary;
+    const std::optional<role> found = flowpass::role_named(it.text);
+    if (!found) throw failure("unknown role {}", shown(it));
+    return *found;
+  }
+
+  void require(bool holds, std::string_view key, std::string_view wanted) const {
+    if (!holds) throw failure("\"{}\" must be {}, not {}", key, wanted, shown(attributes_->get(key)));
+  }
+
+ private:
+  const attribute_list* attributes_;
+};
+
+void read_node(node& it) try {
+  const typed_keys keys(it.attributes);
+  it.id = keys.name("id");
+  it.role = keys.node_role();
+  it.pure = keys.flag("pure");
+  it.keep = keys.flag("keep");
+  it.loop_invariant = keys.flag("loop_invariant");
+  it.must_compile = keys.flag("must_compile");
+  it.reads_shape_only = keys.flag("reads_shape_only");
+  it.device = keys.name("device");
+  const value& cluster = keys.name("cluster");
+  it.cluster = cluster.is_null() ? std::nullopt : std::optional(cluster);
+  it.frame = keys.name("frame");
+  it.channel = keys.name("channel");
+  it.cost = keys.amount("cost");
+} catch (const failure& why) {
+  throw failure("node {}: {}", shown(it.id), why.what());
+}
+
+bool has_any_number_of_outputs(role r) { return r == role::ordinary || r == role::opaque || r == role::variable; }
+
+/// A null here could mean a value of unknown size, or no value. A wrong guess would let a data edge be removed.
+void refuse_null_data_keys(const attribute_list& attributes) {
+  for (const attribute& it : attributes.items) {
+    if (it.key != "output" && it.key != "input" && it.key != "bytes") continue;
+    throw failure("\"{}\" is null: give a number for a data edge, or leave it out for a control edge", it.key);
+  }
+}
+
+void read_edge(edge& it, const node& source, const node& target) try {
+  const typed_keys keys(it.attributes);
+  const std::optional<int> output = keys.slot("output");
+  const std::optional<int> input = keys.slot("input");
+  const bool has_bytes_alone = keys.amount("bytes").has_value() && !output && !input;
+  if (has_bytes_alone && source.role == role::switch_) throw failure("data from a switch needs an \"output\", 0 or 1");
+  it.output = output.value_or(0);
+  it.input = input.value_or(flowpass::next_input);
+  it.is_data = output.has_value() || input.has_value() || has_bytes_alone;
+  if (!it.is_data) refuse_null_data_keys(it.attributes);
+  it.has_own_value = has_bytes_alone && has_any_number_of_outputs(source.role);
+  it.keep = keys.flag("keep");
+  it.from_host = keys.flag("from_host");
+  it.to_host = keys.flag("to_host");
+  it.must_be_constant = keys.flag("must_be_constant");
+} catch (const failure& why) {
+  throw failure("edge {} -> {}: {}", shown(source.id), shown(target.id), why.what());
+}
+
+/// Gives each edge that carries a value of its own the lowest output of its source that is still free.
+void number_own_values(graph& it) {
+  std::set<std::pair<node_index, int>> named;
+  for (const edge& link : it.edges) {
+    if (link.is_data && !link.has_own_value) named.emplace(link.source, link.output);
+  }
+  std::vector<int> next(it.nodes.size(), 0);
+  for (edge& link : it.edges) {
+    if (!link.has_own_value) continue;
+    while (named.contains({link.source, next[link.source]})) ++next[link.source];
+    link.output = next[link.source]++;
+  }
+}
+
+}  // namespace
+
+double as_double(const number& amount) {
+  return std::visit([](auto it) { return static_cast<double>(it); }, amount);
+}
+
+bool graph::has_costs() const {
+  return std::ranges::any_of(nodes, [](const node& it) { return !it.attributes.get("cost").is_null(); });
+}
+
+void read_keys(graph& it) {
+  const typed_keys keys(it.attributes);
+  const std::optional<number> bandwidth = keys.amount("bandwidth");
+  keys.require(!bandwidth || as_double(*bandwidth) > 0, "bandwidth", "more than 0");
+  for (node& member : it.nodes) read_node(member);
+  for (edge& link : it.edges) read_edge(link, it.nodes[link.source], it.nodes[link.target]);
+  number_own_values(it);
+}
+
+}  // namespace tool

@@ -1,0 +1,47 @@
+#include "model/passes.hpp"
+
+#include <flowpass/flowpass.hpp>
+
+#include "model/traits.hpp"
+
+namespace tool {
+namespace {
+
+/// The callable that answers with one field of a node.
+template <class Field>
+auto field_of(const graph& source, Field node::* field) {
+  return [&source, field](node_index index) -> const Field& { return source.nodes[index].*field; };
+}
+
+auto field_of(const graph& source, bool edge::* field) {
+  return [&source, field](const flowpass::edge_ref<node_index>& it) { return source.edges[it.index].*field; };
+}
+
+}  // namespace
+
+plan validated(const graph& source) { return value_of(flowpass::validate(source), source); }
+
+plan reduced(const graph& source, const plan& so_far) {
+  return value_of(flowpass::transitive_reduction(so_far), source);
+}
+
+plan optimized(const graph& source, const plan& so_far) {
+  return value_of(flowpass::optimize(so_far, field_of(source, &node::device), field_of(source, &node::cluster)),
+                  source);
+}
+
+plan declustered(const graph& source, const plan& so_far) {
+  const flowpass::decluster_options facts{.device_of = field_of(source, &node::device),
+                                          .must_compile = field_of(source, &node::must_compile),
+                                          .reads_shape_only = field_of(source, &node::reads_shape_only),
+                                          .from_host = field_of(source, &edge::from_host),
+                                          .to_host = field_of(source, &edge::to_host),
+                                          .must_be_constant = field_of(source, &edge::must_be_constant)};
+  return value_of(flowpass::decluster(so_far, field_of(source, &node::cluster), facts), source);
+}
+
+plan partitioned(const graph& source, const plan& so_far) {
+  return value_of(flowpass::partition(so_far, field_of(source, &node::device)), source);
+}
+
+}  // namespace tool

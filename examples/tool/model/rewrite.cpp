@@ -1,0 +1,162 @@
+#include "model/rewrite.hpp"
+
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include <flowpass/io/names.hpp>
+
+#include "model/unused_names.hpp"
+
+namespace tool {
+namespace {
+
+using plan_node = flowpass::plan_node<node_index>;
+using flowpass::plan_edge;
+
+/// Gives the attributes of each node of a plan.
+class node_maker {
+ public:
+  node_maker(const graph& source, const plan& edits) : source_(&source) {
+    for (node_index index = 0; index < source.nodes.size(); ++index) {
+      const node& it = source.nodes[index];
+      ids_.reserve(it.id);
+      ids_.reserve(it.attributes.get("clone_of"));  // It may name a node that has gone.
+      channel_names_.reserve(it.channel);
+      if (!it.channel.is_null()) channels_.emplace(edits.node(index).channel, it.channel);
+    }
+  }
+
+  attribute_list make(const plan_node& it) {
+    const node& origin = source_->nodes[it.origin];
+    attribute_list made = it.is_new() && !it.is_copy ? attribute_list{} : origin.attributes;
+    if (it.is_new()) made.set("id", new_id(it, origin));
+    if (it.is_copy) mark_as_clone(made, origin);
+    if (it.became_noop || (it.is_new() && !it.is_copy)) set_role(made, it, origin);
+    if (it.released) made.erase("cluster");
+    if (it.is_new() || it.moved) made.copy("device", source_->nodes[it.beside].attributes);
+    return made;
+  }
+
+ private:
+  value new_id(const plan_node& it, const node& origin) {
+    if (origin.id.kind == value::form::integer) return ids_.integer();
+    return ids_.like(origin.id.text + '/' + std::string(it.is_copy ? "clone" : flowpass::role_name(it.role)));
+  }
+
+  static void mark_as_clone(attribute_list& made, const node& origin) {
+    made.erase("cluster");
+    made.erase("keep");
+    if (made.get("clone_of").is_null()) made.set("clone_of", origin.id);
+  }
+
+  void set_role(attribute_list& made, const plan_node& it, const node& origin) {
+    made.set("role", value::of_text(flowpass::role_name(it.role)));
+    if (!made.get("cost").is_null()) made.set("cost", value::of_integer(0));
+    if (it.role == flowpass::role::enter) made.set("frame", origin.frame);
+    if (it.loop_invariant) made.set("loop_invariant", value::yes());
+    if (it.channel == flowpass::no_id) return;
+    value& channel = channels_[it.channel];
+    if (channel.is_null()) channel = channel_names_.integer();
+    made.set("channel", channel);
+  }
+
+  const graph* source_;
+  unused_names ids_;
+  unused_names channel_names_;
+  std::unordered_map<std::uint32_t, value> channels_;
+};
+
+/// The attributes of one of the user's edges, if there is one and it is of the same kind as `it`.
+const attribute_list& inherited(const graph& source, flowpass::edge_id from, const plan_edge& it) {
+  static const attribute_list nothing;
+  return from != flowpass::no_id && source.edges[from].is_data == it.is_data() ? source.edges[from].attributes
+                                                                               : nothing;
+}
+
+attribute_list new_edge_attributes(const graph& source, const plan_edge& it) {
+  attribute_list made = inherited(source, it.origin, it);
+  if (!it.is_data()) {
+    made.erase("keep");
+    if (it.keep) made.set("keep", value::yes());
+    return made;
+  }
+  const attribute_list& at_source = inherited(source, it.source_origin, it);
+  made.set("output", value::of_integer(it.output));
+  made.set("input", value::of_integer(it.input));
+  if (made.get("bytes").is_null()) made.copy("bytes", at_source);
+  made.copy("from_host", at_source);
+  return made;
+}
+
+/// For each node of a plan, whether it gains or loses a data consumer.
+std::vector<bool> has_other_consumers(const graph& source, const plan& edits, const std::vector<plan_edge>& edges) {
+  std::vector<bool> changed(edits.id_limit());
+  std::vector<bool> stays(source.edges.size());
+  for (const plan_edge& it : edges) {
+    if (!it.is_new()) stays[it.id] = true;
+    if (it.is_new() && it.is_data()) changed[it.source] = true;
+  }
+  for (std::size_t at = 0; at < source.edges.size(); ++at) {
+    if (!stays[at] && source.edges[at].is_data) changed[source.edges[at].source] = true;
+  }
+  return changed;
+}
+
+/// If every node with a cost has gone, the others would start to count as 1. One explicit 0 prevents that.
+void keep_missing_costs_at_zero(graph& result) {
+  if (!result.nodes.empty() && !result.has_costs()) result.nodes.front().attributes.set("cost", value::of_integer(0));
+}
+
+}  // namespace
+
+graph rewritten(const graph& source, const plan& edits) {
+  graph result{.attributes = source.attributes, .nodes = {}, .edges = {}};
+  std::vector<node_index> position(edits.id_limit());
+  node_maker nodes(source, edits);
+  for (const plan_node& it : edits.nodes()) {
+    position[it.id] = static_cast<node_index>(result.nodes.size());
+    result.nodes.push_back({.attributes = nodes.make(it)});
+  }
+
+  const std::vector<plan_edge> edges = edits.edges();
+  const std::vector<bool> renumbered = has_other_consumers(source, edits, edges);
+  for (const plan_edge& it : edges) {
+    edge made = it.is_new() ? edge{.attributes = new_edge_attributes(source, it)} : source.edges[it.id];
+    made.source = position[it.source];
+    made.target = position[it.target];
+    // An output that is only implied depends on the edge's siblings, so it is written down when they change.
+    if (made.has_own_value && renumbered[it.source]) made.attributes.set("output", value::of_integer(it.output));
+    result.edges.push_back(std::move(made));
+  }
+
+  if (source.has_costs()) keep_missing_costs_at_zero(result);
+  read_keys(result);
+  return result;
+}
+
+std::vector<graph> split_by_device(const graph& whole) {
+  std::vector<graph> parts;
+  std::unordered_map<value, std::size_t> part_of;
+  std::vector<node_index> position;
+  for (const node& it : whole.nodes) {
+    const auto [found, is_new] = part_of.try_emplace(it.device, parts.size());
+    if (is_new) parts.push_back({.attributes = whole.attributes, .nodes = {}, .edges = {}});
+    std::vector<node>& nodes = parts[found->second].nodes;
+    position.push_back(static_cast<node_index>(nodes.size()));
+    nodes.push_back(it);
+  }
+  for (const edge& it : whole.edges) {
+    edge& made = parts[part_of.at(whole.nodes[it.source].device)].edges.emplace_back(it);
+    made.source = position[it.source];
+    made.target = position[it.target];
+  }
+  const bool has_costs = whole.has_costs();
+  for (graph& part : parts) {
+    if (has_costs) keep_missing_costs_at_zero(part);
+    read_keys(part);
+  }
+  return parts;
+}
+
+}  // namespace tool

@@ -1,0 +1,170 @@
+#include "system/files.hpp"
+
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <list>
+#include <memory>
+#include <optional>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "system/failure.hpp"
+
+namespace tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int max_link_depth = 40;
+
+[[noreturn]] void cannot_write(const std::string& path) {
+  throw failure("cannot write {}: {}", path == standard_stream ? "standard output" : path, std::strerror(errno));
+}
+
+/// Where a path leads: to a descriptor that this process has open, or else to a file that is not a link.
+struct destination {
+  std::optional<int> descriptor;
+  fs::path file;
+};
+
+destination destination_of(const std::string& path) {
+  if (path == standard_stream) return {.descriptor = STDOUT_FILENO, .file = {}};
+  fs::path file = path;
+  std::error_code ignored;  // What is wrong with a path shows when it is opened.
+  for (int depth = 0; depth < max_link_depth; ++depth) {
+    if (fs::equivalent(file.parent_path(), "/dev/fd", ignored)) {
+      const std::string name = file.filename();
+      int descriptor = -1;
+      std::from_chars(name.data(), name.data() + name.size(), descriptor);
+      return {.descriptor = descriptor, .file = {}};
+    }
+    if (!fs::is_symlink(file, ignored)) return {.descriptor = {}, .file = file};
+    file = file.parent_path() / fs::read_symlink(file);
+  }
+  errno = ELOOP;
+  cannot_write(path);
+}
+
+/// Writes through a copy of `descriptor`. Sets errno on failure.
+bool write_to(int descriptor, const output_file& file) {
+  gzFile out = gzdopen(dup(descriptor), file.path.ends_with(".gz") ? "wb" : "wbT");
+  if (out == nullptr) return false;
+  const bool written = gzfwrite(file.contents.data(), 1, file.contents.size(), out) == file.contents.size();
+  return gzclose(out) == Z_OK && written;
+}
+
+/// Closes a descriptor at the end of its scope.
+class open_file {
+ public:
+  explicit open_file(int descriptor) : descriptor_(descriptor) {}
+  open_file(const open_file&) = delete;
+  open_file& operator=(const open_file&) = delete;
+  ~open_file() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+mode_t permissions_of_a_new_file() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return 0666U & ~mask;
+}
+
+/// A file on its way to its destination. It leaves nothing behind unless it is committed.
+class pending_file {
+ public:
+  explicit pending_file(const output_file& file) : file_(&file), to_(destination_of(file.path)) {}
+  pending_file(const pending_file&) = delete;
+  pending_file& operator=(const pending_file&) = delete;
+  ~pending_file() {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+  }
+
+  /// Writes a temporary file, if the destination is one that can be replaced.
+  void stage() {
+    if (to_.descriptor) return;
+    struct stat old = {};
+    const bool exists = stat(to_.file.c_str(), &old) == 0;
+    if (exists ? access(to_.file.c_str(), W_OK) != 0 : errno != ENOENT) cannot_write(file_->path);
+    if (exists && S_ISDIR(old.st_mode)) throw failure("cannot write {}: it is a directory", file_->path);
+    if (exists && !S_ISREG(old.st_mode)) return;
+
+    std::string name = to_.file.parent_path() / ".flowpass-XXXXXX";
+    const open_file out(mkstemp(name.data()));
+    if (out.descriptor() < 0) cannot_write(file_->path);
+    temporary_ = name;
+    // Only root may give a file away, and some file systems have no permissions: neither is a reason to stop.
+    if (exists) std::ignore = fchown(out.descriptor(), old.st_uid, old.st_gid);
+    std::ignore = fchmod(out.descriptor(), exists ? old.st_mode & 0777U : permissions_of_a_new_file());
+    if (!write_to(out.descriptor(), *file_) || fsync(out.descriptor()) != 0) cannot_write(file_->path);
+  }
+
+  /// Writes to a destination that could not be staged.
+  void stream() const {
+    if (!temporary_.empty()) return;
+    const open_file out(to_.descriptor ? dup(*to_.descriptor) : open(to_.file.c_str(), O_WRONLY));
+    if (out.descriptor() < 0 || !write_to(out.descriptor(), *file_)) cannot_write(file_->path);
+  }
+
+  void commit() {
+    if (!temporary_.empty() && rename(temporary_.c_str(), to_.file.c_str()) != 0) cannot_write(file_->path);
+    temporary_.clear();
+  }
+
+ private:
+  const output_file* file_;
+  destination to_;
+  std::string temporary_;
+};
+
+}  // namespace
+
+std::string read_file(const std::string& path) {
+  const bool is_piped = path == standard_stream;
+  const std::string name = is_piped ? "standard input" : path;
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> in(
+      is_piped ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose);
+  if (!in) throw failure("cannot read {}: {}", name, std::strerror(errno));
+
+  std::string contents;
+  std::string block(std::size_t{1} << 18U, '\0');
+  while (const std::size_t count = gzfread(block.data(), 1, block.size(), in.get())) {
+    if (contents.size() + count > max_input_bytes) {
+      throw failure("{} holds more than the limit of {} MiB", name, max_input_bytes >> 20U);
+    }
+    contents.append(block, 0, count);
+  }
+  int status = Z_OK;
+  gzerror(in.get(), &status);
+  if (status == Z_OK) return contents;
+  throw failure("cannot read {}: {}", name,
+                status == Z_ERRNO ? std::strerror(errno) : "the gzip data is damaged or cut short");
+}
+
+void write_files(const std::vector<output_file>& files) {
+  std::list<pending_file> pending;
+  for (const output_file& file : files) pending.emplace_back(file).stage();
+  for (const pending_file& file : pending) file.stream();
+  for (pending_file& file : pending) file.commit();
+}
+
+bool is_standard_output(const std::string& path) { return destination_of(path).descriptor == STDOUT_FILENO; }
+
+void make_directory(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw failure("cannot make the directory {}: {}", path, error.message());
+}
+
+}  // namespace tool

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace tool {
+
+/// The most bytes that an input may have once it is decompressed.
+inline constexpr std::size_t max_input_bytes = std::size_t{1} << 30U;
+
+/// The path that stands for standard input or output.
+inline constexpr const char* standard_stream = "-";
+
+/// The contents of a plain or gzip file.
+std::string read_file(const std::string& path);
+
+struct output_file {
+  std::string path;  ///< Compressed if it ends in ".gz".
+  std::string contents;
+};
+
+/// Writes each file beside its destination, and renames them into place only once all are complete. Symbolic links are
+/// followed and permissions kept. Devices, pipes and open descriptors such as /dev/stdout are written directly.
+void write_files(const std::vector<output_file>& files);
+
+/// True if writing to `path` writes to standard output.
+bool is_standard_output(const std::string& path);
+
+void make_directory(const std::string& path);
+
+}  // namespace tool

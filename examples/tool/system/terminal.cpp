@@ -1,0 +1,62 @@
+#include "system/terminal.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace tool {
+namespace {
+
+bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
+
+std::size_t width_of(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_a_character));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  for (const char character : text) {
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_c1_control = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
+    if (is_c1_control) shown.pop_back();
+    if (is_c1_control || byte < 0x20 || byte == 0x7f) {
+      shown += fmt::format("\\u{:04x}", byte);
+    } else {
+      shown += character;
+    }
+  }
+  return shown;
+}
+
+std::string shortened(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  while (most_bytes > 0 && continues_a_character(text[most_bytes])) --most_bytes;
+  return fmt::format("{}...", text.substr(0, most_bytes));
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string table(std::string_view alignment, const std::vector<row>& rows) {
+  std::vector<std::size_t> widths(alignment.size(), 0);
+  for (const row& cells : rows) {
+    for (std::size_t at = 0; at < cells.size(); ++at) widths[at] = std::max(widths[at], width_of(cells[at]));
+  }
+  std::string lines;
+  for (const row& cells : rows) {
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      const std::size_t padding = widths[at] - width_of(cells[at]);
+      const bool flush_right = alignment[at] == '>';
+      lines.append((at == 0 ? 0 : 2) + (flush_right ? padding : 0), ' ').append(cells[at]);
+      if (!flush_right && at + 1 < cells.size()) lines.append(padding, ' ');
+    }
+    lines += '\n';
+  }
+  return lines;
+}
+
+}  // namespace tool
