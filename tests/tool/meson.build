@@ -1,0 +1,16 @@
+python = find_program('python3', required: get_option('tests'))
+if not python.found()
+  subdir_done()
+endif
+
+foreach name : ['bad_input', 'commands', 'files', 'format']
+  test(
+    'tool/' + name,
+    python,
+    args: ['-B', files(name + '_test.py')],
+    env: {'FLOWPASS': flowpass_tool.full_path()},
+    depends: flowpass_tool,
+    suite: 'tool',
+    timeout: 300,
+  )
+endforeach
