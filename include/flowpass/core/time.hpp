@@ -16,7 +16,7 @@ template <class T>
 concept number = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
 
 template <class T>
-concept duration = number<typename T::rep> && requires(T time) { T(time.count()); };
+concept duration = std::semiregular<T> && number<typename T::rep> && requires(T time) { T(time.count()); };
 
 }  // namespace detail
 
@@ -69,7 +69,7 @@ constexpr bool is_finite(Ticks ticks) {
 
 template <time_value Time>
 constexpr bool is_valid_cost(Time cost) {
-  return is_finite(ticks_of(cost)) && cost >= Time{};
+  return is_finite(ticks_of(cost)) && ticks_of(cost) >= ticks_t<Time>{};
 }
 
 /// `left + right` for a `right` that is not negative, stopping at the greatest number.

@@ -1,0 +1,137 @@
+// Each pass on types that have only what their concepts ask for.
+
+#include <flowpass/flowpass.hpp>
+
+#include "support/catch.hpp"
+
+namespace {
+
+/// No default constructor, order or conversion. Every one has the same hash.
+template <class Tag>
+class bare_handle {
+ public:
+  explicit bare_handle(int value) : value_(value) {}
+  bool operator==(const bare_handle&) const = default;
+
+ private:
+  int value_;
+};
+
+using node = bare_handle<struct node_tag>;
+using device = bare_handle<struct device_tag>;
+using name = bare_handle<struct name_tag>;
+
+/// Cannot be copied or moved.
+struct pinned {
+  pinned() = default;
+  pinned(const pinned&) = delete;
+  pinned& operator=(const pinned&) = delete;
+};
+
+struct bare_graph : pinned {};
+
+struct maybe_name {
+  [[nodiscard]] static bool has_value() { return true; }
+  name operator*() const { return name(0); }
+};
+
+struct bare_duration {
+  using rep = short;
+  rep ticks = 0;
+
+  bare_duration() = default;
+  explicit bare_duration(rep count) : ticks(count) {}
+  [[nodiscard]] rep count() const { return ticks; }
+};
+
+struct device_of : pinned {
+  device operator()(const node& it) const { return device(it == node(3) ? 1 : 0); }
+};
+struct cluster_of : pinned {
+  maybe_name operator()(const node& /*it*/) const { return {}; }
+};
+struct cost_of : pinned {
+  bare_duration operator()(const node& /*it*/) const { return bare_duration(2); }
+};
+
+struct bare_builder : pinned {
+  int edges = 0;
+
+  static name add_node(const flowpass::plan_node<node>& /*it*/) { return name(0); }
+  void add_edge(name /*source*/, name /*target*/, const flowpass::plan_edge& /*edge*/) { ++edges; }
+  [[nodiscard]] int finish() const { return edges; }
+};
+
+struct bare_editor : pinned {
+  std::size_t erased = 0;
+
+  static node add_node(const flowpass::plan_node<node>& /*it*/) { return node(9); }
+  static void change_node(const flowpass::plan_node<node>& /*it*/) {}
+  static void set_inputs(const node& /*target*/, std::span<const flowpass::input<node>> /*inputs*/) {}
+  void erase_nodes(std::span<const node> gone) { erased += gone.size(); }
+};
+
+struct no_traits {};
+struct misspelt {};
+
+}  // namespace
+
+template <class Tag>
+struct std::hash<bare_handle<Tag>> {
+  std::size_t operator()(const bare_handle<Tag>& /*handle*/) const { return 0; }
+};
+
+template <>
+struct flowpass::graph_traits<bare_graph> {
+  using node = ::node;
+  static void describe(const bare_graph& /*graph*/, describer<node>& out) {
+    out.node(node(0));
+    out.node(node(1), {.role = role::noop});
+    out.node(node(2), {.pure = true});
+    out.node(node(3), {.keep = true});
+    out.control(node(0), node(1));
+    out.control(node(1), node(2));
+    out.control(node(0), node(2));
+    out.data(node(2), node(3));
+  }
+};
+
+template <>
+struct flowpass::graph_traits<misspelt> {
+  using node = int;
+  [[maybe_unused]] static void descirbe(const misspelt& /*graph*/, describer<node>& /*out*/) {}
+};
+
+static_assert(flowpass::graph<bare_graph> && flowpass::graph<flowpass::plan<node>>);
+static_assert(!flowpass::graph<no_traits> && !flowpass::graph<misspelt>);
+static_assert(!flowpass::handle<no_traits> && !flowpass::time_value<bool>);
+static_assert(!flowpass::cluster_map<device_of, node> && !flowpass::time_map<device_of, node>);
+static_assert(!flowpass::builder<bare_editor, node> && !flowpass::editor<bare_builder, node>);
+
+TEST_CASE("the analyses need no more than their concepts") {
+  const bare_graph graph;
+  CHECK(flowpass::validate(graph)->size().nodes == 4);
+  CHECK((flowpass::topological_order(graph).value()[3] == node(3)));
+  CHECK(flowpass::frames(graph)->loops.empty());
+  CHECK(flowpass::estimate_times(graph, cost_of{})->makespan.count() == 8);
+}
+
+TEST_CASE("the passes need no more than their concepts") {
+  const bare_graph graph;
+  CHECK(flowpass::transitive_reduction(graph)->removed_edges().size() == 1);
+  CHECK(flowpass::rewrite_noops(graph, device_of{}, cluster_of{})->removed_nodes().size() == 1);
+  CHECK(flowpass::insert_barriers(graph, device_of{}, cluster_of{})->edits().empty());
+  CHECK(flowpass::optimize(graph, device_of{}, cluster_of{})->size() == flowpass::graph_size{3, 1, 1});
+  const flowpass::decluster_options shapes{.reads_shape_only = [](const node& it) { return it == node(0); }};
+  CHECK(flowpass::decluster(graph, cluster_of{}, shapes)->node(0).released);
+  CHECK(flowpass::partition(graph, device_of{})->transfers().size() == 1);
+}
+
+TEST_CASE("the ways out need no more than their concepts") {
+  const auto split = *flowpass::partition(*flowpass::optimize(bare_graph{}), device_of{});
+  CHECK(flowpass::rebuild(split, bare_builder{}) == 3);
+  CHECK(flowpass::rebuild_parts(split, [](std::size_t /*part*/) { return bare_builder{}; }) == std::vector{2, 1});
+  bare_editor editor;
+  flowpass::apply(split, editor);
+  CHECK(editor.erased == 1);
+}

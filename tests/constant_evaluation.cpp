@@ -1,0 +1,107 @@
+// Every pass, run by the compiler. Each check is also run as a program, where other code paths are taken.
+
+#include <array>
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include <flowpass/flowpass.hpp>
+
+#include "support/catch.hpp"
+
+#define CHECK_AT_BOTH_TIMES(...) \
+  static_assert(__VA_ARGS__);    \
+  CHECK((__VA_ARGS__))
+
+namespace {
+
+using flowpass::graph_size;
+using flowpass::role;
+
+/// Nodes 0 to 2 all control nodes 3 to 5. Node 6 is a noop between 3 and 7, and 0 controls 7 too.
+constexpr auto fan = flowpass::make_graph<int>([](auto& out) {
+  for (int node = 0; node < 8; ++node) out.node(node, {.role = node == 6 ? role::noop : role::ordinary});
+  for (int edge = 0; edge < 9; ++edge) out.control(edge / 3, 3 + (edge % 3));
+  out.control(3, 6);
+  out.control(6, 7);
+  out.control(0, 7);
+});
+
+constexpr auto loop = flowpass::make_graph<std::string_view>([](auto& out) {
+  out.node("x");
+  out.node("enter", {.role = role::enter, .frame = "f"});
+  out.node("merge", {.role = role::merge});
+  out.node("cond", {.role = role::loop_cond});
+  out.node("switch", {.role = role::switch_});
+  out.node("body", {.pure = true});
+  out.node("next", {.role = role::next_iteration});
+  constexpr std::array<std::string_view, 8> path{"x", "enter", "merge", "switch", "body", "next", "merge", "cond"};
+  for (std::size_t at = 1; at < path.size(); ++at) out.data(path[at - 1], path[at], {.output = at == 4 ? 1 : 0});
+  out.data("cond", "switch");
+});
+
+constexpr int device_of(int node) { return node == 7 ? 1 : 0; }
+constexpr bool is_body(std::string_view node) { return node == "body"; }
+constexpr std::optional<int> one_cluster(int /*node*/) { return 0; }
+constexpr bool is_first(int node) { return node == 0; }
+constexpr std::chrono::seconds two_seconds(int /*node*/) { return std::chrono::seconds(2); }
+
+constexpr std::size_t pointers_in_order() {
+  const std::array<int, 2> nodes{};
+  return flowpass::topological_order(flowpass::make_graph<const int*>([&](auto& out) {
+           for (const int& node : nodes) out.node(&node);
+           out.control(&nodes[1], nodes.data());
+         }))
+      ->ids[0];
+}
+
+struct counter {
+  std::size_t calls = 0;
+
+  constexpr int add_node(const flowpass::plan_node<int>& /*node*/) { return static_cast<int>(100 + ++calls); }
+  constexpr void add_edge(int /*source*/, int /*target*/, const flowpass::plan_edge& /*edge*/) { ++calls; }
+  constexpr void change_node(const flowpass::plan_node<int>& /*node*/) { ++calls; }
+  constexpr void set_inputs(int /*target*/, std::span<const flowpass::input<int>> /*inputs*/) { ++calls; }
+  constexpr void erase_nodes(std::span<const int> /*nodes*/) { ++calls; }
+  [[nodiscard]] constexpr std::size_t finish() const { return calls; }
+};
+
+constexpr std::size_t calls_to_apply() {
+  counter editor;
+  flowpass::apply(*flowpass::rewrite_noops(fan), editor);
+  return editor.calls;
+}
+
+}  // namespace
+
+TEST_CASE("the analyses run at compile time") {
+  CHECK_AT_BOTH_TIMES(flowpass::validate(fan)->size() == graph_size{8, 0, 12});
+  CHECK_AT_BOTH_TIMES(flowpass::topological_order(loop).value()[6] == "next");
+  CHECK_AT_BOTH_TIMES(pointers_in_order() == 1);
+  CHECK_AT_BOTH_TIMES(flowpass::frames(loop)->loop_of["body"] == 0U);
+  CHECK_AT_BOTH_TIMES(flowpass::estimate_times(fan, &two_seconds)->makespan == std::chrono::seconds(8));
+  CHECK_AT_BOTH_TIMES(flowpass::roofline{4e9, 32e3}.cost(10, 40) == 1250003);
+}
+
+TEST_CASE("the passes run at compile time") {
+  CHECK_AT_BOTH_TIMES(flowpass::transitive_reduction(fan)->size() == graph_size{8, 0, 11});
+  CHECK_AT_BOTH_TIMES(flowpass::rewrite_noops(fan)->size() == graph_size{7, 0, 11});
+  CHECK_AT_BOTH_TIMES(flowpass::insert_barriers(fan)->size() == graph_size{9, 0, 9});
+  CHECK_AT_BOTH_TIMES(flowpass::optimize(fan, &device_of)->size() == graph_size{8, 0, 7});
+  CHECK_AT_BOTH_TIMES(flowpass::decluster(fan, &one_cluster, flowpass::decluster_options{.reads_shape_only = &is_first})
+                          ->node(0)
+                          .released);
+  CHECK_AT_BOTH_TIMES(flowpass::partition(fan, &device_of)->transfers().size() == 2);
+  CHECK_AT_BOTH_TIMES(flowpass::partition(loop, &is_body)->transfers().size() == 3);
+}
+
+TEST_CASE("plans are carried out at compile time") {
+  CHECK_AT_BOTH_TIMES(flowpass::rebuild(*flowpass::optimize(fan), counter{}) == 15);
+  CHECK_AT_BOTH_TIMES(calls_to_apply() == 2);
+}
+
+TEST_CASE("errors are values at compile time") {
+  constexpr std::array<std::array<int, 1>, 2> ring{{{1}, {0}}};
+  static_assert(flowpass::optimize(flowpass::from_successors(ring)).error().what == flowpass::fault::cycle);
+  CHECK(flowpass::optimize(flowpass::from_successors(ring)).error().nodes == std::vector{0, 1});
+}

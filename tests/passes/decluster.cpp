@@ -1,0 +1,85 @@
+#include <flowpass/passes/decluster.hpp>
+
+#include "support/harness.hpp"
+
+namespace {
+
+using test::canonical;
+using test::field;
+using test::op;
+
+const auto decluster = [](const auto& graph) {
+  const auto is_shape = [&](const auto& edge) { return graph.op_of(edge.target).kind == "reshape" && edge.input == 1; };
+  return flowpass::decluster(graph, field(graph, &op::cluster),
+                             flowpass::decluster_options{.device_of = field(graph, &op::device),
+                                                         .must_compile = field(graph, &op::must_compile),
+                                                         .reads_shape_only = field(graph, &op::reads_shape_only),
+                                                         .from_host = test::from_host(graph),
+                                                         .to_host = test::to_host(graph),
+                                                         .must_be_constant = is_shape});
+};
+
+void check_becomes(const std::string& before, const std::string& after) {
+  CHECK(canonical(test::rewritten(before, decluster)) == canonical(after));
+}
+
+void check_unchanged(const std::string& text) { check_becomes(text, text); }
+
+}  // namespace
+
+TEST_CASE("a consumer outside the cluster reads a host value from a clone") {
+  const std::string outside = GENERATE("", "#L");
+  check_becomes("a=mixed(x,x,^w)#K; c=mixed(a:1,x)#K; !u=mixed(a,x)" + outside,
+                "a=mixed(x,x,^w)#K; c=mixed(a:1,x)#K; a'=mixed(x,x,^w); !u=mixed(a',x)" + outside);
+}
+
+TEST_CASE("nothing is cloned for a consumer that takes device memory") {
+  check_unchanged("a=mixed(x,x)#K; c=mixed(x,a:1)#K; !u=mixed(x,a)#L");
+}
+
+TEST_CASE("nothing is cloned that must be compiled, or reads a variable") {
+  check_unchanged("a=mixed*(x,x)#K; c=mixed(a:1,x)#K; !u=mixed(a,x)");
+  check_unchanged("v=variable(); a=mixed(x,v)#K; w=effect(v,^a); !u=mixed(a,x)");
+}
+
+TEST_CASE("nothing is cloned that is not pure") {
+  const auto all_on_host = [](const auto& graph) {
+    const auto always = [](const auto& /*edge*/) { return true; };
+    return flowpass::decluster(graph, field(graph, &op::cluster),
+                               flowpass::decluster_options{.from_host = always, .to_host = always});
+  };
+  CHECK(test::rewritten("a=pure(x)#K; c=pure(a)#K; !u=pure(a)", all_on_host).inputs_of("u") == "a'");
+  CHECK(test::rewritten("a=effect(x)#K; c=pure(a)#K; !u=pure(a)", all_on_host).inputs_of("u") == "a");
+}
+
+TEST_CASE("a chain of host values is cloned, and originals that nothing needs go") {
+  const std::string chain = "a=mixed(x,x)#K; q=mixed(a,x)#K; ";
+  const std::string clones = "a'=mixed(x,x); q'=mixed(a',x); !u=mixed(q',x)";
+  check_becomes(chain + "c=mixed(q:1,x)#K; !u=mixed(q,x)", chain + "c=mixed(q:1,x)#K; " + clones);
+  check_becomes(chain + "!u=mixed(q,x)", clones);
+  check_becomes("!a=mixed(x,x)#K; !u=mixed(a,x)", "!a=mixed(x,x)#K; a'=mixed(x,x); !u=mixed(a',x)");
+}
+
+TEST_CASE("a node that must be constant leaves its cluster") {
+  check_becomes("s=pure(x,x)#K; !r=reshape(x,s)#K", "s=pure(x,x); !r=reshape(x,s)#K");
+  check_becomes("a=pure(x)#K; s=pure(a)#K; !r=reshape(x,s)#K", "a=pure(x); s=pure(a); !r=reshape(x,s)#K");
+  check_unchanged("s=pure*(x,x)#K; !r=reshape(x,s)#K");
+  check_unchanged("s=pure(x,x)#L; !r=reshape(x,s)#K");
+  check_unchanged("w=effect()#K; s=pure(x,^w)#K; !r=reshape(x,s)#K");
+}
+
+TEST_CASE("a constant leaves only if it has an input from another device") {
+  check_unchanged("s=constant(^w)#K; !r=reshape(x,s)#K");
+  check_becomes("w=effect()@1; s=constant(^w)#K; !r=reshape(x,s)#K", "w=effect()@1; s=constant(^w); !r=reshape(x,s)#K");
+}
+
+TEST_CASE("the need for a constant stops at a shape") {
+  check_unchanged("m=pure(x,x)#K; h=shape(m)#K; s=pure(h,x)#K; !r=reshape(x,s)#K");
+}
+
+TEST_CASE("no cluster starts by reading a shape") {
+  check_becomes("b=shape(x)#K; c=rank(b)#K; d=size(c)#K; !e=shape(d)#K",
+                "b=shape(x); c=rank(b); d=size(c); !e=shape(d)");
+  check_unchanged("b=pure(x,x)#K; c=rank(b)#K; !e=mixed(c,c)");
+  check_unchanged("!b=shape*(x)#K");
+}

@@ -1,0 +1,77 @@
+#include <flowpass/passes/partition.hpp>
+
+#include "support/harness.hpp"
+
+namespace {
+
+using test::canonical;
+using test::field;
+using test::op;
+
+const auto partition = [](const auto& graph) { return flowpass::partition(graph, field(graph, &op::device)); };
+
+test::net partitioned(const std::string& text) { return test::rewritten(text, partition); }
+
+/// The graph of each part. The parts number their new nodes separately.
+std::vector<std::string> parts_of(const std::string& text) {
+  return test::on_every_type(test::parse(text), [](const auto& graph) {
+    std::vector<std::string> parts;
+    const auto builder_for = [&](std::size_t /*part*/) { return test::net_builder(graph); };
+    for (const auto& part : flowpass::rebuild_parts(*partition(graph), builder_for)) parts.push_back(canonical(part));
+    return parts;
+  });
+}
+
+const char* const both = "a=effect()@0; b=effect()@1; ";
+
+}  // namespace
+
+TEST_CASE("a graph on one device is one part, unchanged") {
+  CHECK(parts_of("a=effect(); c=effect(a,a)") == std::vector{canonical("a=effect(); c=effect(a,a)")});
+  CHECK(parts_of("").empty());
+}
+
+TEST_CASE("a data edge becomes a send and a recv, which its consumers share") {
+  const std::string sender = canonical("a=effect(); send1=send[ch1](a)");
+  const std::string receiver = "b=effect()@1; recv1=recv[ch1]()@1; c=effect(recv1,b)@1; ";
+  CHECK(parts_of(both + std::string("c=effect(a,b)@1")) == std::vector{sender, canonical(receiver)});
+  CHECK(parts_of(both + std::string("c=effect(a,b)@1; d=effect(a,a)@1")) ==
+        std::vector{sender, canonical(receiver + "d=effect(recv1,recv1)@1")});
+}
+
+TEST_CASE("a control edge crosses as a constant, and comes out through an identity") {
+  const std::string sender = canonical("a=effect(); constant1=constant(^a); send1=send[ch1](constant1)");
+  const std::string receiver =
+      "b=effect()@1; recv1=recv[ch1]()@1; identity1=identity(recv1)@1; c=effect(b,b,^identity1)@1; ";
+  CHECK(parts_of(both + std::string("c=effect(b,b,^a)@1")) == std::vector{sender, canonical(receiver)});
+  CHECK(parts_of(both + std::string("c=effect(b,b,^a)@1; d=effect(^a)@1")) ==
+        std::vector{sender, canonical(receiver + "d=effect(^identity1)@1")});
+}
+
+TEST_CASE("each output, control edge and target device has its own pair") {
+  CHECK(partitioned(both + std::string("c=effect(a,b)@1; d=effect(^a)@1")).count("send") == 2);
+  CHECK(partitioned("a=effect(); c=effect(a:0,a:1)@1; d=effect(a:1)@2").count("recv") == 3);
+}
+
+TEST_CASE("a kept control edge stays kept") {
+  CHECK(partitioned("a=effect(); c=effect(^^a)@1").inputs_of("c") == "^^identity1");
+}
+
+TEST_CASE("partitioning names a node that lacks an input") {
+  CHECK(test::error_of("i=identity()@1", partition) == "node 'i' has the wrong number of data inputs for its role: 0");
+}
+
+TEST_CASE("a transfer knows its channel and devices") {
+  const test::index_graph graph(test::parse("a=effect()@7; c=effect(a,^a)@3"));
+  const auto split = partition(graph).value();
+  REQUIRE(split.transfers().size() == 2);
+  for (const flowpass::transfer<int>& pair : split.transfers()) {
+    CHECK(pair.from == 7);
+    CHECK(pair.to == 3);
+    CHECK(split.node(pair.send).channel == pair.channel);
+    CHECK(split.transfer_of(pair.recv) == &pair);
+    CHECK(pair.is_control == !split.edge(pair.edge).is_data());
+  }
+  CHECK(split.transfer_of(0) == nullptr);
+  CHECK(split.parts()[1].devices == std::vector{3});
+}
