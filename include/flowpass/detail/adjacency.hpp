@@ -7,27 +7,30 @@
 
 namespace flowpass::detail {
 
-/// One list of ids for each key, in two flat arrays.
-struct adjacency {
+/// One list of items for each key, in two flat arrays.
+template <class Item>
+struct lists_of {
   std::vector<id> first;  ///< The list of key k is items[first[k]] up to items[first[k + 1]].
-  std::vector<id> items;
+  std::vector<Item> items;
 
   [[nodiscard]] constexpr id size() const { return first.empty() ? 0 : count_of(first) - 1; }
-  constexpr std::span<const id> operator[](id key) const {
+  constexpr std::span<const Item> operator[](id key) const {
     return {items.data() + first[key], first[key + 1] - first[key]};
   }
 };
 
+using adjacency = lists_of<id>;
+
 /// Sorts (key, item) pairs into lists, stably and in linear time. `pairs(emit)` is called twice, and must call
 /// `emit(key, item)` for the same pairs both times.
-template <class Pairs>
-constexpr adjacency group(id keys, const Pairs& pairs) {
-  adjacency lists{.first = std::vector<id>(std::size_t{keys} + 2, 0), .items = {}};
+template <class Item = id, class Pairs>
+constexpr lists_of<Item> group(id keys, const Pairs& pairs) {
+  lists_of<Item> lists{.first = std::vector<id>(std::size_t{keys} + 2, 0), .items = {}};
   id* const first = lists.first.data();
-  pairs([first](id key, id /*item*/) { ++first[key + 2]; });
+  pairs([first](id key, Item /*item*/) { ++first[key + 2]; });
   for (id key = 0; key < keys; ++key) first[key + 2] += first[key + 1];
-  lists.items.assign(lists.first.back(), 0);
-  pairs([first, items = lists.items.data()](id key, id item) { items[first[key + 1]++] = item; });
+  lists.items.assign(lists.first.back(), Item{});
+  pairs([first, items = lists.items.data()](id key, Item item) { items[first[key + 1]++] = item; });
   lists.first.pop_back();
   return lists;
 }

@@ -17,51 +17,74 @@ constexpr bool ends_paths(role r) {
   return r == role::enter || r == role::exit || r == role::next_iteration || r == role::opaque;
 }
 
-/// The target cannot fire before this edge's token is in.
-constexpr bool is_waiting(const topology& graph, const edge_record& edge) {
-  return !edge.is_data() || graph.role_of(edge.target) != role::merge;
+/// Where a node stands in the DAG that is reduced. One that ends paths is split in two: one half takes its inputs, and
+/// the other has its outputs.
+struct ranked_node {
+  id as_target = 0;
+  id as_source = 0;
+  bool passes_deadness = false;
+  bool waits_for_data = false;
+};
+
+struct ranking {
+  std::vector<ranked_node> nodes;
+  id ranks = 0;
+};
+
+constexpr ranking ranking_of(const topology& graph, const std::vector<id>& order) {
+  ranking ranked{.nodes = std::vector<ranked_node>(graph.node_count(), ranked_node{})};
+  for (const id node : order) {
+    const role r = graph.role_of(node);
+    const id first = ranked.ranks;
+    ranked.ranks += ends_paths(r) ? 2U : 1U;
+    ranked.nodes[node] = {.as_target = first,
+                          .as_source = ranked.ranks - 1,
+                          .passes_deadness = !ignores_dead_inputs(r),
+                          .waits_for_data = r != role::merge};
+  }
+  return ranked;
 }
 
-/// Drops the control edges that other paths imply: with `strict`, those into nodes that die with their inputs, along
-/// paths of such edges; without, those into the other nodes, along any waiting edges.
-constexpr bool drop_implied(topology& graph, const std::vector<id>& order, bool strict) {
-  // A node that ends paths is split in two: one half takes its inputs, and the other has its outputs.
-  std::vector<id> as_target(graph.node_count(), 0);
-  std::vector<id> as_source(graph.node_count(), 0);
-  id ranks = 0;
-  for (const id node : order) {
-    as_target[node] = ranks;
-    ranks += ends_paths(graph.role_of(node)) ? 2U : 1U;
-    as_source[node] = ranks - 1;
-  }
-  std::vector<ranked_edge> edges;
-  std::vector<id> ids;
-  bool any = false;
-  each_edge(graph, [&](id edge, const edge_record& it) {
-    const bool passes_deadness = !ignores_dead_inputs(graph.role_of(it.target));
-    if (!is_waiting(graph, it) || (strict && !passes_deadness)) return;
-    const bool removable = it.kind == edge_kind::control && passes_deadness == strict;
-    edges.push_back({as_source[it.source], as_target[it.target], removable});
-    ids.push_back(edge);
-    any = any || removable;
+/// With `strict`, the edges into nodes that die with their inputs, of which the control edges are removable. Without,
+/// every edge that its target waits for, of which the control edges into the other nodes are removable.
+constexpr ranked_dag paths_of(const topology& graph, const ranking& ranked, bool strict) {
+  return ranked_dag(ranked.ranks, graph.edge_count(), [&graph, nodes = ranked.nodes.data(), strict](auto emit) {
+    each_edge(graph, [=](id edge, const edge_record& it) {
+      const ranked_node& target = nodes[it.target];
+      const bool on_paths = strict ? target.passes_deadness : target.waits_for_data || !it.is_data();
+      const bool removable = it.kind == edge_kind::control && target.passes_deadness == strict;
+      if (on_paths) emit(nodes[it.source].as_source, target.as_target, removable ? edge : none);
+    });
   });
-  if (!any) return false;
-  const std::vector<id> implied = implied_edges(ranks, edges);
-  for (const id at : implied) graph.edges[ids[at]].removed = reason::implied;
-  return !implied.empty();
+}
+
+/// Drops the removable edges of `paths` that other paths imply. True if there were any.
+constexpr bool drop_implied(topology& graph, const ranked_dag& paths) {
+  const std::vector<edge_verdict> verdicts = implied_edges(paths);
+  bool dropped = false;
+  for (edge_record* edge = graph.edges.data(); const edge_verdict found : verdicts) {
+    const bool implied = found == edge_verdict::implied;
+    edge->removed = implied ? reason::implied : edge->removed;
+    dropped |= implied;
+    ++edge;
+  }
+  return dropped;
 }
 
 /// True if it removed anything.
 constexpr bool reduce(topology& graph, const precedence& flow) {
   const bool lenient_nodes = graph.may_have(role::merge) || graph.may_have(role::trigger) || graph.may_have(role::recv);
-  const bool dropped = drop_implied(graph, flow.order, true);
-  return (lenient_nodes && drop_implied(graph, flow.order, false)) || dropped;
+  const ranking ranked = ranking_of(graph, flow.order);
+  const bool dropped = drop_implied(graph, paths_of(graph, ranked, true));
+  return (lenient_nodes && drop_implied(graph, paths_of(graph, ranked, false))) || dropped;
 }
 
 }  // namespace detail
 
 /// Removes each control edge that another path implies, for order and for deadness alike. Data edges and `keep` edges
 /// stay, and of parallel control edges the first. On a plain DAG this is the unique transitive reduction.
+/// Fails as `validate` does. Memory is linear. Time is linear where control edges are short, and at worst one pass over
+/// the graph for each 512 nodes that have control edges out.
 template <graph Graph>
 constexpr plan_result<Graph> transitive_reduction(const Graph& input) {
   auto source = detail::open(input);

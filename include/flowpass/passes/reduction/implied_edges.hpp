@@ -1,43 +1,33 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
-#include <flowpass/detail/adjacency.hpp>
+#include <flowpass/detail/instruction_set.hpp>
+#include <flowpass/passes/reduction/blocks.hpp>
+#include <flowpass/passes/reduction/kernels.hpp>
+#include <flowpass/passes/reduction/pretests.hpp>
+#include <flowpass/passes/reduction/ranked_dag.hpp>
 
 namespace flowpass::detail {
 
-/// An edge of a DAG whose nodes are numbered in a topological order.
-struct ranked_edge {
-  id source;
-  id target;
-  bool removable;
+/// How the edges are judged. Every choice gives the same verdicts.
+struct reduction_method {
+  instruction_set instructions = best_instruction_set();
+  /// The pre-tests are run if the sweeps would cost more than this many passes over the whole graph.
+  std::uint64_t pretest_above = 16;
 };
 
-/// The removable edges whose ends another path joins.
-constexpr std::vector<id> implied_edges(id nodes, const std::vector<ranked_edge>& edges) {
-  const adjacency inputs = group(nodes, [&](auto emit) {
-    for (const bool removable : {false, true}) {
-      for (id edge = 0; edge < edges.size(); ++edge) {
-        if (edges[edge].removable == removable) emit(edges[edge].target, edge);
-      }
-    }
-  });
-  std::vector<id> implied;
-  std::vector<std::uint64_t> reach(nodes, 0);
-  for (id first = 0; first < nodes; first += 64) {
-    for (id node = first; node < nodes; ++node) {
-      std::uint64_t seen = 0;
-      for (const id edge : inputs[node]) seen |= edges[edge].source >= first ? reach[edges[edge].source] : 0;
-      for (const id edge : inputs[node]) {
-        const id bit = edges[edge].source - first;
-        if (bit >= 64) continue;
-        if (edges[edge].removable && ((seen >> bit) & 1U) != 0) implied.push_back(edge);
-        seen |= std::uint64_t{1} << bit;
-      }
-      reach[node] = seen;
-    }
-  }
-  return implied;
+/// A verdict for each edge number: `implied` on a removable edge whose ends a longer path joins, or an edge that must
+/// stay, or an earlier parallel edge.
+constexpr std::vector<edge_verdict> implied_edges(const ranked_dag& dag, const reduction_method& method = {}) {
+  const sweep_kernel kernel = kernel_for(method.instructions);
+  const std::uint64_t one_pass = std::uint64_t{dag.size()} + dag.arcs_before(dag.size());
+  std::vector<edge_verdict> verdicts(dag.edge_limit(), edge_verdict::stays);
+  block_plan plan = plan_blocks(horizons_of(dag), kernel.width);
+  if (sweep_cost(dag, plan) > method.pretest_above * one_pass) plan = plan_blocks(pretest(dag, verdicts), kernel.width);
+  kernel.run({.dag = &dag, .blocks = plan.blocks, .bit_of = plan.bit_of.data(), .verdicts = verdicts.data()});
+  return verdicts;
 }
 
 }  // namespace flowpass::detail

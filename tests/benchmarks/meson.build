@@ -1,0 +1,10 @@
+reduction_benchmark = executable(
+  'reduction_benchmark',
+  'reduction.cpp',
+  include_directories: include_directories('..'),
+  dependencies: [flowpass_dep, dependency('benchmark'), dependency('boost')],
+  # The figures are for plain -O2, whatever the build type.
+  override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
+)
+
+benchmark('reduction', reduction_benchmark, timeout: 600, verbose: true)
