@@ -39,7 +39,8 @@ class Commands(ToolTest):
 
     def test_decluster_clones_with_attributes(self) -> None:
         ports = {"output": 0, "input": 0}
-        given = graph([node("n", op="Size", pure=True, keep=True, cluster=0, cost=2, device="d"), node("out", device="d")],
+        given = graph([node("n", op="Size", pure=True, keep=True, cluster=0, cost=2, device="d"),
+                       node("out", device="d")],
                       [edge("n", "out", **ports, from_host=True, to_host=True)])
         result = self.result("decluster", given)
         clone = node("n/clone", op="Size", pure=True, cost=2, device="d", clone_of="n")
@@ -61,6 +62,10 @@ class Commands(ToolTest):
         self.assertIn(edge("a/recv", "b", output=0, input=0, bytes=8, color="red"), result["edges"])
         self.assertEqual([(it["output"], it["bytes"]) for it in result["edges"] if it["target"] == "a/send"], [(2, 8)])
         self.assertEqual(self.result("partition", result), result)
+
+    def test_partition_says_when_nodes_have_no_device(self) -> None:
+        err = self.succeed("partition", "-", given=graph([node("a", device="gpu"), "b"], []))[1]
+        self.assertIn("on 2 devices (one for 1 node with none)", err)
 
     def test_partition_names_the_frame_of_a_control_loop(self) -> None:
         here = [node("x"), node("e", role="enter", frame=7), node("m", role="merge"), node("p"),
@@ -87,7 +92,8 @@ class Commands(ToolTest):
         self.assertIn("each counts as 1", err)
 
     def test_times_are_exact_integers_while_they_fit(self) -> None:
-        for first, second, total in [(2**60, 1, 2**60 + 1), (0.1, 0.2, 0.1 + 0.2), (2**62, 2**62 + 2**20, 2.0**63 + 2**20)]:
+        sums = [(2**60, 1, 2**60 + 1), (0.1, 0.2, 0.1 + 0.2), (2**62, 2**62 + 2**20, 2.0**63 + 2**20)]
+        for first, second, total in sums:
             given = graph([node("a", cost=first), node("b", cost=second)], [edge("a", "b")])
             self.assertEqual(self.result("times", given, "--json")["makespan"], total)
 

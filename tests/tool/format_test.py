@@ -15,7 +15,8 @@ class Format(ToolTest):
     def test_unknown_keys_numbers_and_order_are_unchanged(self) -> None:
         numbers = "[18446744073709551615,-9223372036854775809,123456789012345678901234567890,1.10,1E+2,-0,-0.0,1e-400]"
         text = ('{"z":{"nodes":[[],{},null,{"a":[true]}]},"links":[{"w":1.0,"target":"é\\"\\\\","n":null,"source":1}],'
-                f'"graph":{{"numbers":{numbers}}},"nodes":[{{"b":"{{","id":1,"cost":2.50}},{{"id":"é\\"\\\\"}}],"a":[]}}')
+                f'"graph":{{"numbers":{numbers}}},'
+                f'"nodes":[{{"b":"{{","id":1,"cost":2.50}},{{"id":"é\\"\\\\"}}],"a":[]}}')
         out = self.succeed("reduce", "-", given=text.encode())[0]
         self.assertEqual("".join(out.split()), text)
 
@@ -29,13 +30,15 @@ class Format(ToolTest):
         self.assertEqual(self.result("times", given, "--json")["makespan"], 1)
 
     def test_many_keys_and_the_deepest_nesting(self) -> None:
-        given = graph([node("a", **{f"k{it}": it for it in range(100_000)})], [], deep=json.loads("[" * 255 + "]" * 255))
+        given = graph([node("a", **{f"k{it}": it for it in range(100_000)})], [],
+                      deep=json.loads("[" * 255 + "]" * 255))
         self.assertEqual(self.result("reduce", given), given)
         self.refuse("nested", "reduce", "-", given={**CHAIN, "deep": [given["deep"]]})
 
     def test_an_edge_with_bytes_alone_keeps_its_own_output(self) -> None:
         given = graph([node("a", device=0), node("b", device=1), node("c", device=1), node("d", device=0)],
-                      [edge("a", "b", output=1), edge("a", "b", bytes=1), edge("a", "c", bytes=2), edge("a", "d", bytes=3)])
+                      [edge("a", "b", output=1), edge("a", "b", bytes=1),
+                       edge("a", "c", bytes=2), edge("a", "d", bytes=3)])
         result = self.result("partition", given)
         self.assertEqual({it.get("bytes"): it["output"] for it in result["edges"] if it["source"] == "a"},
                          {None: 1, 1: 0, 2: 2, 3: 3})
@@ -57,7 +60,8 @@ class Format(ToolTest):
 
     def test_new_ids_and_channels_are_unused(self) -> None:
         own = [node("a/send", role="send", channel=0, device=0), node("a/recv", role="recv", channel=0, device=1)]
-        given = graph([node("a", device=0), node("b", device=1), *own], [edge("a", "a/send", input=0), edge("a", "b", input=0)])
+        given = graph([node("a", device=0), node("b", device=1), *own],
+                      [edge("a", "a/send", input=0), edge("a", "b", input=0)])
         result = self.result("partition", given)
         self.assertEqual([(it["id"], it["channel"]) for it in result["nodes"][4:]], [("a/send_2", 1), ("a/recv_2", 1)])
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <chrono>
-#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -81,7 +80,7 @@ std::string critical_path(const graph& it, const timing& times) {
   const bool has_costs = it.has_costs();
   const auto cost = [&](node_index index) { return cost_of(it.nodes[index], has_costs); };
   std::vector<node_index> costliest = times.critical_path;
-  std::ranges::stable_sort(costliest, std::greater{}, [&](node_index index) { return as_double(cost(index)); });
+  std::ranges::sort(costliest, {}, [&](node_index index) { return std::pair(-as_double(cost(index)), index); });
   costliest.resize(std::min(costliest.size(), steps_shown));
 
   std::vector<row> rows{{"start", "cost", "device", "node"}};

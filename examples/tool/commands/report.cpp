@@ -21,8 +21,10 @@ census census_of(const graph& it) {
   for (const node& member : it.nodes) {
     device_of.push_back(devices.try_emplace(member.device, devices.size()).first->second);
     if (member.cluster) ++found.clustered;
+    if (member.device.is_null()) ++found.unplaced;
     if (member.role == flowpass::role::send) ++found.transfers;
   }
+  found.devices = devices.size();
   std::set<std::tuple<node_index, int, std::size_t>> crossings;
   for (const edge& link : it.edges) {
     ++(link.is_data ? found.data_edges : found.control_edges);
@@ -40,6 +42,9 @@ std::string summary(std::string_view command, const graph& before, const graph& 
                                  now.nodes, old.data_edges, now.data_edges, old.control_edges, now.control_edges);
   if (old.transfers + now.transfers > 0) line += fmt::format(", transfers {} -> {}", old.transfers, now.transfers);
   if (old.clustered != now.clustered) line += fmt::format(", clustered nodes {} -> {}", old.clustered, now.clustered);
+  if (old.devices > 1) line += fmt::format(", on {} devices", old.devices);
+  if (old.devices > 1 && old.unplaced > 0)
+    line += fmt::format(" (one for {} with none)", counted(old.unplaced, "node"));
   return line + '\n';
 }
 

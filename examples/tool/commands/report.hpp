@@ -12,6 +12,8 @@ namespace tool {
 struct census {
   std::size_t nodes = 0;
   std::size_t clustered = 0;
+  std::size_t devices = 0;
+  std::size_t unplaced = 0;  ///< Nodes with no device. Together they count as one.
   std::size_t data_edges = 0;
   std::size_t control_edges = 0;
   /// Sends, and the distinct (source, output or control, target device) of edges that cross devices.

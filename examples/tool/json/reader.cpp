@@ -59,6 +59,14 @@ std::string reason_in(std::string_view message) {
   return shortened(message.substr(0, token), 300);
 }
 
+/// Names the things that people most often put in JSON, given the text from where the parser stopped.
+std::string_view hint_at(std::string_view rest) {
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) return " (JSON has no NaN or Infinity)";
+  if (rest.starts_with('/') || rest.starts_with('#')) return " (JSON has no comments)";
+  if (rest.starts_with('\'')) return " (JSON's strings take double quotes)";
+  return rest.starts_with("```") ? " (remove the Markdown fence)" : "";
+}
+
 /// Takes the parser's events and builds the graph as they come, so no tree of the whole file is ever held.
 class reader {
  public:
@@ -89,9 +97,8 @@ class reader {
   }
 
   bool parse_error(std::size_t end, const std::string& /*token*/, const nlohmann::json::exception& why) const {
-    const std::string_view rest = text_.substr(std::min(end - 1, text_.size()));
-    const bool is_python = rest.starts_with("NaN") || rest.starts_with("Infinity");
-    throw failure("not valid JSON: {}{}", reason_in(why.what()), is_python ? " (JSON has no NaN or Infinity)" : "");
+    throw failure("not valid JSON: {}{}", reason_in(why.what()),
+                  hint_at(text_.substr(std::min(end - 1, text_.size()))));
   }
 
   document finish() && {
@@ -157,7 +164,7 @@ class reader {
     } else if (at_ == place::edge) {
       finish_edge();
     } else {
-      refuse_repeated_keys(at_ == place::graph ? graph_attributes_ : item_);
+      if (at_ == place::graph) refuse_repeated_keys(graph_attributes_);
       if (at_ == place::envelope) refuse_repeated_keys(envelope_);
       at_ = place::envelope;
     }
@@ -166,16 +173,25 @@ class reader {
 
   /// Files a whole value under the last key.
   void take(form kind, std::string_view text) {
-    if (at_ == place::edge && key_ == "source") return take_end(source_, edge_.source_place, kind, text);
-    if (at_ == place::edge && key_ == "target") return take_end(target_, edge_.target_place, kind, text);
-    attribute it{key_, {kind, std::string(text)}};
-    if (at_ == place::node || at_ == place::edge) return item_.items.push_back(std::move(it));
-    if (at_ == place::graph) return graph_attributes_.items.push_back(std::move(it));
+    if (at_ == place::edge && key_ == "source") {
+      take_end(source_, edge_.source_place, kind, text);
+    } else if (at_ == place::edge && key_ == "target") {
+      take_end(target_, edge_.target_place, kind, text);
+    } else {
+      attribute it{key_, {kind, std::string(text)}};
+      list_for(it.value).items.push_back(std::move(it));
+    }
+  }
+
+  /// Refuses a value that stands where the format wants a list or an object.
+  attribute_list& list_for(const value& it) {
+    if (at_ == place::node || at_ == place::edge) return item_;
+    if (at_ == place::graph) return graph_attributes_;
     if (at_ == place::outside) throw failure(R"(the file must hold an object with "nodes" and "edges")");
-    if (at_ != place::envelope) throw failure("{} must be an object, not {}", where(), shown(it.value));
+    if (at_ != place::envelope) throw failure("{} must be an object, not {}", where(), shown(it));
     if (key_ == "nodes" || key_ == "edges" || key_ == "links") throw failure("\"{}\" must be a list", key_);
-    if (key_ == "graph" && kind != form::null) throw failure("\"graph\" must be an object");
-    envelope_.items.push_back(std::move(it));
+    if (key_ == "graph" && !it.is_null()) throw failure("\"graph\" must be an object");
+    return envelope_;
   }
 
   /// Most of a large file is the ends of edges, so these reuse their memory.

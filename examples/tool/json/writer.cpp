@@ -37,7 +37,7 @@ parallel_edges parallel_edges_of(const graph& it) {
   const auto same_ends = [&](std::size_t left, std::size_t right) { return ends_of(left) == ends_of(right); };
   std::vector<std::size_t> order(it.edges.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, ends_of);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair(ends_of(index), index); });
   parallel_edges found;
   for (const auto group : order | ranges::views::chunk_by(same_ends)) {
     if (group.size() == 1) continue;
