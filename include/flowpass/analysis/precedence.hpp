@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <flowpass/core/topology.hpp>
@@ -25,7 +27,34 @@ struct precedence {
   std::vector<id> order;  ///< Topological. Shorter than the graph if there is a cycle.
 };
 
+/// The same as `precedence_of` in one pass over the edges, if they are sorted by source, as successor lists are.
+constexpr std::optional<precedence> precedence_of_sorted(const topology& graph) {
+  if (graph.channels > 0 || graph.may_have(role::next_iteration)) return {};
+  adjacency lists{.first = std::vector<id>(std::size_t{graph.node_count()} + 1, 0),
+                  .items = std::vector<id>(graph.edge_count(), 0)};
+  std::vector<id> degrees(graph.node_count(), 0);
+  id* const first = lists.first.data();
+  id* const items = lists.items.data();
+  id* const degree = degrees.data();
+  const edge_record* const edges = graph.edges.data();
+  for (id edge = 0, end = graph.edge_count(), latest = 0; edge < end; ++edge) {
+    const edge_record it = edges[edge];
+    if (it.source < latest || it.removed != reason::none) return {};
+    latest = it.source;
+    first[latest + 1] = edge + 1;
+    items[edge] = it.target;
+    ++degree[it.target];
+  }
+  // A node without successors has not been written to.
+  for (id node = 0, nodes = graph.node_count(); node < nodes; ++node) {
+    if (first[node + 1] == 0) first[node + 1] = first[node];
+  }
+  std::vector<id> order = kahn_order(lists, std::move(degrees));
+  return precedence{.successors = std::move(lists), .order = std::move(order)};
+}
+
 constexpr precedence precedence_of(const topology& graph) {
+  if (std::optional<precedence> sorted = precedence_of_sorted(graph)) return std::move(*sorted);
   precedence found{.successors = group(graph.node_count(), [&](auto emit) { each_precedence(graph, emit); }),
                    .order = {}};
   found.order = kahn_order(found.successors);

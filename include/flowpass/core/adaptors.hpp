@@ -66,20 +66,40 @@ constexpr void reserve_for(Lists& lists, describer<Node>& out) {
   }
 }
 
+/// Asks for the list after `list` to be fetched. Lists lie apart in memory, so the processor does not foresee it.
+template <class Lists>
+[[gnu::always_inline]] constexpr void prefetch_next([[maybe_unused]] Lists& lists, [[maybe_unused]] std::size_t list) {
+#if defined(__GNUC__)
+  if constexpr (requires {
+                  std::ranges::size(lists);
+                  requires std::ranges::contiguous_range<decltype(*std::ranges::data(lists))>;
+                }) {
+    if (std::is_constant_evaluated() || list + 1 >= std::ranges::size(lists)) return;
+    auto& next = std::ranges::data(lists)[list + 1];
+    for (std::size_t at = 0; at < std::ranges::size(next); at += 16) __builtin_prefetch(std::ranges::data(next) + at);
+  }
+#endif
+}
+
+/// A function of its own, so that the compiler keeps `out` in a register.
+template <class Lists, class Node, class Link>
+constexpr void describe_lists(Lists& lists, describer<Node>& out, Link link) {
+  reserve_for(lists, out);
+  Node node = 0;
+  for (auto&& list : lists) {
+    prefetch_next(lists, static_cast<std::size_t>(node));
+    out.node(Node{node});
+    for (const Node listed : list) link(out, node, listed);
+    ++node;
+  }
+}
+
 /// The graph whose node i has the i-th list. `link(out, node, listed)` describes one edge.
 template <class Lists, class Link>
 constexpr auto from_lists(Lists&& lists, Link link) {
   using Node = item_t<item_t<Lists>>;
   return make_graph<Node>([source = held<Lists>{std::forward<Lists>(lists)}, link](describer<Node>& out) {
-    source.use([&](auto& all) {
-      reserve_for(all, out);
-      Node node = 0;
-      for (auto&& list : all) {
-        out.node(node);
-        for (const Node listed : list) link(out, node, listed);
-        ++node;
-      }
-    });
+    source.use([&](auto& all) { describe_lists(all, out, link); });
   });
 }
 

@@ -16,15 +16,11 @@
 namespace flowpass {
 namespace detail {
 
-/// A label that owns its text.
-struct owned_label {
-  std::vector<char> bytes;
+/// A label as the key of a table.
+struct label_key {
+  label name;
 
-  constexpr explicit owned_label(const label& name) : bytes(name.text.begin(), name.text.end()) {
-    for (std::uint64_t rest = name.number; rest != 0; rest >>= 7U) bytes.push_back(static_cast<char>(rest & 127U));
-    bytes.push_back(static_cast<char>(name.kind));
-  }
-  constexpr operator std::string_view() const { return {bytes.data(), bytes.size()}; }
+  constexpr operator std::string_view() const { return name.key(); }
 };
 
 /// The roles whose whole meaning is to pass tokens on, whatever the node says about itself.
@@ -96,12 +92,12 @@ class describer {
   }
 
   constexpr void note_labels(detail::node_record& record, const node_facts& facts) {
-    if (facts.role == role::enter && facts.frame.kind != label::form::absent) {
-      record.frame = frames_.intern(detail::owned_label(facts.frame)) + 1;
+    if (facts.role == role::enter && !facts.frame.empty()) {
+      record.frame = frames_.intern({facts.frame}) + 1;
       record.loop_invariant = facts.loop_invariant;
     }
-    if ((facts.role == role::send || facts.role == role::recv) && facts.channel.kind != label::form::absent) {
-      record.channel = channels_.intern(detail::owned_label(facts.channel));
+    if ((facts.role == role::send || facts.role == role::recv) && !facts.channel.empty()) {
+      record.channel = channels_.intern({facts.channel});
     }
   }
 
@@ -120,6 +116,7 @@ class describer {
     detail::id number = detail::none;
     if constexpr (std::is_integral_v<Node>) {
       if (detail::hash_of(handle) < detail::none) number = static_cast<detail::id>(handle);
+      if (number != detail::none && number > greatest_end_) greatest_end_ = number;
     } else {
       number = handles_.find(handle);
     }
@@ -139,9 +136,9 @@ class describer {
       const auto resolve = [&](detail::id& end) {
         if (end >= settled && end != detail::none) end = number_of(static_cast<Node>(end));
       };
-      for (detail::edge_record& edge : graph_.edges) {
-        resolve(edge.source);
-        resolve(edge.target);
+      for (std::size_t edge = 0; greatest_end_ >= settled && edge < graph_.edges.size(); ++edge) {
+        resolve(graph_.edges[edge].source);
+        resolve(graph_.edges[edge].target);
       }
     }
     for (const early_end& end : early_) {
@@ -159,9 +156,10 @@ class describer {
 
   detail::id_table<Node> handles_;
   detail::topology graph_;
+  detail::id greatest_end_ = 0;  ///< Of the integers that stand for themselves.
   std::vector<early_end> early_;
-  detail::id_table<detail::owned_label> frames_;
-  detail::id_table<detail::owned_label> channels_;
+  detail::id_table<detail::label_key> frames_;
+  detail::id_table<detail::label_key> channels_;
   std::optional<error<Node>> error_;
 };
 

@@ -75,10 +75,19 @@ class plan {
     for (edge_id id = 0; id < graph_.user_edges; ++id) count += graph_.edges[id].live() ? 0U : 1U;
     std::vector<edge_ref<Node>> found;
     found.reserve(count);
-    for (edge_id id = 0; id < graph_.user_edges; ++id) {
-      if (!graph_.edges[id].live()) found.push_back(user_edge(id));
+    const detail::id_table<Node>& handles = *handles_;
+    const detail::edge_record* const edges = graph_.edges.data();
+    for (edge_id id = 0, end = graph_.user_edges; id < end; ++id) {
+      const detail::edge_record& it = edges[id];
+      if (it.live()) continue;
+      if (it.is_data()) [[unlikely]] {
+        found.push_back(user_edge(id));
+      } else {  // Built in place: copying a record that was just written field by field stalls the processor.
+        found.emplace_back(handles[it.source], handles[it.target], detail::control_port, detail::control_port,
+                           edge_id{id});
+      }
     }
-    return found;
+    return std::vector(std::move(found));  // Were `found` the result itself, its end could not stay in a register.
   }
 
   /// How the plan differs from the user's graph. What one pass added and another removed is left out.

@@ -5,78 +5,69 @@
 
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/passes/reduction/implied_edges.hpp>
+#include <flowpass/passes/reduction/ranking.hpp>
+#include <flowpass/passes/reduction/spine.hpp>
 
 namespace flowpass {
 namespace detail {
 
-/// A dead input does not make these dead, so an edge into one passes on order but not deadness.
-constexpr bool ignores_dead_inputs(role r) { return r == role::merge || r == role::trigger || r == role::recv; }
-
-/// No order can be inferred through these: their outputs belong to another iteration, or may not wait at all.
-constexpr bool ends_paths(role r) {
-  return r == role::enter || r == role::exit || r == role::next_iteration || r == role::opaque;
+/// Appends an edge if its target dies with its inputs. It is removable if it is a control edge.
+constexpr void add_if_strict(std::vector<ranked_edge>& edges, const ranking& ranked, id edge, const edge_record& it) {
+  const id target = ranked.as_strict_target[it.target];
+  if (target != none) append(edges, ranked.as_source[it.source], target, it.kind == edge_kind::control ? edge : none);
 }
 
-/// Where a node stands in the DAG that is reduced. One that ends paths is split in two: one half takes its inputs, and
-/// the other has its outputs.
-struct ranked_node {
-  id as_target = 0;
-  id as_source = 0;
-  bool passes_deadness = false;
-  bool waits_for_data = false;
-};
-
-struct ranking {
-  std::vector<ranked_node> nodes;
-  id ranks = 0;
-};
-
-constexpr ranking ranking_of(const topology& graph, const std::vector<id>& order) {
-  ranking ranked{.nodes = std::vector<ranked_node>(graph.node_count(), ranked_node{})};
-  for (const id node : order) {
-    const role r = graph.role_of(node);
-    const id first = ranked.ranks;
-    ranked.ranks += ends_paths(r) ? 2U : 1U;
-    ranked.nodes[node] = {.as_target = first,
-                          .as_source = ranked.ranks - 1,
-                          .passes_deadness = !ignores_dead_inputs(r),
-                          .waits_for_data = r != role::merge};
-  }
-  return ranked;
-}
-
-/// With `strict`, the edges into nodes that die with their inputs, of which the control edges are removable. Without,
-/// every edge that its target waits for, of which the control edges into the other nodes are removable.
-constexpr ranked_dag paths_of(const topology& graph, const ranking& ranked, bool strict) {
-  return ranked_dag(ranked.ranks, graph.edge_count(), [&graph, nodes = ranked.nodes.data(), strict](auto emit) {
-    each_edge(graph, [=](id edge, const edge_record& it) {
-      const ranked_node& target = nodes[it.target];
-      const bool on_paths = strict ? target.passes_deadness : target.waits_for_data || !it.is_data();
-      const bool removable = it.kind == edge_kind::control && target.passes_deadness == strict;
-      if (on_paths) emit(nodes[it.source].as_source, target.as_target, removable ? edge : none);
-    });
-  });
-}
-
-/// Drops the removable edges of `paths` that other paths imply. True if there were any.
-constexpr bool drop_implied(topology& graph, const ranked_dag& paths) {
-  const std::vector<edge_verdict> verdicts = implied_edges(paths);
+/// Drops the removable `edges` that paths of the others imply. True if there were any.
+constexpr bool drop_implied(topology& graph, id ranks, const std::vector<ranked_edge>& edges) {
   bool dropped = false;
-  for (edge_record* edge = graph.edges.data(); const edge_verdict found : verdicts) {
-    const bool implied = found == edge_verdict::implied;
-    edge->removed = implied ? reason::implied : edge->removed;
-    dropped |= implied;
+  const ranked_edge* edge = edges.data();
+  for (const edge_verdict verdict : judge_edges(ranked_dag(ranks, edges))) {
+    if (verdict == edge_verdict::implied) graph.edges[edge->number].removed = reason::implied;
+    dropped = dropped || verdict == edge_verdict::implied;
     ++edge;
   }
   return dropped;
 }
 
-/// True if it removed anything.
+/// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
+constexpr bool reduce_strict(topology& graph, const precedence& flow, const ranking& ranked) {
+  const spine path(flow, ranked);
+  const auto bypasses = path.bypass_test();
+  std::vector<ranked_edge> rest;
+  rest.reserve(graph.edges.size());
+  bool dropped = false;
+  for (id edge = 0; edge_record & it : graph.edges) {
+    // Leaving an edge out at once changes no other verdict, since the path that implies it is still there.
+    if (it.removed == reason::none && it.kind == edge_kind::control && bypasses(it.source, it.target)) {
+      it.removed = reason::implied;
+      dropped = true;
+    } else if (it.removed == reason::none) {
+      add_if_strict(rest, ranked, edge, it);
+    }
+    ++edge;
+  }
+  return drop_implied(graph, ranked.ranks, rest) || dropped;
+}
+
+/// Reduces the control edges into nodes that ignore dead inputs, along paths of edges that their targets wait for.
+constexpr bool reduce_lenient(topology& graph, const ranking& ranked) {
+  std::vector<ranked_edge> edges;
+  edges.reserve(graph.edges.size());
+  each_edge(graph, [&](id edge, const edge_record& it) {
+    const role target = graph.role_of(it.target);
+    if (it.is_data() && target == role::merge) return;
+    const bool removable = it.kind == edge_kind::control && ignores_dead_inputs(target);
+    append(edges, ranked.as_source[it.source], ranked.as_target[it.target], removable ? edge : none);
+  });
+  return drop_implied(graph, ranked.ranks, edges);
+}
+
+/// True if it removed anything. `flow` must be that of the graph as it is now, its successors included.
 constexpr bool reduce(topology& graph, const precedence& flow) {
   const bool lenient_nodes = graph.may_have(role::merge) || graph.may_have(role::trigger) || graph.may_have(role::recv);
   const ranking ranked = ranking_of(graph, flow.order);
-  const bool dropped = drop_implied(graph, paths_of(graph, ranked, true));
-  return (lenient_nodes && drop_implied(graph, paths_of(graph, ranked, false))) || dropped;
+  const bool dropped = reduce_strict(graph, flow, ranked);
+  return (lenient_nodes && reduce_lenient(graph, ranked)) || dropped;
 }
 
 }  // namespace detail

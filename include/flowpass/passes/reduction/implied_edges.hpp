@@ -18,12 +18,12 @@ struct reduction_method {
   std::uint64_t pretest_above = 16;
 };
 
-/// A verdict for each edge number: `implied` on a removable edge whose ends a longer path joins, or an edge that must
+/// A verdict for each edge of `dag`: `implied` on a removable edge whose ends a longer path joins, or an edge that must
 /// stay, or an earlier parallel edge.
-constexpr std::vector<edge_verdict> implied_edges(const ranked_dag& dag, const reduction_method& method = {}) {
+constexpr std::vector<edge_verdict> judge_edges(const ranked_dag& dag, const reduction_method& method = {}) {
   const sweep_kernel kernel = kernel_for(method.instructions);
-  const std::uint64_t one_pass = std::uint64_t{dag.size()} + dag.arcs_before(dag.size());
-  std::vector<edge_verdict> verdicts(dag.edge_limit(), edge_verdict::stays);
+  const std::uint64_t one_pass = std::uint64_t{dag.size()} + dag.edge_count();
+  std::vector<edge_verdict> verdicts(dag.edge_count(), edge_verdict::stays);
   block_plan plan = plan_blocks(horizons_of(dag), kernel.width);
   if (sweep_cost(dag, plan) > method.pretest_above * one_pass) plan = plan_blocks(pretest(dag, verdicts), kernel.width);
   kernel.run({.dag = &dag, .blocks = plan.blocks, .bit_of = plan.bit_of.data(), .verdicts = verdicts.data()});

@@ -8,23 +8,41 @@
 
 namespace flowpass::detail {
 
+/// An edge of a DAG whose nodes are numbered in a topological order.
+struct ranked_edge {
+  id source = 0;
+  id target = 0;
+  id number = none;  ///< What the caller calls a removable edge, or `none` for one that must stay.
+};
+
+/// Builds the edge in place: copying a record that was just written field by field stalls the processor.
+constexpr void append(std::vector<ranked_edge>& edges, id source, id target, id number) {
+  ranked_edge& edge = edges.emplace_back();
+  edge.source = source;
+  edge.target = target;
+  edge.number = number;
+}
+
 /// An edge as its target sees it.
 struct arc {
   id source;
-  id edge;  ///< The caller's number for a removable edge, or `none` for one that must stay.
+  id edge;  ///< The place of a removable edge in the list of edges, or `none` for one that must stay.
 };
 
-/// A DAG whose nodes are numbered in a topological order.
+/// The inputs of each node of such a DAG.
 class ranked_dag {
  public:
-  /// `edges(emit)` is called twice, and must call `emit(source, target, edge)` for the same edges both times, with
-  /// `source < target` and with `edge` below `edge_limit` or `none`.
-  template <class Edges>
-  constexpr ranked_dag(id nodes, id edge_limit, const Edges& edges)
-      : arcs_(group<arc>(2 * nodes, [&](auto emit) { edges(keyed(emit)); })), edge_limit_(edge_limit) {}
+  constexpr ranked_dag(id nodes, const std::vector<ranked_edge>& edges)
+      : arcs_(group<arc>(2 * nodes, [&](auto emit) {
+          for (id place = 0; const ranked_edge& edge : edges) {
+            const bool removable = edge.number != none;
+            emit((2 * edge.target) + (removable ? 1U : 0U), arc{edge.source, removable ? place : none});
+            ++place;
+          }
+        })) {}
 
   [[nodiscard]] constexpr id size() const { return arcs_.size() / 2; }
-  [[nodiscard]] constexpr id edge_limit() const { return edge_limit_; }
+  [[nodiscard]] constexpr id edge_count() const { return count_of(arcs_.items); }
 
   /// Those that must stay come first, so that of parallel edges it is always the later ones that go.
   [[nodiscard]] constexpr std::span<const arc> inputs(id node) const { return between(2 * node, (2 * node) + 2); }
@@ -34,18 +52,12 @@ class ranked_dag {
   [[nodiscard]] constexpr id arcs_before(id node) const { return arcs_.first[std::size_t{2} * node]; }
 
  private:
-  /// Each node has two lists: the inputs that must stay, then the removable ones.
-  static constexpr auto keyed(auto emit) {
-    return [emit](id source, id target, id edge) { emit((2 * target) + (edge == none ? 0U : 1U), arc{source, edge}); };
-  }
-
   [[nodiscard]] constexpr std::span<const arc> between(id from, id to) const {
     const id* const first = arcs_.first.data();
     return {arcs_.items.data() + first[from], first[to] - first[from]};
   }
 
-  lists_of<arc> arcs_;
-  id edge_limit_;
+  lists_of<arc> arcs_;  ///< Two lists for each node: the inputs that must stay, then the removable ones.
 };
 
 enum class edge_verdict : std::uint8_t { stays, implied };

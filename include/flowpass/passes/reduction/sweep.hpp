@@ -23,7 +23,7 @@ struct sweep_job {
 template <class Row>
 class sweeper {
  public:
-  constexpr explicit sweeper(const sweep_job& job) : job_(job), rows_(longest_sweep(job.blocks) + 1, Row{}) {}
+  constexpr explicit sweeper(const sweep_job& job) : job_(job), rows_(longest_sweep(job.blocks) + 2, Row{}) {}
 
   [[gnu::always_inline]] constexpr void run() {
     for (const source_block& sources : job_.blocks) {
@@ -43,16 +43,17 @@ class sweeper {
     const std::span<const arc> inputs = job_.dag->inputs(node);
     if (direct_.size() < inputs.size()) direct_.resize(inputs.size(), arc{});
     Row* const rows = rows_.data();
+    const id empty_row = count_of(rows_) - 1;
     arc* const direct = direct_.data();
     std::size_t count = 0;
     Row reached{};
     // No branch here depends on the input: it would be mispredicted half the time.
     for (const arc *input = inputs.data(), *const end = input + inputs.size(); input != end; ++input) {
-      const id source = input->source;
-      // Nothing in the block reaches its first node, so that node's empty row also serves for every earlier one.
-      reached.unite(rows[(source < sources.first ? sources.first : source) - sources.first]);
+      // For a node before the block the offset wraps round, and the last row, which stays empty, serves.
+      const id offset = input->source - sources.first;
+      reached.unite(rows[offset < empty_row ? offset : empty_row]);
       direct[count] = *input;
-      count += static_cast<std::size_t>(source - sources.first <= sources.last - sources.first);
+      count += static_cast<std::size_t>(offset <= sources.last - sources.first);
     }
     Row& row = rows[node - sources.first];
     row = reached;

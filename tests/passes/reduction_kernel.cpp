@@ -1,0 +1,194 @@
+#include "support/catch.hpp"
+
+// Every way of running the reduction kernel must give the verdicts of a naive search.
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include <flowpass/core/adaptors.hpp>
+#include <flowpass/detail/kahn.hpp>
+#include <flowpass/passes/transitive_reduction.hpp>
+
+#include "support/families.hpp"
+
+namespace {
+
+using flowpass::detail::count_of;
+using flowpass::detail::edge_verdict;
+using flowpass::detail::id;
+using flowpass::detail::instruction_set;
+using flowpass::detail::none;
+using flowpass::detail::ranked_dag;
+
+struct test_edge {
+  id source;
+  id target;
+  bool removable = true;
+};
+
+struct test_dag {
+  id nodes = 0;
+  std::vector<test_edge> edges;
+};
+
+constexpr ranked_dag ranked(const test_dag& dag) {
+  std::vector<flowpass::detail::ranked_edge> edges;
+  edges.reserve(dag.edges.size());
+  for (const test_edge& edge : dag.edges) edges.push_back({edge.source, edge.target, edge.removable ? 0 : none});
+  return {dag.nodes, edges};
+}
+
+/// The verdicts of the whole pass, which drops what its spine bypasses before it runs the kernel.
+std::vector<edge_verdict> verdicts_of_pass(const test_dag& dag) {
+  const auto graph = flowpass::make_graph<id>([&](flowpass::describer<id>& out) {
+    for (id node = 0; node < dag.nodes; ++node) out.node(node);
+    for (const test_edge& edge : dag.edges) out.control(edge.source, edge.target, {.keep = !edge.removable});
+  });
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  for (const auto& edge : flowpass::transitive_reduction(graph).value().removed_edges()) {
+    verdicts[edge.index] = edge_verdict::implied;
+  }
+  return verdicts;
+}
+
+using edge_lists = std::vector<std::vector<id>>;
+
+/// The nodes that `source` reaches in two steps or more, by a depth-first search.
+std::vector<char> far_from(id source, const test_dag& dag, const edge_lists& outputs) {
+  std::vector<char> far(dag.nodes, 0);
+  std::vector<id> stack;
+  for (const id edge : outputs[source]) stack.push_back(dag.edges[edge].target);
+  while (!stack.empty()) {
+    const id node = stack.back();
+    stack.pop_back();
+    for (const id edge : outputs[node]) {
+      const id next = dag.edges[edge].target;
+      if (far[next] == 0) stack.push_back(next);
+      far[next] = 1;
+    }
+  }
+  return far;
+}
+
+std::vector<edge_verdict> naive_verdicts(const test_dag& dag) {
+  edge_lists outputs(dag.nodes);
+  for (id edge = 0; edge < dag.edges.size(); ++edge) outputs[dag.edges[edge].source].push_back(edge);
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  for (id source = 0; source < dag.nodes; ++source) {
+    const std::vector<char> far = far_from(source, dag, outputs);
+    for (const id edge : outputs[source]) {
+      const test_edge& it = dag.edges[edge];
+      const bool has_twin = std::any_of(outputs[source].begin(), outputs[source].end(), [&](id other) {
+        return dag.edges[other].target == it.target && (other < edge || !dag.edges[other].removable);
+      });
+      if (it.removable && (has_twin || far[it.target] != 0)) verdicts[edge] = edge_verdict::implied;
+    }
+  }
+  return verdicts;
+}
+
+void check_every_method(const test_dag& dag) {
+  constexpr std::uint64_t always = 0;
+  constexpr std::uint64_t never = 1'000'000;
+  const std::vector<edge_verdict> expected = naive_verdicts(dag);
+  CHECK((verdicts_of_pass(dag) == expected));
+  const ranked_dag input = ranked(dag);
+  for (const instruction_set set :
+       {instruction_set::portable, instruction_set::vector128, instruction_set::avx2, instruction_set::avx512}) {
+    if (!is_available(set)) continue;
+    for (const std::uint64_t pretest_above : {always, never}) {
+      CAPTURE(static_cast<int>(set), pretest_above);
+      // In brackets, so that a failure does not print thousands of verdicts.
+      CHECK((judge_edges(input, {set, pretest_above}) == expected));
+    }
+  }
+}
+
+/// Each node but the last has three edges out, at most `reach` long, and a tenth of the edges have a parallel one.
+test_dag random_dag(id nodes, id reach, id percent_removable) {
+  std::mt19937 random(nodes + reach + percent_removable);
+  const auto below = [&](id limit) { return static_cast<id>(random() % limit); };
+  test_dag dag{.nodes = nodes, .edges = {}};
+  for (int round = 0; round < 3; ++round) {
+    for (id source = 0; source + 1 < nodes; ++source) {
+      const id target = source + 1 + below(std::min(reach, nodes - 1 - source));
+      for (int copies = below(10) == 0 ? 2 : 1; copies > 0; --copies) {
+        dag.edges.push_back({source, target, below(100) < percent_removable});
+      }
+    }
+  }
+  return dag;
+}
+
+test_dag in_topological_order(const families::successor_lists& lists) {
+  const flowpass::detail::adjacency successors = flowpass::detail::group(count_of(lists), [&](auto emit) {
+    for (id source = 0; source < lists.size(); ++source) {
+      for (const int target : lists[source]) emit(source, static_cast<id>(target));
+    }
+  });
+  const std::vector<id> order = kahn_order(successors);
+  REQUIRE(order.size() == lists.size());
+  const std::vector<id> rank = flowpass::detail::positions(order, count_of(lists));
+  test_dag dag{.nodes = count_of(lists), .edges = {}};
+  for (const id source : order) {
+    for (const id target : successors[source]) dag.edges.push_back({rank[source], rank[target]});
+  }
+  return dag;
+}
+
+/// Each node has an edge to each of the next `steps` nodes.
+constexpr test_dag ladder(id nodes, id steps) {
+  test_dag dag{.nodes = nodes, .edges = {}};
+  for (id source = 0; source < nodes; ++source) {
+    for (id step = 1; step <= steps && source + step < nodes; ++step) dag.edges.push_back({source, source + step});
+  }
+  return dag;
+}
+
+constexpr bool only_the_chain_stays(const test_dag& dag, std::uint64_t pretest_above) {
+  const std::vector<edge_verdict> verdicts = judge_edges(ranked(dag), {.pretest_above = pretest_above});
+  return std::equal(dag.edges.begin(), dag.edges.end(), verdicts.begin(), verdicts.end(), [](auto edge, auto verdict) {
+    return (verdict == edge_verdict::stays) == (edge.target == edge.source + 1);
+  });
+}
+
+static_assert(only_the_chain_stays(ladder(70, 3), 1000), "two blocks are swept at compile time");
+static_assert(only_the_chain_stays(ladder(70, 3), 0), "the pre-tests run at compile time");
+
+}  // namespace
+
+TEST_CASE("every kernel agrees with a naive reduction around the block boundaries") {
+  // The last node takes no bit, so 65 and 513 nodes fill one block exactly.
+  for (const id nodes : {0U, 1U, 2U, 3U, 64U, 65U, 66U, 129U, 130U, 257U, 258U, 512U, 513U, 514U, 1025U, 1026U}) {
+    for (const id reach : {6U, 2000U}) {
+      for (const id percent_removable : {100U, 70U, 10U}) {
+        CAPTURE(nodes, reach, percent_removable);
+        check_every_method(random_dag(nodes, reach, percent_removable));
+      }
+    }
+  }
+}
+
+TEST_CASE("every kernel agrees with a naive reduction on the benchmark families") {
+  for (const families::family& family : families::all) {
+    CAPTURE(family.name);
+    check_every_method(in_topological_order(family.make(family.benchmark_nodes / 9, 1)));
+  }
+}
+
+TEST_CASE("a sweep stops where its block's removable edges do") {
+  const ranked_dag dag = ranked(ladder(10'000, 3));
+  const auto plan = flowpass::detail::plan_blocks(horizons_of(dag), 512);
+  REQUIRE(plan.blocks.size() == 20);
+  for (const auto& block : plan.blocks) CHECK(block.horizon == std::min(block.last + 3, 9'999U));
+}
+
+TEST_CASE("the pre-tests leave nothing to sweep when a whole chain feeds one node") {
+  test_dag dag = ladder(10'000, 1);
+  for (id source = 0; source + 2 < dag.nodes; ++source) dag.edges.push_back({source, dag.nodes - 1});
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  CHECK(flowpass::detail::plan_blocks(pretest(ranked(dag), verdicts), 512).blocks.empty());
+  CHECK(only_the_chain_stays(dag, 0));
+}
