@@ -1,7 +1,6 @@
-#include <iostream>
-#include <vector>
-
 // [readme]
+#include <iostream>
+
 #include <flowpass/flowpass.hpp>
 
 struct op {

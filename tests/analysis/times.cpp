@@ -95,6 +95,12 @@ TEST_CASE("times may be integers, floating point or durations") {
   CHECK(flowpass::estimate_times(chain_of_three(), [](int) { return 2s; }, delayed)->makespan == 6002ms);
 }
 
+TEST_CASE("a deadline that is missed gives negative slack, with unsigned costs too") {
+  const flowpass::times_options options{.deadline = [](int /*sink*/) { return 25; }};
+  const auto timing = flowpass::estimate_times(chain_of_three(), [](int) { return std::size_t{10}; }, options).value();
+  CHECK(timing[0] == times{.start = 0, .finish = 10, .required = 5, .slack = -5});
+}
+
 TEST_CASE("a cost that is negative or not finite is an error") {
   const double cost = GENERATE(-1.0, std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::infinity());
   const auto timing = flowpass::estimate_times(chain_of_three(), [&](int node) { return node == 1 ? cost : 1; });

@@ -48,6 +48,16 @@ TEST_CASE("a map of names is adapted with its facts") {
   CHECK(flowpass::validate(graph)->node(0).keep);
 }
 
+TEST_CASE("a label outlives the text that it was made from") {
+  const auto facts = [](int node) {
+    return node == 0 ? flowpass::node_facts{}
+                     : flowpass::node_facts{.role = flowpass::role::enter, .frame = std::string(40, 'f')};
+  };
+  const auto inputs = [](int node) { return std::vector<int>(node == 0 ? 0 : 1, 0); };
+  const auto plan = flowpass::validate(flowpass::from_inputs(std::vector{0, 1, 2}, inputs, facts)).value();
+  CHECK(plan.node(1).frame == plan.node(2).frame);
+}
+
 TEST_CASE("C strings are compared by their text") {
   const std::string again = "a";
   CHECK(flowpass::validate(flowpass::make_graph<const char*>([&](auto& out) {

@@ -57,7 +57,7 @@ TEST_CASE("a chain of host values is cloned, and originals that nothing needs go
   const std::string clones = "a'=mixed(x,x); q'=mixed(a',x); !u=mixed(q',x)";
   check_becomes(chain + "c=mixed(q:1,x)#K; !u=mixed(q,x)", chain + "c=mixed(q:1,x)#K; " + clones);
   check_becomes(chain + "!u=mixed(q,x)", clones);
-  check_becomes("!a=mixed(x,x)#K; !u=mixed(a,x)", "!a=mixed(x,x)#K; a'=mixed(x,x); !u=mixed(a',x)");
+  check_becomes("!a=mixed(x,x)#K; !u=mixed(a,x)", "!a=mixed(x,x)#K; a'=mixed(x,x,^a); !u=mixed(a',x)");
 }
 
 TEST_CASE("a node that must be constant leaves its cluster") {

@@ -113,6 +113,7 @@ TEST_CASE("unused pure nodes go, and effects stay") {
 TEST_CASE("every value stays until an output is declared") {
   check_unchanged("a=pure(); i=identity(a); b=pure(i)");
   check_unchanged("a=pure(x); i=identity(a); b=pure(i)");
+  check_unchanged("!unused=effect(); !fed=effect(^w); a=pure(fed)");
   check_becomes("a=pure(); g=noop(^a); b=pure(^g)", "a=pure(); b=pure(^a)");
 }
 

@@ -8,7 +8,10 @@ using test::canonical;
 using test::field;
 using test::op;
 
-const auto partition = [](const auto& graph) { return flowpass::partition(graph, field(graph, &op::device)); };
+const auto partition = [](const auto& graph) {
+  return flowpass::partition(graph, field(graph, &op::device),
+                             flowpass::partition_options{.cluster_of = field(graph, &op::cluster)});
+};
 
 test::net partitioned(const std::string& text) { return test::rewritten(text, partition); }
 
@@ -55,6 +58,26 @@ TEST_CASE("each output, control edge and target device has its own pair") {
 
 TEST_CASE("a kept control edge stays kept") {
   CHECK(partitioned("a=effect(); c=effect(^^a)@1").inputs_of("c") == "^^identity1");
+}
+
+TEST_CASE("a read of a variable is not shared, and happens no earlier than it did") {
+  const test::net result = partitioned("v=variable(); w=effect(v); a=effect(v)@1; b=effect(v,^w)@1");
+  CHECK(result.inputs_of("a") != result.inputs_of("b").substr(0, 5));
+  CHECK(result.inputs_of("identity1") == "v");
+  CHECK(result.inputs_of("identity2").starts_with("v,^"));
+  CHECK(result["trigger1"].inputs.size() == 1);
+}
+
+TEST_CASE("a variable is handed on within its own part") {
+  const test::net result = partitioned("v=variable(); s=switch(v,p)@1; w=effect(v); r=effect(s,^w)@1");
+  CHECK(result["s"].device == 0);
+  CHECK(result.inputs_of("identity1").starts_with("s,^"));
+  CHECK(test::error_of("u=variable(); v=variable()@1; m=merge(u,v)", partition)
+            .starts_with("cannot cut the edge 'v' -> 'm'"));
+}
+
+TEST_CASE("a read for a cluster waits for the cluster's inputs, not for its members") {
+  CHECK(partitioned("v=variable(); w=effect()@1; a=pure(w)@1#K; r=effect(v,a)@1#K").inputs_of("trigger1") == "^w");
 }
 
 TEST_CASE("partitioning names a node that lacks an input") {

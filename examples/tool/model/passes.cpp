@@ -41,7 +41,8 @@ plan declustered(const graph& source, const plan& so_far) {
 }
 
 plan partitioned(const graph& source, const plan& so_far) {
-  return value_of(flowpass::partition(so_far, field_of(source, &node::device)), source);
+  const flowpass::partition_options facts{.cluster_of = field_of(source, &node::cluster)};
+  return value_of(flowpass::partition(so_far, field_of(source, &node::device), facts), source);
 }
 
 }  // namespace tool

@@ -7,34 +7,46 @@
 
 namespace flowpass::detail {
 
+/// True if the edge's target would hand on a variable that it got through this edge, and not read it.
+constexpr bool hands_on(const topology& graph, id edge) {
+  const edge_record& it = graph.edges[edge];
+  const role taker = graph.role_of(it.target);
+  if (!it.is_data() || !is_control_flow(taker) || taker == role::loop_cond) return false;
+  return taker == role::merge || graph.ports(edge).input == 0;
+}
+
 /// The nodes whose output is a variable itself and not a value read from it: each variable, and the control-flow nodes
-/// that hand one on.
-constexpr flags variable_aliases(const topology& graph) {
+/// that hand one on. `found(from, node)` is called for each of the latter, after it was for `from`.
+template <class Found>
+constexpr flags variable_aliases(const topology& graph, const Found& found) {
   flags aliases;
   if (!graph.may_have(role::variable)) return aliases;
   aliases = flags(graph.node_count());
   std::vector<id> open;
-  const auto reach = [&](id node) {
-    if (!aliases[node]) open.push_back(node);
-    aliases.set(node);
-  };
   for (id node = 0; node < graph.node_count(); ++node) {
-    if (graph.role_of(node) == role::variable) reach(node);
+    if (graph.role_of(node) != role::variable) continue;
+    aliases.set(node);
+    open.push_back(node);
   }
   if (!graph.may_have(role::switch_) && !graph.may_have(role::merge) && !graph.may_have(role::enter)) return aliases;
   const adjacency handed_to = group(graph.node_count(), [&](auto emit) {
     each_edge(graph, [&](id edge, const edge_record& it) {
-      const role taker = graph.role_of(it.target);
-      if (!it.is_data() || !is_control_flow(taker) || taker == role::loop_cond) return;
-      if (taker == role::merge || graph.ports(edge).input == 0) emit(it.source, it.target);
+      if (hands_on(graph, edge)) emit(it.source, it.target);
     });
   });
-  while (!open.empty()) {
-    const id node = open.back();
-    open.pop_back();
-    for (const id next : handed_to[node]) reach(next);
+  for (std::size_t at = 0; at < open.size(); ++at) {
+    for (const id next : handed_to[open[at]]) {
+      if (aliases[next]) continue;
+      aliases.set(next);
+      found(open[at], next);
+      open.push_back(next);
+    }
   }
   return aliases;
+}
+
+constexpr flags variable_aliases(const topology& graph) {
+  return variable_aliases(graph, [](id /*from*/, id /*node*/) {});
 }
 
 }  // namespace flowpass::detail

@@ -149,8 +149,24 @@ class time_sweeps {
   id last_ = none;
 };
 
+template <class Time, class Deadline, class Node>
+struct with_deadline {
+  using type = Time;
+};
+
+/// A deadline can make slack negative, so it needs a signed time.
+template <class Time, class Deadline, class Node>
+  requires time_map<Deadline, Node>
+struct with_deadline<Time, Deadline, Node> {
+  using wide = widened_t<Time, Deadline, Node>;
+  using type = std::conditional_t<std::is_unsigned_v<wide>, std::int64_t, wide>;
+  static_assert(std::is_signed_v<ticks_t<type>>, "with a deadline, a duration must be signed");
+};
+
 template <class Node, class CostOf, class Delay, class Deadline>
-using timing_t = timing<Node, widened_t<widened_t<answer_t<CostOf, Node>, Delay, edge_ref<Node>>, Deadline, Node>>;
+using timing_t =
+    timing<Node,
+           typename with_deadline<widened_t<answer_t<CostOf, Node>, Delay, edge_ref<Node>>, Deadline, Node>::type>;
 
 }  // namespace detail
 

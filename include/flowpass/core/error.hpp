@@ -9,27 +9,28 @@ namespace flowpass {
 
 /// What is wrong with an input. Each comment says what `error::nodes` and `error::number` hold.
 enum class fault : std::uint8_t {
-  too_large,          ///< More than `max_graph_size` nodes or edges.
-  duplicate_node,     ///< The node that was declared twice.
-  unknown_node,       ///< The handle that an edge names and no node has.
-  unknown_role,       ///< The node whose role is none of the enumerators.
-  cycle,              ///< The nodes of one cycle, in order.
-  wrong_input_count,  ///< The node, and the number of data inputs that it has.
-  missing_input,      ///< The node, and a slot that no edge fills.
-  duplicate_input,    ///< The node, and a slot that two edges fill.
-  no_such_input,      ///< The node, and the negative slot that an edge names.
-  no_such_output,     ///< The source and target of the edge, and the output that it reads.
-  duplicate_channel,  ///< Two sends, or two recvs, on one channel.
-  missing_frame,      ///< An enter that names no frame.
-  mixed_frames,       ///< A node, and an input of it that is in another frame than the rest.
-  two_parent_frames,  ///< Two enters that enter one frame from different frames.
-  two_loop_conds,     ///< Two loop_conds of one frame.
-  outside_any_loop,   ///< An exit, next_iteration or loop_cond that is in no frame.
-  loop_never_starts,  ///< A merge that has only back edges as data inputs.
-  bad_cost,           ///< The node, or the ends of the edge, whose time is negative or not a finite number.
-  no_loop_cond,       ///< An enter of a frame that spans parts and has no loop_cond.
-  cannot_cut,         ///< The ends of an edge between parts whose source does not fire in every iteration.
-  bad_incarnation,    ///< A node on a sending device whose incarnation is zero.
+  too_large,              ///< More than `max_graph_size` nodes or edges.
+  duplicate_node,         ///< The node that was declared twice.
+  unknown_node,           ///< The handle that an edge names and no node has.
+  unknown_role,           ///< The node whose role is none of the enumerators.
+  cycle,                  ///< The nodes of one cycle, in order.
+  wrong_input_count,      ///< The node, and the number of data inputs that it has.
+  missing_input,          ///< The node, and a slot that no edge fills.
+  duplicate_input,        ///< The node, and a slot that two edges fill.
+  no_such_input,          ///< The node, and the negative slot that an edge names.
+  no_such_output,         ///< The source and target of the edge, and the output that it reads.
+  duplicate_channel,      ///< Two sends, or two recvs, on one channel.
+  missing_frame,          ///< An enter that names no frame.
+  mixed_frames,           ///< A node, and an input of it that is in another frame than the rest.
+  two_parent_frames,      ///< Two enters that enter one frame from different frames.
+  two_loop_conds,         ///< Two loop_conds of one frame.
+  outside_any_loop,       ///< An exit, next_iteration or loop_cond that is in no frame.
+  loop_never_starts,      ///< A merge that has only back edges as data inputs.
+  bad_cost,               ///< The node, or the ends of the edge, whose time is negative or not a finite number.
+  no_loop_cond,           ///< An enter of a frame that spans parts and has no loop_cond.
+  cannot_cut,             ///< The ends of an edge between parts whose source does not fire in every iteration.
+  variable_cannot_cross,  ///< The ends of an edge that would hand a variable to a control-flow node in another part.
+  bad_incarnation,        ///< A node on a sending device whose incarnation is zero.
 };
 
 inline constexpr fault last_fault = fault::bad_incarnation;

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace flowpass {
 
@@ -32,19 +33,33 @@ constexpr bool is_control_flow(role r) {
          r == role::next_iteration || r == role::loop_cond;
 }
 
-/// The name of a frame or channel: an integer or a string. Text is copied by the call that is given it.
-struct label {
-  enum class form : std::uint8_t { absent, number, text };
-
-  form kind = form::absent;
-  std::uint64_t number = 0;
-  std::string_view text;
-
+/// The name of a frame or channel: an integer, or a string, which it copies.
+class label {
+ public:
   constexpr label() = default;
+
   template <std::integral Number>
-  constexpr label(Number name) : kind(form::number), number(static_cast<std::uint64_t>(name)) {}
+  constexpr label(Number name) {
+    for (auto rest = static_cast<std::uint64_t>(name); rest != 0; rest >>= 7U) {
+      bytes_.push_back(static_cast<char>(rest & 127U));
+    }
+    bytes_.push_back('#');
+  }
+
   template <std::convertible_to<std::string_view> Text>
-  constexpr label(const Text& name) : kind(form::text), text(name) {}
+  constexpr label(const Text& name) {
+    const std::string_view text = name;
+    bytes_.assign(text.begin(), text.end());
+    bytes_.push_back('"');
+  }
+
+  [[nodiscard]] constexpr bool empty() const { return bytes_.empty(); }
+
+  /// Equal for equal labels.
+  [[nodiscard]] constexpr std::string_view key() const { return {bytes_.data(), bytes_.size()}; }
+
+ private:
+  std::vector<char> bytes_;
 };
 
 /// What a graph says about one node. Each default is the cautious one.

@@ -11,7 +11,7 @@ enum class reason : std::uint8_t {
   implied,       ///< Another path already gives this order.
   unused,        ///< Nothing needs the node.
   value_unused,  ///< Only the node's place in the order is needed, so it is a noop.
-  always_ready,  ///< A constant with no inputs holds nothing up.
+  always_ready,  ///< A constant or noop with no inputs holds nothing up.
   bypassed,      ///< The consumers of a noop or identity depend on its inputs directly.
   anchor,        ///< Turns one output of a switch or recv into something that a control edge can wait for.
   barrier,       ///< One noop stands for a many-to-many set of control edges.
@@ -26,6 +26,7 @@ enum class reason : std::uint8_t {
   wire_cast,         ///< Narrows a value for a transfer, or widens it again.
   variable_read,     ///< Reads a variable for a node in another part, no earlier than that node would.
   follows_consumer,  ///< An enter or next_iteration fires in only some iterations, so it sits with its consumers.
+  follows_variable,  ///< A control-flow node that hands a variable on sits with it.
   control_loop,      ///< Drives the iterations of a loop on one part.
   delays_recv,       ///< Keeps a value from arriving long before its use.
 };

@@ -67,9 +67,11 @@ constexpr bool is_finite(Ticks ticks) {
   return ticks >= std::numeric_limits<Ticks>::lowest() && ticks <= std::numeric_limits<Ticks>::max();
 }
 
-template <time_value Time>
-constexpr bool is_valid_cost(Time cost) {
-  return is_finite(ticks_of(cost)) && ticks_of(cost) >= ticks_t<Time>{};
+/// True if `cost` is finite and not negative, both as it is and as a `Time`.
+template <time_value Time, time_value Given>
+constexpr bool is_valid_cost(Given cost) {
+  const auto holds = [](auto ticks) { return is_finite(ticks) && ticks >= decltype(ticks){}; };
+  return holds(ticks_of(cost)) && holds(ticks_of(static_cast<Time>(cost)));
 }
 
 /// `left + right` for a `right` that is not negative, stopping at the greatest number.
@@ -93,7 +95,7 @@ constexpr result<std::vector<ticks_t<Time>>, Node> ask_times(const plan<Node>& s
   for (id node = 0; node < source.id_limit(); ++node) {
     if (!does_users_work(access::graph(source), node)) continue;
     const auto time = std::invoke(time_of, source.handle_of(node));
-    if (!is_valid_cost(time)) return named(source, {.what = fault::bad_cost, .nodes = {node}});
+    if (!is_valid_cost<Time>(time)) return named(source, {.what = fault::bad_cost, .nodes = {node}});
     times[node] = ticks_of(static_cast<Time>(time));
   }
   return times;
@@ -112,7 +114,7 @@ constexpr result<std::vector<ticks_t<Time>>, Node> ask_edge_times(const plan<Nod
       if (origin == none || !graph.edges[edge].live()) continue;
       const auto time = std::invoke(time_of, source.user_edge(origin));
       const edge_record& it = graph.edges[origin];
-      if (!is_valid_cost(time)) return named(source, {.what = fault::bad_cost, .nodes = {it.source, it.target}});
+      if (!is_valid_cost<Time>(time)) return named(source, {.what = fault::bad_cost, .nodes = {it.source, it.target}});
       times[edge] = ticks_of(static_cast<Time>(time));
     }
   }

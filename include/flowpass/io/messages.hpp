@@ -56,6 +56,8 @@ constexpr std::string_view pattern_of(fault what) {
       return "the loop that @0 enters spans devices but has no loop_cond";
     case fault::cannot_cut:
       return "cannot cut the edge @*: @0 does not fire in every iteration of its loop; put both on one device";
+    case fault::variable_cannot_cross:
+      return "cannot cut the edge @*: it hands on a variable, not a value; put both on one device";
     case fault::bad_incarnation:
       return "the device of @0 has incarnation 0";
   }
@@ -114,7 +116,7 @@ constexpr std::string_view explain(reason why) {
     case reason::value_unused:
       return "only the node's order is needed, not its value";
     case reason::always_ready:
-      return "a constant with no inputs holds nothing up";
+      return "a constant or noop with no inputs holds nothing up";
     case reason::bypassed:
       return "a noop or identity is bypassed";
     case reason::anchor:
@@ -139,6 +141,8 @@ constexpr std::string_view explain(reason why) {
       return "a variable is read no earlier than its reader in another part is ready";
     case reason::follows_consumer:
       return "it fires in only some iterations, so it sits with its consumers";
+    case reason::follows_variable:
+      return "it hands a variable on, so it sits with the variable";
     case reason::control_loop:
       return "a control loop drives the iterations on this part";
     case reason::delays_recv:

@@ -114,6 +114,8 @@ class declusterer {
     const id copy = wires_->add_copy(node, why);
     wires_->list_inputs(node, edges_);
     for (const id edge : edges_) wires_->copy_edge(edge, graph().edges[edge].source, copy, why);
+    // What came after a `keep` node still does.
+    if (graph().nodes[node].keep) wires_->add_edge({node, copy}, why);
     wires_->list_outputs(node, edges_);
     for (const id edge : edges_) {
       if (!graph().edges[edge].is_data() || is_inside(edge)) continue;

@@ -21,9 +21,10 @@ concept optional_wire_map = !detail::given<F> || detail::optional_handle<answer_
 template <class F, class Argument>
 concept optional_incarnation_map = !detail::given<F> || std::integral<answer_t<F, Argument>>;
 
-template <class PartOf = unset, class HasHostMemory = unset, class FromHost = unset, class ToHost = unset,
-          class WireType = unset, class Incarnation = unset, class OwnIncarnation = unset>
+template <class ClusterOf = unset, class PartOf = unset, class HasHostMemory = unset, class FromHost = unset,
+          class ToHost = unset, class WireType = unset, class Incarnation = unset, class OwnIncarnation = unset>
 struct partition_options {
+  ClusterOf cluster_of = {};            ///< Give it if the graph is clustered, so that no cluster ends up on a cycle.
   PartOf part_of = {};                  ///< The part of a device, as any `handle`. By default each device is one.
   HasHostMemory has_host_memory = {};   ///< The device's memory is apart from its host's.
   FromHost from_host = {};              ///< On such a device, the edge's source leaves the value in host memory.
@@ -137,14 +138,15 @@ constexpr void list_transfers(const topology& graph, const std::vector<crossing>
 /// loop has no loop_cond (`fault::no_loop_cond`), or if an edge to be cut starts at a node that fires in only some
 /// iterations and cannot move (`fault::cannot_cut`). Time is linear in the size of the result.
 template <graph Graph, device_map<node_t<Graph>> DeviceOf, class Node = node_t<Graph>,
-          class Device = answer_t<DeviceOf, Node>, optional_device_map<Device> PartOf = unset,
-          optional_predicate<Device> HasHostMemory = unset, optional_predicate<edge_ref<Node>> FromHost = unset,
-          optional_predicate<edge_ref<Node>> ToHost = unset, optional_wire_map<Node> WireType = unset,
-          optional_incarnation_map<Device> Incarnation = unset, optional_incarnation_map<Node> OwnIncarnation = unset>
+          class Device = answer_t<DeviceOf, Node>, optional_cluster_map<Node> ClusterOf = unset,
+          optional_device_map<Device> PartOf = unset, optional_predicate<Device> HasHostMemory = unset,
+          optional_predicate<edge_ref<Node>> FromHost = unset, optional_predicate<edge_ref<Node>> ToHost = unset,
+          optional_wire_map<Node> WireType = unset, optional_incarnation_map<Device> Incarnation = unset,
+          optional_incarnation_map<Node> OwnIncarnation = unset>
 constexpr result<partitioned<Node, Device>, Node> partition(
     const Graph& input, const DeviceOf& device_of,
-    const partition_options<PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation>& options =
-        {}) {
+    const partition_options<ClusterOf, PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation>&
+        options = {}) {
   auto source = detail::open(input);
   if (!source) return source.error();
   const plan<Node>& asked = source->plan;
@@ -155,7 +157,8 @@ constexpr result<partitioned<Node, Device>, Node> partition(
                        .has_host_memory = detail::ask_each_device(devices.keys, options.has_host_memory),
                        .from_host = detail::ask_edges(asked, options.from_host, &detail::edge_origins::at_source),
                        .to_host = detail::ask_edges(asked, options.to_host, &detail::edge_origins::at_target),
-                       .wire_types = detail::ask_wire_types(asked, options.wire_type)};
+                       .wire_types = detail::ask_wire_types(asked, options.wire_type),
+                       .cluster = detail::ask_clusters(asked, options.cluster_of)};
   detail::cutter cuts(where);
   if (const auto found = cuts.run(source->flow.order)) return detail::named(asked, *found);
 

@@ -10,18 +10,22 @@ namespace flowpass::detail {
 /// An output of one of these can be dead while the node is live, so a control edge from it says less than a data edge.
 constexpr bool has_own_deadness(role r) { return r == role::switch_ || r == role::recv; }
 
-/// False while every `keep` node is only an input. Any value may then be wanted.
+/// True if some `keep` node is an output: it reads a value, or it waits for something and nothing reads it. Any other
+/// may be only an input.
 constexpr bool declares_outputs(const topology& graph) {
-  flags fed(graph.node_count());
-  flags read(graph.node_count());
+  flags waits;
+  flags read;
+  bool reads = false;
   each_edge(graph, [&](id /*edge*/, const edge_record& it) {
-    if (it.is_data()) read.set(it.source);
-    fed.set(it.target);
+    if (it.is_data() && graph.nodes[it.source].keep) read.set(it.source);
+    if (!graph.nodes[it.target].keep) return;
+    waits.set(it.target);
+    reads = reads || it.is_data();
   });
-  for (id node = 0; node < graph.node_count(); ++node) {
-    if (graph.nodes[node].keep && (fed[node] || !read[node])) return true;
+  for (id node = 0; node < graph.node_count() && !reads; ++node) {
+    if (waits[node] && !read[node]) return true;
   }
-  return false;
+  return reads;
 }
 
 /// Removes what nothing needs, and turns into noops the nodes whose value nothing needs.
@@ -29,18 +33,13 @@ class pruner {
  public:
   constexpr pruner(rewiring& wires, bool values_may_go) : wires_(&wires), values_may_go_(values_may_go) {}
 
-  /// Consumers go first, so one sweep removes a whole unused chain.
+  /// Being unused spreads to producers and being always ready to consumers, so each has a sweep in its direction.
   constexpr void run(const std::vector<id>& order) {
-    for (std::size_t at = order.size(); at-- > 0;) {
-      const id node = order[at];
-      if (!graph().live(node) || graph().nodes[node].keep) continue;
-      if (is_always_ready(node)) release_consumers(node);
-      if (!value_is_unused(node)) continue;
-      if (wires_->is_unneeded(node)) {
-        wires_->remove_node(node, reason::unused);
-      } else if (may_become_noop(node)) {
-        make_noop(node);
-      }
+    for (std::size_t at = order.size(); at-- > 0;) drop_unused_value(order[at]);
+    for (const id node : order) {
+      if (!is_always_ready(node)) continue;
+      release_consumers(node);
+      drop_unused_value(node);
     }
   }
 
@@ -48,8 +47,19 @@ class pruner {
   [[nodiscard]] constexpr const topology& graph() const { return wires_->graph(); }
   [[nodiscard]] constexpr degree edges_of(id node) const { return wires_->degree_of(node); }
 
+  constexpr void drop_unused_value(id node) {
+    if (!graph().live(node) || graph().nodes[node].keep || !value_is_unused(node)) return;
+    if (wires_->is_unneeded(node)) {
+      wires_->remove_node(node, reason::unused);
+    } else if (may_become_noop(node) && !is_always_ready(node)) {
+      make_noop(node);
+    }
+  }
+
   [[nodiscard]] constexpr bool is_always_ready(id node) const {
-    return graph().role_of(node) == role::constant && edges_of(node).in() == 0 && edges_of(node).control_out > 0;
+    const node_record& it = graph().nodes[node];
+    const bool does_nothing = it.role == role::constant || it.role == role::noop;
+    return does_nothing && !it.keep && edges_of(node).in() == 0 && edges_of(node).control_out > 0;
   }
 
   [[nodiscard]] constexpr bool value_is_unused(id node) const {

@@ -19,8 +19,9 @@ class cutter {
 
   constexpr std::optional<problem> run(const std::vector<id>& order) {
     const bool loops = graph().may_have(role::enter);
+    keep_aliases_with_variables(*where_);
     if (loops) loop_mover(*where_).run(order);
-    variable_reader(*where_).run();
+    if (std::optional<problem> found = variable_reader(*where_).run()) return found;
     if (loops) {
       frames_ = frames_of(graph(), precedence_of(graph()));
       if (std::optional<problem> found = loops_.add(*where_, frames_)) return found;

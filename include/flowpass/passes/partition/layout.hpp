@@ -30,6 +30,7 @@ struct layout {
   edge_fact from_host;
   edge_fact to_host;
   std::vector<id> wire_types;  ///< For each of the user's edges, from 1. It is 0, or missing, for no cast.
+  std::vector<id> cluster;     ///< Of each node that the graph came with.
   flags settled = {};          ///< The next_iterations whose memory is that of their consumers...
   flags settled_on_host = {};  ///< ...and which of them use the host's.
 
@@ -63,6 +64,12 @@ struct layout {
   constexpr id add_copy(id original, id beside, reason why) {
     device.push_back(id{device[beside]});
     return graph->add_copy(original, beside, why);
+  }
+
+  constexpr void move(id node, id beside, reason why) {
+    graph->nodes[node].moved = why;
+    graph->nodes[node].beside = graph->nodes[beside].beside;
+    device[node] = device[beside];
   }
 
   /// A new node whose one data input is `output` of `source`.

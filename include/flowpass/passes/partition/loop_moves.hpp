@@ -62,19 +62,13 @@ class loop_mover {
     id holder = node;
     for (std::size_t at = 0; at < uses.size(); ++at) {
       const id consumer = graph().edges[uses[at].edge].target;
-      if (at == 0 && uses[at].remote) move(node, consumer);
+      if (at == 0 && uses[at].remote) where_->move(node, consumer, why);
       if (at > 0 && !uses[at].goes_with(uses[at - 1])) holder = copy(node, consumer);
       if (holder != node) graph().move_source(uses[at].edge, holder, why);
       if (graph().role_of(node) != role::next_iteration) continue;
       where_->settled.set(holder);
       where_->settled_on_host.set(holder, uses[at].on_host);
     }
-  }
-
-  constexpr void move(id node, id consumer) {
-    graph().nodes[node].moved = why;
-    graph().nodes[node].beside = graph().nodes[consumer].beside;
-    where_->device[node] = where_->device[consumer];
   }
 
   constexpr id copy(id node, id consumer) {

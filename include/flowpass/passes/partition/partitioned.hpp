@@ -64,10 +64,12 @@ class partitioned : public plan<Node> {
       : plan<Node>(std::move(edits)), table_(std::move(table)) {}
 
   /// In the order in which their first nodes were described.
-  [[nodiscard]] constexpr const std::vector<part<Device>>& parts() const { return table_.parts; }
+  [[nodiscard]] constexpr const std::vector<part<Device>>& parts() const& { return table_.parts; }
+  [[nodiscard]] constexpr std::vector<part<Device>> parts() && { return table_.parts; }
 
   /// The pairs that were in the graph already, then the new ones.
-  [[nodiscard]] constexpr const std::vector<transfer<Device>>& transfers() const { return table_.transfers; }
+  [[nodiscard]] constexpr const std::vector<transfer<Device>>& transfers() const& { return table_.transfers; }
+  [[nodiscard]] constexpr std::vector<transfer<Device>> transfers() && { return table_.transfers; }
 
   [[nodiscard]] constexpr const Device& device_of(node_id node) const { return table_.devices[table_.device_of[node]]; }
   [[nodiscard]] constexpr std::size_t part_of(node_id node) const {
