@@ -83,8 +83,7 @@ class plan {
       if (it.is_data()) [[unlikely]] {
         found.push_back(user_edge(id));
       } else {  // Built in place: copying a record that was just written field by field stalls the processor.
-        found.emplace_back(handles[it.source], handles[it.target], detail::control_port, detail::control_port,
-                           edge_id{id});
+        found.emplace_back(handles[it.source], handles[it.target], detail::control_port, detail::control_port, id);
       }
     }
     return std::vector(std::move(found));  // Were `found` the result itself, its end could not stay in a register.

@@ -38,8 +38,8 @@ constexpr lists_of<Item> group(id keys, const Pairs& pairs) {
 /// The same graph with every edge turned round.
 constexpr adjacency reversed(const adjacency& lists) {
   return group(lists.size(), [&](auto emit) {
-    for (id key = 0; key < lists.size(); ++key) {
-      for (const id item : lists[key]) emit(item, key);
+    for (id source = 0; source < lists.size(); ++source) {
+      for (const id target : lists[source]) emit(target, source);
     }
   });
 }

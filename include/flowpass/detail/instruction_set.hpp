@@ -13,8 +13,8 @@ enum class instruction_set : std::uint8_t { portable, vector128, avx2, avx512 };
 inline bool is_available(instruction_set set) {
 #if defined(__GNUC__) && defined(__x86_64__)
   __builtin_cpu_init();  // A pass may run in a static initialiser, before the runtime has asked the processor.
-  if (set == instruction_set::avx512) return static_cast<bool>(__builtin_cpu_supports("avx512f"));
-  if (set == instruction_set::avx2) return static_cast<bool>(__builtin_cpu_supports("avx2"));
+  if (set == instruction_set::avx512) return __builtin_cpu_supports("avx512f");
+  if (set == instruction_set::avx2) return __builtin_cpu_supports("avx2");
 #endif
 #if defined(__GNUC__)
   if (set == instruction_set::vector128) return true;
