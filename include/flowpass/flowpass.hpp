@@ -4,6 +4,7 @@
 
 #include <flowpass/analysis/frames.hpp>
 #include <flowpass/analysis/roofline.hpp>
+#include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/analysis/times.hpp>
 #include <flowpass/analysis/topological_order.hpp>
 #include <flowpass/analysis/validate.hpp>
@@ -14,5 +15,8 @@
 #include <flowpass/passes/insert_barriers.hpp>
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/partition.hpp>
+#include <flowpass/passes/partition/blocking_order.hpp>
+#include <flowpass/passes/partition/reachable_functions.hpp>
 #include <flowpass/passes/rewrite_noops.hpp>
+#include <flowpass/passes/schedule_recvs.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>

@@ -9,14 +9,7 @@ using test::field;
 using test::op;
 
 const auto decluster = [](const auto& graph) {
-  const auto is_shape = [&](const auto& edge) { return graph.op_of(edge.target).kind == "reshape" && edge.input == 1; };
-  return flowpass::decluster(graph, field(graph, &op::cluster),
-                             flowpass::decluster_options{.device_of = field(graph, &op::device),
-                                                         .must_compile = field(graph, &op::must_compile),
-                                                         .reads_shape_only = field(graph, &op::reads_shape_only),
-                                                         .from_host = test::from_host(graph),
-                                                         .to_host = test::to_host(graph),
-                                                         .must_be_constant = is_shape});
+  return flowpass::decluster(graph, field(graph, &op::cluster), test::decluster_options(graph));
 };
 
 void check_becomes(const std::string& before, const std::string& after) {

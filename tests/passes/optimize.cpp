@@ -7,6 +7,7 @@ namespace {
 using test::canonical;
 using test::field;
 using test::op;
+using test::repeated;
 
 const auto optimize = [](const auto& graph) {
   return flowpass::optimize(graph, field(graph, &op::device), field(graph, &op::cluster));
@@ -26,15 +27,6 @@ void check_becomes(const std::string& before, const std::string& after) {
 }
 
 void check_unchanged(const std::string& text) { check_becomes(text, text); }
-
-/// `count` nodes, made from `pattern` with each `$` replaced by the node's number.
-std::string repeated(int count, const std::string& pattern) {
-  std::string text;
-  for (int node = 0; node < count; ++node) {
-    for (const char letter : pattern) text += letter == '$' ? std::to_string(node) : std::string(1, letter);
-  }
-  return text;
-}
 
 std::string noop_between(int inputs, int consumers) {
   return "g=noop(" + repeated(inputs, "^a$,") + "); " + repeated(consumers, "!b$=effect(^g); ");

@@ -16,7 +16,7 @@
 
 namespace test {
 
-/// What a plan says about a node, apart from its handles.
+/// What a plan says about a node, with ops in place of handles.
 struct node_change {
   flowpass::plan_node<int> node;
   const op* origin;

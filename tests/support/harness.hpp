@@ -6,6 +6,7 @@
 
 #include <flowpass/core/rebuild.hpp>
 #include <flowpass/io/messages.hpp>
+#include <flowpass/passes/decluster.hpp>
 
 #include "support/catch.hpp"
 #include "support/graph_types.hpp"
@@ -26,6 +27,19 @@ auto from_host(const Graph& graph) {
 template <class Graph>
 auto to_host(const Graph& graph) {
   return [&graph](const auto& edge) { return graph.op_of(edge.target).kind == "mixed" && edge.input == 0; };
+}
+
+template <class Graph>
+auto decluster_options(const Graph& graph) {
+  const auto is_shape = [&graph](const auto& edge) {
+    return graph.op_of(edge.target).kind == "reshape" && edge.input == 1;
+  };
+  return flowpass::decluster_options{.device_of = field(graph, &op::device),
+                                     .must_compile = field(graph, &op::must_compile),
+                                     .reads_shape_only = field(graph, &op::reads_shape_only),
+                                     .from_host = from_host(graph),
+                                     .to_host = to_host(graph),
+                                     .must_be_constant = is_shape};
 }
 
 /// The value of a result. An error is thrown as its message.

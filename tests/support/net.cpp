@@ -163,6 +163,18 @@ std::string net::inputs_of(const op& node) const {
   return joined(data, ",");
 }
 
+std::string numbered(const std::string& pattern, int number) {
+  std::string text;
+  for (const char letter : pattern) text += letter == '$' ? std::to_string(number) : std::string(1, letter);
+  return text;
+}
+
+std::string repeated(int count, const std::string& pattern) {
+  std::string text;
+  for (int number = 0; number < count; ++number) text += numbered(pattern, number);
+  return text;
+}
+
 net parse(const std::string& text) { return parser(text).run(); }
 
 std::string print(const net& graph) {

@@ -68,6 +68,12 @@ std::string canonical(const net& graph);
 
 inline std::string canonical(const std::string& text) { return canonical(parse(text)); }
 
+/// `pattern` with each `$` replaced by `number`.
+std::string numbered(const std::string& pattern, int number);
+
+/// The same for each number below `count`, joined.
+std::string repeated(int count, const std::string& pattern);
+
 /// A counting loop in frame `f`, with input `x` and output `y`. `body` defines `b` from `s:1`.
 inline std::string loop(const std::string& body = "b=identity(s:1)") {
   return "e=enter[f](x); m=merge(e,n); t=pure(m); c=loop_cond(t); s=switch(m,c); " + body +

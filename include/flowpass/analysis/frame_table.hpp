@@ -82,4 +82,17 @@ constexpr frame_table frames_of(const topology& graph, const precedence& flow) {
   return table;
 }
 
+/// The successors of each node, and one more node for each frame, which stands between all its enters and all its
+/// exits. Through its back edges any exit may depend on any enter.
+constexpr adjacency precedence_with_whole_loops(const topology& graph, const frame_table& table) {
+  const id nodes = graph.node_count();
+  return group(nodes + graph.frames, [&](auto emit) {
+    each_precedence(graph, emit);
+    for (id node = 0; node < nodes && graph.frames > 1; ++node) {
+      if (graph.role_of(node) == role::enter) emit(node, nodes + table.of_outputs[node]);
+      if (graph.role_of(node) == role::exit) emit(nodes + table.of_inputs[node], node);
+    }
+  });
+}
+
 }  // namespace flowpass::detail

@@ -111,7 +111,7 @@ constexpr result<std::vector<ticks_t<Time>>, Node> ask_edge_times(const plan<Nod
     times.assign(graph.edge_count(), 0);
     for (id edge = 0; edge < graph.edge_count(); ++edge) {
       const id origin = graph.origins(edge).at_target;
-      if (origin == none || !graph.edges[edge].live()) continue;
+      if (origin == none) continue;
       const auto time = std::invoke(time_of, source.user_edge(origin));
       const edge_record& it = graph.edges[origin];
       if (!is_valid_cost<Time>(time)) return named(source, {.what = fault::bad_cost, .nodes = {it.source, it.target}});

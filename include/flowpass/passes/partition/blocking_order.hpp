@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include <flowpass/analysis/precedence.hpp>
+#include <flowpass/core/result.hpp>
+#include <flowpass/core/sequence.hpp>
+#include <flowpass/passes/partition/partitioned.hpp>
+
+namespace flowpass {
+
+/// For each part, an order in which one thread can run its nodes without deadlock, even if each send blocks until it is
+/// received. A pair within a part is a copy, and its send must not block. Back edges are ignored, so the promise is for
+/// graphs without loops.
+///
+/// The orders are cut from one order of the whole graph, in which a send and its recv are a single step. Only the
+/// user's own pairs can make that impossible, which is `fault::cycle`. Linear time.
+template <class Node, class Device>
+constexpr result<std::vector<sequence<Node>>, Node> blocking_order(const partitioned<Node, Device>& split) {
+  const plan<Node>& edits = split;
+  const detail::topology& graph = detail::access::graph(edits);
+  const auto rendezvous_of = [&](node_id node) -> const transfer<Device>* {
+    const transfer<Device>* const pair = split.transfer_of(node);
+    const bool is_end = pair != nullptr && (node == pair->send || node == pair->recv);
+    return is_end && split.part_of(pair->send) != split.part_of(pair->recv) ? pair : nullptr;
+  };
+  const auto step_of = [&](node_id node) { return rendezvous_of(node) == nullptr ? node : rendezvous_of(node)->send; };
+  const detail::adjacency successors = detail::group(graph.node_count(), [&](auto emit) {
+    detail::each_precedence(graph, [&](node_id earlier, node_id later) {
+      if (step_of(earlier) != step_of(later)) emit(step_of(earlier), step_of(later));
+    });
+  });
+  const std::vector<node_id> steps = detail::kahn_order(successors);
+  if (steps.size() < graph.node_count()) {
+    return detail::named(edits, {.what = fault::cycle, .nodes = detail::find_cycle(successors, steps)});
+  }
+
+  std::vector<std::vector<node_id>> orders(split.parts().size(), std::vector<node_id>{});
+  for (const node_id node : steps) {
+    if (!graph.live(node) || step_of(node) != node) continue;
+    orders[split.part_of(node)].push_back(node);
+    if (const auto* const pair = rendezvous_of(node)) orders[split.part_of(pair->recv)].push_back(pair->recv);
+  }
+  std::vector<sequence<Node>> named;
+  named.reserve(orders.size());
+  for (const std::vector<node_id>& order : orders) named.push_back(detail::sequence_of(edits, order));
+  return named;
+}
+
+}  // namespace flowpass

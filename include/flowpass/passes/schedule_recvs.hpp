@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/firing.hpp>
+#include <flowpass/analysis/frame_table.hpp>
+#include <flowpass/analysis/time_priority_order.hpp>
+#include <flowpass/passes/partition/partitioned.hpp>
+
+namespace flowpass {
+namespace detail {
+
+/// Finds for a recv a node to wait for. All gates follow one order of the whole graph, so they close no cycle.
+template <number Ticks>
+class recv_gates {
+ public:
+  constexpr recv_gates(const topology& graph, const std::vector<id>& device, std::vector<Ticks> starts)
+      : device_(&device), frames_(frames_of(graph, precedence_of(graph))), starts_(std::move(starts)) {
+    successors_ = precedence_with_whole_loops(graph, frames_);
+    starts_.resize(successors_.size(), 0);
+    const std::vector<id> order = sort_by_time(successors_, starts_, Ticks{});
+    position_ = positions(order, successors_.size());
+    const firing_gaps firing(graph);
+    std::vector<std::pair<id, id>> candidates;
+    for (const id node : order) {
+      if (node >= graph.node_count() || !does_users_work(graph, node) || !firing.fires_every_iteration(node)) continue;
+      if (is_control_flow(graph.role_of(node)) || graph.role_of(node) == role::recv) continue;
+      candidates.push_back({lane_keys_.intern(lane_of(node)), node});
+    }
+    lanes_ = group(lane_keys_.size(), [&](auto emit) {
+      for (const auto& [lane, node] : candidates) emit(lane, node);
+    });
+  }
+
+  /// The node before the last one that starts at least `lead` ahead of the first consumer of `output`, so the transfer
+  /// overlaps at least one node. It is `none` if the value is not even sent by then.
+  [[nodiscard]] constexpr id gate_for(id send, id output, Ticks lead) const {
+    id use = none;
+    for (const id consumer : successors_[output]) {
+      if (position_[consumer] == none) return none;
+      if (use == none || position_[consumer] < position_[use]) use = consumer;
+    }
+    const id lane_number = lane_keys_.find(lane_of(output));
+    if (use == none || lane_number == none || starts_[use] < lead) return none;
+    const std::span<const id> lane = lanes_[lane_number];
+    const auto end = std::partition_point(lane.begin(), lane.end(), [&](id node) {
+      return position_[node] < position_[use] && starts_[node] <= starts_[use] - lead;
+    });
+    return end - lane.begin() < 2 || starts_[end[-1]] <= starts_[send] ? none : end[-2];
+  }
+
+ private:
+  [[nodiscard]] constexpr tuple_key lane_of(id node) const { return {(*device_)[node], frames_.of_outputs[node]}; }
+
+  const std::vector<id>* device_;
+  frame_table frames_;
+  std::vector<Ticks> starts_;
+  adjacency successors_;
+  std::vector<id> position_;
+  id_table<tuple_key> lane_keys_;
+  adjacency lanes_;  ///< The nodes that can be gates, for each device and frame, in order.
+};
+
+}  // namespace detail
+
+/// Keeps values from arriving long before their use: each recv that `partition` made for a value waits, through a
+/// trigger, for a node of its device and frame that runs a little earlier than its first consumer.
+///
+/// `start_of` gives the expected start of each node, from `simulate` for example, and `lead_of` how long before its use
+/// the transfer of an edge should be free to start. Wrong times cost speed, but never cause a deadlock.
+/// O(edges + nodes log nodes).
+template <class Node, class Device, time_map<Node> StartOf, optional_time_map<edge_ref<Node>> LeadOf = unset>
+constexpr result<partitioned<Node, Device>, Node> schedule_recvs(partitioned<Node, Device> split,
+                                                                 const StartOf& start_of, const LeadOf& lead_of = {}) {
+  using Time = detail::widened_t<answer_t<StartOf, Node>, LeadOf, edge_ref<Node>>;
+  plan<Node>& edits = split;
+  auto starts = detail::ask_times<Time>(edits, start_of);
+  if (!starts) return starts.error();
+  const auto leads = detail::ask_edge_times<Time>(edits, lead_of);
+  if (!leads) return leads.error();
+
+  detail::topology& graph = detail::access::graph(edits);
+  detail::part_table<Device>& table = detail::part_access::table(split);
+  const detail::recv_gates gates(graph, table.device_of, std::move(*starts));
+  detail::id_map<node_id, node_id> triggers(no_id);
+  for (const transfer<Device>& pair : table.transfers) {
+    if (pair.is_control || pair.edge == no_id || split.part_of(pair.send) == split.part_of(pair.recv)) continue;
+    const node_id output = pair.after_recv == no_id ? pair.recv : pair.after_recv;
+    const node_id gate = gates.gate_for(pair.send, output, leads->empty() ? 0 : (*leads)[pair.edge]);
+    if (gate == no_id) continue;
+    node_id& trigger = triggers[gate];
+    if (trigger == no_id) {
+      trigger = graph.add_node(role::trigger, gate, gate, reason::delays_recv);
+      graph.add_edge(gate, trigger, reason::delays_recv);
+      table.device_of.push_back(node_id{table.device_of[gate]});
+      table.parts[split.part_of(gate)].nodes.push_back(trigger);
+    }
+    graph.add_edge(trigger, pair.recv, reason::delays_recv);
+  }
+  return split;
+}
+
+}  // namespace flowpass
