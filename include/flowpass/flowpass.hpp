@@ -8,6 +8,7 @@
 #include <flowpass/analysis/times.hpp>
 #include <flowpass/analysis/topological_order.hpp>
 #include <flowpass/analysis/validate.hpp>
+#include <flowpass/analysis/verify.hpp>
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/apply.hpp>
 #include <flowpass/core/rebuild.hpp>

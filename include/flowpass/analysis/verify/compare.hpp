@@ -1,0 +1,195 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/verify/trace.hpp>
+#include <flowpass/analysis/verify/verdict.hpp>
+
+namespace flowpass::detail::proof {
+
+/// A witness whose nodes are still sites.
+struct difference {
+  loss what = loss::invalid;
+  site first = {};
+  site second = {};
+};
+
+using finding = std::optional<difference>;
+
+/// What is wrong with the edges of `after`, whatever the outcomes.
+constexpr finding compare_wiring(const program& before, const program& after) {
+  // Some runtimes kill a merge at the first dead enter that it sees, whatever its other inputs are.
+  const auto each_exposed = [](const program& code, const auto& visit) {
+    for (id node = 0; node < count_of(code.nodes); ++node) {
+      if (code.nodes[node].role != role::enter) continue;
+      for (const wire& edge : code.wires[node]) {
+        const instruction& to = code.nodes[edge.target];
+        if (to.role == role::merge && edge.input < to.data && to.data - to.back_edges > 1 && to.is.known) {
+          visit(code.nodes[node], to, tuple_key{to.is.name, edge.input});
+        }
+      }
+    }
+  };
+  finding found;
+  id_table<tuple_key> exposed;
+  each_exposed(before, [&](const auto& /*enter*/, const auto& /*merge*/, tuple_key input) { exposed.intern(input); });
+  each_exposed(after, [&](const instruction& enter, const instruction& merge, tuple_key input) {
+    if (!found && exposed.find(input) == none) found = difference{loss::enter_feeds_merge, {&merge}, {&enter}};
+  });
+  for (id node = 0; node < count_of(after.nodes); ++node) {
+    for (const wire& edge : after.wires[node]) {
+      const instruction& to = after.nodes[edge.target];
+      if (after.nodes[node].part != to.part) return difference{loss::joins_parts, {&after.nodes[node]}, {&to}};
+    }
+  }
+  return found;
+}
+
+inline constexpr std::size_t word = 64;
+
+/// As many items from `first` on as a word has bits.
+template <class Item>
+constexpr std::span<const Item> block(const std::vector<Item>& items, std::size_t first) {
+  return {items.data() + first, std::min(word, items.size() - first)};
+}
+
+/// Compares two runs under the same outcomes. Orders are checked 64 sources at a time, so memory stays linear.
+class comparison {
+ public:
+  constexpr comparison(const trace& before, const trace& after) : before_(&before), after_(&after) {
+    for (const observation& it : after.observations) keys_.intern(it.key());
+    alike_ = group(keys_.size(), [&](auto emit) {
+      for (id at = 0; const observation& it : after.observations) emit(keys_.find(it.key()), at++);
+    });
+  }
+
+  constexpr finding first_difference() {
+    if (const finding found = compare_ends()) return found;
+    if (const finding found = compare_results()) return found;
+    for (std::size_t first = 0; first < pairs_.size(); first += word) {
+      if (const finding found = compare_orders(block(pairs_, first))) return found;
+    }
+    for (std::size_t first = 0; first < before_->kept_orders.size(); first += word) {
+      if (const finding found = compare_kept_orders(block(before_->kept_orders, first))) return found;
+    }
+    return {};
+  }
+
+ private:
+  struct pair {
+    const observation* before;
+    const observation* after;
+  };
+
+  static constexpr std::uint64_t bit(std::size_t at) { return std::uint64_t{1} << at; }
+
+  /// A dead effect does nothing, except that a send passes a dead mark on.
+  static constexpr bool shows(const observation& it) {
+    return it.value != dead || it.at.node->is.keep || it.at.node->role == role::send;
+  }
+
+  /// The observations of `after` that are the same as this one.
+  [[nodiscard]] constexpr std::span<const id> matches(const observation& it) const {
+    const id number = keys_.find(it.key());
+    return number == none ? std::span<const id>() : alike_[number];
+  }
+
+  [[nodiscard]] constexpr finding compare_ends() const {
+    if (!before_->ended()) return {};
+    if (after_->cut_off.node != nullptr) return difference{loss::never_stops, after_->cut_off};
+    if (after_->waiting_recv.node != nullptr) return difference{loss::waits_for_ever, after_->waiting_recv};
+    if (after_->unreceived_send.node != nullptr) return difference{loss::never_received, after_->unreceived_send};
+    return {};
+  }
+
+  [[nodiscard]] constexpr std::optional<loss> compare_result(const observation& old) const {
+    const observation* same = nullptr;
+    for (const id at : matches(old)) {
+      const observation& it = after_->observations[at];
+      if (shows(it) && std::exchange(same, &it) != nullptr) return loss::runs_twice;
+    }
+    if (same == nullptr) return matches(old).empty() ? loss::no_longer_runs : loss::now_dead;
+    if (same->value == old.value) return {};
+    if (old.value == dead) return loss::now_runs;
+    return same->value == dead ? loss::now_dead : loss::other_value;
+  }
+
+  /// Also pairs up all that has an order to keep. A read may go, with its reader, or be done by several copies.
+  constexpr finding compare_results() {
+    flags expected(count_of(after_->observations));
+    for (const observation& old : before_->observations) {
+      if (old.what == seen::waypoint || !shows(old)) continue;
+      if (old.what == seen::result) {
+        if (const std::optional<loss> lost = compare_result(old)) return difference{*lost, old.at};
+      }
+      for (const id at : matches(old)) {
+        expected.set(at);
+        if (after_->observations[at].value != dead) pairs_.push_back({&old, &after_->observations[at]});
+      }
+    }
+    for (id at = 0; const observation& it : after_->observations) {
+      if (!expected[at++] && it.what == seen::result && shows(it)) {
+        return difference{it.value == dead ? loss::now_dead : loss::now_runs, it.at};
+      }
+    }
+    return {};
+  }
+
+  /// A read has an order only against effects.
+  constexpr finding compare_orders(std::span<const pair> sources) {
+    old_bits_.assign(before_->events.size(), 0);
+    new_bits_.assign(after_->events.size(), 0);
+    std::uint64_t reads = 0;
+    std::uint64_t effects = 0;
+    for (std::size_t at = 0; at < sources.size(); ++at) {
+      const observation& old = *sources[at].before;
+      old_bits_[old.end] |= bit(at);
+      new_bits_[sources[at].after->end] |= bit(at);
+      if (old.what == seen::read) reads |= bit(at);
+      if (old.what == seen::result && old.at.node->effect) effects |= bit(at);
+    }
+    before_->events.spread(old_bits_);
+    after_->events.spread(new_bits_);
+    for (const auto& [old, now] : pairs_) {
+      std::uint64_t lost = old_bits_[old->start] & ~new_bits_[now->start];
+      if (old->what == seen::read) lost &= effects;
+      if (!old->at.node->effect) lost &= ~reads;
+      if (lost == 0) continue;
+      const observation& source = *sources[word - 1 - static_cast<std::size_t>(std::countl_zero(lost))].before;
+      if (old->what == seen::read) return difference{loss::early_read, old->at, source.at};
+      return difference{source.what == seen::read ? loss::late_read : loss::order, old->at, source.at};
+    }
+    return {};
+  }
+
+  constexpr finding compare_kept_orders(std::span<const kept_order> orders) {
+    const auto passing = [&](site at) { return matches({.what = seen::waypoint, .at = at}); };
+    new_bits_.assign(after_->events.size(), 0);
+    for (std::size_t at = 0; at < orders.size(); ++at) {
+      for (const id source : passing(orders[at].source)) new_bits_[after_->observations[source].end] |= bit(at);
+    }
+    after_->events.spread(new_bits_);
+    for (std::size_t at = 0; at < orders.size(); ++at) {
+      for (const id found : passing(orders[at].target)) {
+        if ((new_bits_[after_->observations[found].start] & bit(at)) != 0) continue;
+        return difference{loss::kept_order, orders[at].target, orders[at].source};
+      }
+    }
+    return {};
+  }
+
+  const trace* before_;
+  const trace* after_;
+  id_table<tuple_key> keys_;
+  adjacency alike_;
+  std::vector<pair> pairs_;
+  std::vector<std::uint64_t> old_bits_;
+  std::vector<std::uint64_t> new_bits_;
+};
+
+}  // namespace flowpass::detail::proof

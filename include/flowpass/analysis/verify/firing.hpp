@@ -1,0 +1,169 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include <flowpass/analysis/verify/trace.hpp>
+
+namespace flowpass::detail::proof {
+
+/// As `token::read`: the value is no variable's.
+inline constexpr id plain = none;
+/// As `token::read`: the token stands for a variable that is yet to be read.
+inline constexpr id unread = none - 1;
+
+struct token {
+  symbol value = absent;
+  id event = none;
+  /// `plain`, `unread`, or the event at which a new node read the variable on behalf of whoever gets the token.
+  id read = plain;
+
+  [[nodiscard]] constexpr bool live() const { return value > dead; }
+};
+
+/// What a node gives when it fires.
+struct firing {
+  site at;
+  bool live = false;
+  token out = {.value = dead};
+  symbol signature = dead;  ///< All that an observer can tell about it.
+  symbol taken = absent;    ///< A switch's live output, or a merge's output 1.
+  id start = none;
+
+  [[nodiscard]] constexpr token on(int output) const {
+    const token nothing{.value = dead, .event = out.event};
+    if (output == control_port) return {.value = live ? unit : dead, .event = out.event};
+    if (!out.live()) return nothing;
+    const role kind = at.node->role;
+    const auto port = static_cast<symbol>(output);
+    if (kind == role::switch_) return port == taken ? out : nothing;
+    if (output == 0) return out;
+    if (kind == role::merge) return {.value = taken, .event = out.event};
+    return {.value = combine(out.value, port), .event = out.event, .read = out.read};
+  }
+};
+
+/// The table of roles in docs/meaning.md, for one node whose inputs are in.
+class evaluator {
+ public:
+  constexpr evaluator(world& shared, trace& record, site at, std::span<token> inputs)
+      : world_(&shared), trace_(&record), node_(at.node), inputs_(inputs), made_{.at = at} {}
+
+  constexpr firing fire() && {
+    if (node_->role == role::merge) {
+      merge();
+    } else {
+      wait_for_all();
+      if (made_.live) compute();
+    }
+    made_.start = trace_->events.close();
+    if (node_->role != role::opaque) trace_->events.after(made_.start);
+    made_.out.event = trace_->events.close();
+    if (reads_for_another_) made_.out.read = made_.start;
+    if (made_.live) made_.signature = combine(made_.signature, node_->effect ? 1U : 0U);
+    return made_;
+  }
+
+ private:
+  [[nodiscard]] constexpr std::span<token> data() const { return inputs_.first(node_->data); }
+  [[nodiscard]] constexpr symbol now() const { return world_->iterations.symbol_of(made_.at.iteration); }
+
+  constexpr void after_all(std::span<const token> tokens) {
+    for (const token& it : tokens) {
+      if (it.value != absent) trace_->events.after(it.event);
+    }
+  }
+
+  /// Which of several live inputs wins is not known, so the value stands for the set of them.
+  constexpr void merge() {
+    symbol values = 0;
+    bool alike = true;
+    for (id slot = 0; slot < node_->data; ++slot) {
+      const token& it = inputs_[slot];
+      if (!it.live()) continue;
+      if (!made_.live) made_.out = it;
+      made_.live = true;
+      made_.out.read = std::min(made_.out.read, it.read);
+      alike = alike && it.value == made_.out.value;
+      values += combine(unit, it.value);
+      made_.taken = combine(made_.taken, slot);
+      trace_->events.after(it.event);
+    }
+    if (!made_.live) return after_all(inputs_);
+    if (!alike) made_.out.value = combine(values, 0);
+    made_.signature = combine(made_.out.value, made_.taken);
+    trace_->events.after(trace_->events.close(true));
+    after_all(inputs_.subspan(node_->data));
+  }
+
+  constexpr void wait_for_all() {
+    made_.live = node_->role == role::trigger || node_->role == role::recv ||
+                 std::all_of(inputs_.begin(), inputs_.end(), [](const token& it) { return it.live(); });
+    after_all(inputs_);
+    if (made_.live) read_variables();
+  }
+
+  [[nodiscard]] constexpr bool only_forwards() const {
+    const role kind = node_->role;
+    return kind == role::identity || kind == role::cast || node_->peer != none;
+  }
+
+  [[nodiscard]] constexpr bool reads(id slot) const {
+    if (inputs_[slot].read == plain) return false;
+    return !is_control_flow(node_->role) || node_->role == role::loop_cond || slot == 1;
+  }
+
+  /// Each read yields a value of its own. A new node that only forwards reads on behalf of its consumer.
+  constexpr void read_variables() {
+    if (!node_->is.known && only_forwards()) {
+      reads_for_another_ = node_->data == 1 && inputs_[0].read == unread;
+      return;
+    }
+    id ready = none;
+    for (id slot = 0; slot < node_->data; ++slot) {
+      if (!reads(slot)) continue;
+      token& it = inputs_[slot];
+      if (ready == none) {
+        ready = trace_->events.close();
+        trace_->events.after(ready);
+      }
+      const id event = it.read == unread ? ready : it.read;
+      trace_->observations.push_back({.what = seen::read, .at = made_.at, .input = slot, .start = event, .end = event});
+      it.value = combine(combine(it.value, node_->is.computes), now());
+      it.read = plain;
+    }
+  }
+
+  constexpr void compute() {
+    made_.signature = combine(unit, static_cast<std::uint64_t>(node_->role));
+    for (const token& it : data()) made_.signature = combine(made_.signature, it.value);
+    if (node_->data > 0 && (only_forwards() || is_control_flow(node_->role))) {
+      made_.out = inputs_[0];
+      return steer();
+    }
+    made_.out.value = combine(combine(made_.signature, node_->is.computes), node_->effect ? now() : absent);
+    if (node_->role == role::variable) made_.out.read = unread;
+    if (node_->role == role::recv && !world_->answers.ask(made_.out.value, made_.at)) made_.out.value = dead;
+  }
+
+  constexpr void steer() {
+    if (node_->role == role::switch_) {
+      made_.taken = world_->answers.ask(inputs_[1].value, made_.at) ? 1 : 0;
+    } else if (node_->role == role::loop_cond) {
+      const bool must_stop = world_->iterations.index(made_.at.iteration) == world_->last_iteration;
+      made_.taken = world_->answers.ask(made_.out.value, made_.at, must_stop) ? 1 : 0;
+    } else if (node_->role == role::next_iteration) {
+      // Each iteration gets values of its own, so that a loop whose body changes nothing may still end after any.
+      made_.out.value = combine(made_.out.value, now());
+    }
+  }
+
+  world* world_;
+  trace* trace_;
+  const instruction* node_;
+  std::span<token> inputs_;
+  firing made_;
+  bool reads_for_another_ = false;
+};
+
+}  // namespace flowpass::detail::proof

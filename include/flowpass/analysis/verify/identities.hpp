@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <flowpass/analysis/verify/program.hpp>
+#include <flowpass/core/callables.hpp>
+
+namespace flowpass::detail::proof {
+
+/// The identity of each node of the first graph, removed ones included.
+constexpr std::vector<identity> own_identities(const topology& graph) {
+  std::vector<identity> found;
+  found.reserve(graph.nodes.size());
+  for (id node = 0; node < graph.node_count(); ++node) {
+    const node_record& it = graph.nodes[node];
+    found.push_back({.name = node, .computes = it.copy ? it.origin : node, .keep = it.keep});
+  }
+  each_edge(graph, [&](id /*edge*/, const edge_record& it) {
+    if (it.kind == edge_kind::kept_control) found[it.source].watched = found[it.target].watched = true;
+  });
+  return found;
+}
+
+/// The node of `before` that `node` of `after` is, or `none`.
+template <class Node>
+constexpr id counterpart(const plan<Node>& before, const plan<Node>& after, id node) {
+  const topology& first = access::graph(before);
+  const topology& second = access::graph(after);
+  const id origin = before.id_of(after.handle_of(node));
+  if (node < second.user_nodes) return origin;
+  if (node < first.user_nodes || node >= first.node_count()) return none;
+  const node_record& it = first.nodes[node];
+  return it.origin == origin && it.added == second.nodes[node].added && it.copy == second.nodes[node].copy ? node
+                                                                                                           : none;
+}
+
+/// The node of `before` that `node` of `after` is a copy of, or `none`.
+template <class Node, class CopyOf>
+constexpr id original(const plan<Node>& before, const plan<Node>& after, id node, const CopyOf& copy_of) {
+  const topology& graph = access::graph(after);
+  if (node >= graph.user_nodes && !graph.nodes[node].copy) return none;
+  const id same = before.id_of(after.handle_of(node));
+  if constexpr (given<CopyOf>) {
+    if (same != none) return same;
+    const std::optional<Node> named = std::invoke(copy_of, after.handle_of(node));
+    if (named) return before.id_of(*named);
+  }
+  return same;
+}
+
+/// The identity of each node of `after`, given those of `before`.
+template <class Node, class CopyOf>
+constexpr std::vector<identity> matched_identities(const plan<Node>& before, const std::vector<identity>& known,
+                                                   const plan<Node>& after, const CopyOf& copy_of) {
+  std::vector<identity> found;
+  found.reserve(after.id_limit());
+  for (id node = 0; node < after.id_limit(); ++node) {
+    if (const id same = counterpart(before, after, node); same != none) {
+      found.push_back(known[same]);
+    } else if (const id copied = original(before, after, node, copy_of); copied != none) {
+      found.push_back(known[copied]);
+      found.back().keep = false;
+    } else {
+      found.push_back({.name = before.id_limit() + node, .computes = before.id_limit() + node, .known = false});
+    }
+  }
+  return found;
+}
+
+}  // namespace flowpass::detail::proof

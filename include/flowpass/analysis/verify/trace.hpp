@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include <flowpass/analysis/verify/outcomes.hpp>
+
+namespace flowpass::detail::proof {
+
+/// The events of a run, each after its causes. An event follows all its causes, or in a race at least one.
+class history {
+ public:
+  constexpr void clear() {
+    events_.clear();
+    causes_.clear();
+  }
+
+  /// Adds a cause to the event that the next `close` makes.
+  constexpr void after(id cause) { causes_.push_back(cause); }
+
+  constexpr id close(bool race = false) {
+    events_.push_back({.end = count_of(causes_), .race = race});
+    return size() - 1;
+  }
+
+  [[nodiscard]] constexpr id size() const { return count_of(events_); }
+
+  /// Given some bits on events, adds to each event the bits of all that are sure to come before it.
+  constexpr void spread(std::vector<std::uint64_t>& bits) const {
+    const auto first = std::find_if(bits.begin(), bits.end(), [](std::uint64_t word) { return word != 0; });
+    for (id event = static_cast<id>(first - bits.begin()) + 1; event < size(); ++event) {
+      std::uint64_t any = 0;
+      std::uint64_t all = ~any;
+      for (id at = events_[event - 1].end; at < events_[event].end; ++at) {
+        any |= bits[causes_[at]];
+        all &= bits[causes_[at]];
+      }
+      bits[event] |= events_[event].race ? all : any;
+    }
+  }
+
+ private:
+  struct entry {
+    id end = 0;  ///< Of its causes.
+    bool race = false;
+  };
+
+  std::vector<entry> events_;
+  std::vector<id> causes_;
+};
+
+enum class seen : std::uint8_t {
+  result,    ///< An effect or keep node fired.
+  read,      ///< One input of a node read a variable.
+  waypoint,  ///< An end of a kept control edge ran.
+};
+
+struct observation {
+  seen what = seen::result;
+  site at;
+  id input = 0;
+  symbol value = unit;
+  id start = none;  ///< The event that waits for its inputs.
+  id end = none;    ///< The event that its consumers wait for. It follows `start` unless the node is opaque.
+
+  /// Equal for the same observation of either graph.
+  [[nodiscard]] constexpr tuple_key key() const {
+    return {at.node->is.name, at.iteration, static_cast<id>(what), input};
+  }
+};
+
+struct kept_order {
+  site source;
+  site target;
+};
+
+/// All that is remembered of one run.
+struct trace {
+  history events = {};
+  std::vector<observation> observations = {};
+  std::vector<kept_order> kept_orders = {};
+  site waiting_recv = {};
+  site unreceived_send = {};
+  site cut_off = {};        ///< A next_iteration that would have gone past the last iteration.
+  bool impossible = false;  ///< A loop went on although its loop_cond was false.
+  bool too_long = false;
+
+  [[nodiscard]] constexpr bool ended() const {
+    return waiting_recv.node == nullptr && unreceived_send.node == nullptr && cut_off.node == nullptr;
+  }
+
+  constexpr void clear() {
+    events.clear();
+    observations.clear();
+    kept_orders.clear();
+    waiting_recv = unreceived_send = cut_off = {};
+    impossible = too_long = false;
+  }
+};
+
+}  // namespace flowpass::detail::proof

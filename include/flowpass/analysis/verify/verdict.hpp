@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <flowpass/core/error.hpp>
+#include <flowpass/core/facts.hpp>
+
+namespace flowpass {
+
+/// What a rewrite lost. Each comment says what `witness::nodes` holds.
+enum class loss : std::uint8_t {
+  invalid,            ///< Nothing: `witness::invalid` says why the rewritten graph is not valid.
+  joins_parts,        ///< The ends of an edge between two parts.
+  enter_feeds_merge,  ///< A merge of several forward inputs, and an enter that now feeds it directly.
+  waits_for_ever,     ///< A recv that is ready and gets no message.
+  never_received,     ///< A send whose recv does not fire.
+  never_stops,        ///< A next_iteration that goes on where every loop had ended.
+  no_longer_runs,     ///< An effect or keep node that ran, or was dead, and now never fires.
+  now_runs,           ///< An effect that did not run, or a keep node that was dead or never fired.
+  now_dead,           ///< An effect or keep node that is now dead.
+  runs_twice,         ///< An effect that runs together with a copy of it.
+  other_value,        ///< An effect or keep node that has other values, or does something else with them.
+  order,              ///< An effect or keep node, and one that it no longer waits for.
+  kept_order,         ///< The target and the source of a kept control edge.
+  early_read,         ///< A reader of a variable, and an effect that the read no longer waits for.
+  late_read,          ///< An effect, and a reader of a variable whose read it no longer waits for.
+};
+
+/// A node in one iteration.
+template <class Node>
+struct occurrence {
+  Node node;                                  ///< For a new node of a plan, the one that it was made for.
+  std::vector<std::uint32_t> iteration = {};  ///< One number from 0 for each loop around it, the outermost first.
+  std::optional<role> added = {};             ///< The role of a new node of a plan.
+};
+
+/// What a switch or loop_cond found its predicate to be, or whether an outside recv got a live message.
+template <class Node>
+struct branch_outcome {
+  occurrence<Node> at;
+  flowpass::role role = flowpass::role::switch_;
+  bool value = false;
+};
+
+/// One run in which two graphs differ.
+template <class Node>
+struct witness {
+  loss what = loss::invalid;
+  std::vector<occurrence<Node>> nodes = {};
+  std::vector<branch_outcome<Node>> outcomes = {};  ///< One for each distinct predicate, at the first node to ask.
+  std::optional<error<Node>> invalid = {};
+};
+
+/// True if no difference was found. `message` in io/verdict.hpp puts it into words.
+template <class Node>
+struct verdict {
+  std::optional<flowpass::witness<Node>> witness = {};
+  bool exhaustive = false;  ///< Every outcome was tried, and none showed a difference.
+  std::size_t runs = 0;
+
+  constexpr explicit operator bool() const { return !witness.has_value(); }
+};
+
+}  // namespace flowpass
