@@ -76,8 +76,10 @@ TEST_CASE("a variable is handed on within its own part") {
             .starts_with("cannot cut the edge 'v' -> 'm'"));
 }
 
-TEST_CASE("a read for a cluster waits for the cluster's inputs, not for its members") {
-  CHECK(partitioned("v=variable(); w=effect()@1; a=pure(w)@1#K; r=effect(v,a)@1#K").inputs_of("trigger1") == "^w");
+TEST_CASE("a cluster does not wait in its middle for a read") {
+  const test::net result =
+      partitioned("v=variable(); a=effect(v)@1#K; r=effect(v,a)@1#K; b=pure(r)@1#K; c=pure(a)@1#K");
+  CHECK((result["a"].cluster && result["c"].cluster && !result["r"].cluster && !result["b"].cluster));
 }
 
 TEST_CASE("partitioning names a node that lacks an input") {

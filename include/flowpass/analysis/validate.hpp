@@ -57,20 +57,15 @@ constexpr std::optional<problem> check_channels(const topology& graph) {
   return {};
 }
 
-/// A cycle, or the first fault in the frames.
-constexpr std::optional<problem> find_flow_fault(const topology& graph, const precedence& flow) {
+/// The first fault of a graph that has no edits.
+constexpr std::optional<problem> find_fault(const topology& graph, const precedence& flow) {
+  if (std::optional<problem> found = check_ports(graph)) return found;
+  if (std::optional<problem> found = check_channels(graph)) return found;
   if (flow.order.size() < graph.node_count()) {
     return problem{.what = fault::cycle, .nodes = find_cycle(flow.successors, flow.order)};
   }
   if (may_have_loops(graph)) return frames_of(graph, flow).fault;
   return {};
-}
-
-/// The first fault of a graph that has no edits.
-constexpr std::optional<problem> find_fault(const topology& graph, const precedence& flow) {
-  if (std::optional<problem> found = check_ports(graph)) return found;
-  if (std::optional<problem> found = check_channels(graph)) return found;
-  return find_flow_fault(graph, flow);
 }
 
 /// What every pass starts from: a valid graph, and its order.

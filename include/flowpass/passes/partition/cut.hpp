@@ -28,8 +28,7 @@ class cutter {
       if (std::optional<problem> found = find_unsafe_cut()) return found;
     }
     for (id edge = 0, edges = graph().edge_count(); edge < edges; ++edge) {
-      const edge_record& it = graph().edges[edge];
-      if (it.live() && (where_->crosses_parts(it) || where_->crosses_memories(edge))) cut(edge);
+      if (graph().edges[edge].live() && where_->must_cut(edge)) cut(edge);
     }
     return {};
   }
@@ -60,6 +59,8 @@ class cutter {
     if (number == crossings_.size()) {
       crossings_.push_back(it.is_data() ? carry_value(edge, wire_type != 0) : carry_control(edge));
     }
+    // An edge that must stay does so at both ends.
+    if (it.kind == edge_kind::kept_control) graph().edges[crossings_[number].first_hop].kind = it.kind;
     where_->reroute(edge, crossings_[number].output(), it.is_data() ? reason::transfer : reason::control_transfer);
   }
 
@@ -68,7 +69,8 @@ class cutter {
     crossing made{.edge = edge, .from_host = where_->leaves_host(edge), .to_host = where_->enters_host(edge)};
     if (narrowed) {
       made.before_send = where_->add_reader_of(edge, role::cast, reason::wire_cast);
-      made.send = where_->add_reader(role::send, made.before_send, 0, it.source, reason::transfer);
+      made.send = where_->add_reader(role::send, made.before_send, 0, it.source, reason::transfer,
+                                     {.at_source = graph().origins(edge).at_source});
     } else {
       made.send = where_->add_reader_of(edge, role::send, reason::transfer);
     }
@@ -82,7 +84,7 @@ class cutter {
     constexpr reason why = reason::control_transfer;
     const edge_record it = graph().edges[edge];
     crossing made{.before_send = where_->add_node(role::constant, it.source, it.source, why), .edge = edge};
-    graph().add_edge(it.source, made.before_send, why);
+    made.first_hop = graph().add_edge(it.source, made.before_send, why);
     made.send = where_->add_reader(role::send, made.before_send, 0, it.source, why);
     made.recv = add_recv(made.send, it, why);
     made.after_recv = where_->add_reader(role::identity, made.recv, 0, it.target, why);

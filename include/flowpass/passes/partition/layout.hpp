@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <flowpass/analysis/aliases.hpp>
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/topology.hpp>
 
@@ -14,6 +15,7 @@ struct crossing {
   id before_send = none;  ///< The narrowing cast, or a control edge's constant.
   id after_recv = none;   ///< The widening cast, or a control edge's identity.
   id edge = none;         ///< The first edge that it replaced.
+  id first_hop = none;    ///< The control edge into the constant.
   bool from_host = false;
   bool to_host = false;
 
@@ -31,7 +33,8 @@ struct layout {
   edge_fact to_host;
   std::vector<id> wire_types;  ///< For each of the user's edges, from 1. It is 0, or missing, for no cast.
   std::vector<id> cluster;     ///< Of each node that the graph came with.
-  flags settled = {};          ///< The next_iterations whose memory is that of their consumers...
+  flags variables = {};        ///< The nodes whose output is a variable itself.
+  flags settled = {};          ///< The nodes whose memory was chosen for them...
   flags settled_on_host = {};  ///< ...and which of them use the host's.
 
   [[nodiscard]] constexpr id part(id node) const { return part_of_device[device[node]]; }
@@ -44,11 +47,22 @@ struct layout {
   }
   [[nodiscard]] constexpr bool enters_host(id edge) const { return on_host(edge, graph->edges[edge].target, to_host); }
 
-  /// True for an edge within a device whose ends use different memories. A send or recv uses whichever it is given.
+  /// True for an edge within a device whose ends use different memories. A send or recv uses whichever it is given, and
+  /// a variable that is handed on stays where it is.
   [[nodiscard]] constexpr bool crosses_memories(id edge) const {
     const edge_record& it = graph->edges[edge];
-    return device[it.source] == device[it.target] && leaves_host(edge) != enters_host(edge) &&
-           graph->role_of(it.source) != role::recv && graph->role_of(it.target) != role::send;
+    if (device[it.source] != device[it.target] || leaves_host(edge) == enters_host(edge)) return false;
+    return graph->role_of(it.source) != role::recv && graph->role_of(it.target) != role::send &&
+           !(variables[it.source] && hands_on(*graph, edge));
+  }
+
+  [[nodiscard]] constexpr bool must_cut(id edge) const {
+    return crosses_parts(graph->edges[edge]) || crosses_memories(edge);
+  }
+
+  constexpr void settle(id node, bool on_host) {
+    settled.set(node);
+    settled_on_host.set(node, on_host);
   }
 
   [[nodiscard]] constexpr id wire_type(id edge) const {

@@ -65,9 +65,7 @@ class loop_mover {
       if (at == 0 && uses[at].remote) where_->move(node, consumer, why);
       if (at > 0 && !uses[at].goes_with(uses[at - 1])) holder = copy(node, consumer);
       if (holder != node) graph().move_source(uses[at].edge, holder, why);
-      if (graph().role_of(node) != role::next_iteration) continue;
-      where_->settled.set(holder);
-      where_->settled_on_host.set(holder, uses[at].on_host);
+      if (graph().role_of(node) == role::next_iteration) where_->settle(holder, uses[at].on_host);
     }
   }
 
