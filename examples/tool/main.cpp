@@ -6,12 +6,14 @@
 #include <CLI/CLI.hpp>
 
 #include "commands/commands.hpp"
+#include "system/failure.hpp"
 #include "system/terminal.hpp"
 
 namespace {
 
 constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
+constexpr int rejected = 3;
 
 using command = void (*)(const tool::options&);
 
@@ -29,6 +31,7 @@ class command_line {
         add_rewrite("partition", "Replace edges between devices by sends and recvs", tool::commands::partition));
     add_times();
     add_compile();
+    add_verify();
   }
 
   /// Returns the exit status.
@@ -90,6 +93,17 @@ class command_line {
                               tool::commands::compile, "Also write the graph here; .gz compresses"));
   }
 
+  void add_verify() {
+    CLI::App& it = *app_.add_subcommand("verify", "Check that a rewrite kept a graph's meaning")->group("Commands");
+    it.add_option("before", given_.input, "The graph as it was; - for standard input")->type_name("FILE")->required();
+    it.add_option("after", given_.after, "The rewritten graph; - for standard input")->type_name("FILE")->required();
+    it.add_option_function<int>(
+          "--runs", [this](int runs) { given_.most_runs = static_cast<std::size_t>(runs); },
+          "The most sets of branch outcomes to try (default: 512)")
+        ->check(CLI::Range(1, 1'000'000'000));
+    it.callback([this] { chosen_ = tool::commands::verify; });
+  }
+
   CLI::App app_{"The passes of a dataflow compiler, on graphs in files.", "flowpass"};
   tool::options given_;
   command chosen_ = nullptr;
@@ -104,6 +118,7 @@ int main(int argc, char** argv) {
     std::fputs("flowpass: out of memory\n", stderr);
   } catch (const std::exception& why) {
     std::fprintf(stderr, "flowpass: %s\n", why.what());
+    if (dynamic_cast<const tool::rejection*>(&why) != nullptr) return rejected;
   }
   return bad_input;
 }

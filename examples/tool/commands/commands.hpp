@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,8 @@ namespace tool {
 /// What the command line says. Each command reads only the fields that it has flags for.
 struct options {
   std::string input;
+  std::string after;
+  std::optional<std::size_t> most_runs;
   std::optional<std::string> output;
   std::optional<std::string> parts_dir;
   bool explain = false;
@@ -26,6 +29,8 @@ void decluster(const options& given);
 void partition(const options& given);
 void times(const options& given);
 void compile(const options& given);
+/// Also throws a `rejection`.
+void verify(const options& given);
 
 }  // namespace commands
 }  // namespace tool

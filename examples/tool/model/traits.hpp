@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -16,23 +17,25 @@ template <>
 struct flowpass::graph_traits<tool::graph> {
   using node = tool::node_index;
 
-  static void describe(const tool::graph& graph, describer<node>& out) {
+  /// A node's handle is its position, unless `handle_of` maps positions to something else.
+  template <class HandleOf = std::identity>
+  static void describe(const tool::graph& graph, describer<node>& out, const HandleOf& handle_of = {}) {
     out.reserve(graph.nodes.size(), graph.edges.size());
     for (const auto& [index, it] : ranges::views::enumerate(graph.nodes)) {
       const std::string frame = spelling(it.frame);
       const std::string channel = spelling(it.channel);
-      out.node(static_cast<node>(index), {.role = it.role,
-                                          .pure = it.pure,
-                                          .keep = it.keep,
-                                          .frame = frame.empty() ? label() : label(frame),
-                                          .loop_invariant = it.loop_invariant,
-                                          .channel = channel.empty() ? label() : label(channel)});
+      out.node(handle_of(static_cast<node>(index)), {.role = it.role,
+                                                     .pure = it.pure,
+                                                     .keep = it.keep,
+                                                     .frame = frame.empty() ? label() : label(frame),
+                                                     .loop_invariant = it.loop_invariant,
+                                                     .channel = channel.empty() ? label() : label(channel)});
     }
     for (const tool::edge& it : graph.edges) {
       if (it.is_data) {
-        out.data(it.source, it.target, {.output = it.output, .input = it.input});
+        out.data(handle_of(it.source), handle_of(it.target), {.output = it.output, .input = it.input});
       } else {
-        out.control(it.source, it.target, {.keep = it.keep});
+        out.control(handle_of(it.source), handle_of(it.target), {.keep = it.keep});
       }
     }
   }

@@ -17,4 +17,10 @@ class failure : public std::runtime_error {
       : std::runtime_error(printable(fmt::format(pattern, std::forward<Arguments>(arguments)...))) {}
 };
 
+/// A rewrite that changed the graph's meaning. The tool prints the message and exits with 3.
+class rejection : public failure {
+ public:
+  using failure::failure;
+};
+
 }  // namespace tool

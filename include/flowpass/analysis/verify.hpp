@@ -97,7 +97,13 @@ constexpr witness<Node> witness_of(const trial& held, const plan<Node>& before, 
   for (const site at : {held.found->first, held.found->second}) {
     if (at.node != nullptr) shown.nodes.push_back(in_handles(at));
   }
-  for (const decision& it : held.shared.answers.decisions()) {
+  std::vector<decision> decisions = held.shared.answers.decisions();
+  std::sort(decisions.begin(), decisions.end(), [&](const decision& left, const decision& right) {
+    const std::vector<id> first = held.shared.iterations.spelt_out(left.at.iteration);
+    const std::vector<id> second = held.shared.iterations.spelt_out(right.at.iteration);
+    return first != second ? first < second : left.at.node->is.name < right.at.node->is.name;
+  });
+  for (const decision& it : decisions) {
     shown.outcomes.push_back({in_handles(it.at), it.at.node->role, it.value});
   }
   return shown;

@@ -29,7 +29,7 @@ constexpr finding compare_wiring(const program& before, const program& after) {
       if (code.nodes[node].role != role::enter) continue;
       for (const wire& edge : code.wires[node]) {
         const instruction& to = code.nodes[edge.target];
-        if (to.role == role::merge && edge.input < to.data && to.data - to.back_edges > 1 && to.is.known) {
+        if (to.role == role::merge && edge.input < to.data && to.is.known) {
           visit(code.nodes[node], to, tuple_key{to.is.name, edge.input});
         }
       }
@@ -39,7 +39,8 @@ constexpr finding compare_wiring(const program& before, const program& after) {
   id_table<tuple_key> exposed;
   each_exposed(before, [&](const auto& /*enter*/, const auto& /*merge*/, tuple_key input) { exposed.intern(input); });
   each_exposed(after, [&](const instruction& enter, const instruction& merge, tuple_key input) {
-    if (!found && exposed.find(input) == none) found = difference{loss::enter_feeds_merge, {&merge}, {&enter}};
+    if (found || merge.data - merge.back_edges < 2) return;
+    if (exposed.find(input) == none) found = difference{loss::enter_feeds_merge, {&merge}, {&enter}};
   });
   for (id node = 0; node < count_of(after.nodes); ++node) {
     for (const wire& edge : after.wires[node]) {

@@ -134,15 +134,19 @@ class machine {
 
   constexpr void put_off(task job, const firing& leaving = {}) {
     const iteration_table& iterations = world_->iterations;
-    std::vector<id> place(1, code_->rank[job.node]);
+    const bool is_exit = leaving.at.node != nullptr;
+    std::size_t size = is_exit ? 2 : 1;
+    for (id at = blocks_[job.block].iteration; at != iteration_table::outside; at = iterations.parent(at)) size += 2;
+    // Each loop around it with its iteration, then the node. An exit has `none` first, to follow every iteration.
+    std::vector<id> place(size, none);
+    place[--size] = code_->rank[job.node];
     id iteration = blocks_[job.block].iteration;
     for (id frame = blocks_[job.block].frame; frame != root_frame; frame = code_->frames[frame].parent) {
-      place.push_back(iterations.index(iteration));
-      if (place.size() == 2 && leaving.at.node != nullptr) place.push_back(none);  // After every iteration.
-      place.push_back(code_->rank[code_->nodes.size() + frame]);
+      place[--size] = iterations.index(iteration);
+      if (is_exit && frame == blocks_[job.block].frame) --size;
+      place[--size] = code_->rank[code_->nodes.size() + frame];
       iteration = iterations.parent(iteration);
     }
-    std::reverse(place.begin(), place.end());
     late_.push({std::move(place), job, leaving});
   }
 

@@ -1,0 +1,32 @@
+#include "model/verify.hpp"
+
+#include "commands/commands.hpp"
+#include "commands/graph_file.hpp"
+#include "system/failure.hpp"
+
+namespace tool::commands {
+namespace {
+
+/// With two files, a message must say which one it is about.
+graph_file read_as(const char* which, const std::string& path) {
+  try {
+    return graph_file(path);
+  } catch (const failure& why) {
+    throw failure("{}: {}", which, why.what());
+  }
+}
+
+}  // namespace
+
+void verify(const options& given) {
+  if (given.input == standard_stream && given.after == standard_stream) {
+    throw failure("only one of the two graphs can come from standard input");
+  }
+  const graph_file before = read_as("before", given.input);
+  const graph_file after = read_as("after", given.after);
+  const verdict found = verified(before.graph(), after.graph(), given.most_runs);
+  if (!found.accepted) throw rejection("rejected: {}", found.text);
+  write_files({{.path = standard_stream, .contents = printable(found.text) + '\n'}});
+}
+
+}  // namespace tool::commands
