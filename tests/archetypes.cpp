@@ -113,6 +113,8 @@ TEST_CASE("the analyses need no more than their concepts") {
   CHECK(flowpass::validate(graph)->size().nodes == 4);
   CHECK((flowpass::topological_order(graph).value()[3] == node(3)));
   CHECK(flowpass::frames(graph)->loops.empty());
+  CHECK(flowpass::verify(graph, *flowpass::partition(graph, device_of{}))->exhaustive);
+  CHECK(!*flowpass::verify(graph, graph, flowpass::verify_options{.part_of = device_of{}}));
   CHECK(flowpass::estimate_times(graph, cost_of{})->makespan.count() == 8);
 }
 

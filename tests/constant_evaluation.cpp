@@ -95,6 +95,11 @@ TEST_CASE("the passes run at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::partition(loop, &is_body)->transfers().size() == 3);
 }
 
+TEST_CASE("rewrites are verified at compile time") {
+  CHECK_AT_BOTH_TIMES(flowpass::verify(fan, *flowpass::optimize(fan))->exhaustive);
+  CHECK_AT_BOTH_TIMES(flowpass::verify(loop, loop)->exhaustive);
+}
+
 TEST_CASE("plans are carried out at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::rebuild(*flowpass::optimize(fan), counter{}) == 15);
   CHECK_AT_BOTH_TIMES(calls_to_apply() == 2);

@@ -249,10 +249,10 @@ TEST_CASE("verify samples where the outcomes are many") {
   const test::net before = test::parse(branches + "y=effect(^e0,^e39)");
   CHECK(flowpass::message(*verified(before, before, 20)) == "no difference in a sample of outcomes (20 runs)");
   const auto found = verified(before, test::parse(branches + "y=effect(^e0,^e20,^e39)"), 40);
-  REQUIRE(found->witness);
-  CHECK(found->witness->what == flowpass::loss::now_dead);
-  CHECK(found->witness->nodes.at(0).node == "y");
-  CHECK(found->witness->outcomes.size() == 40);
+  const auto witness = found->witness.value_or(flowpass::witness<std::string>{});
+  CHECK(witness.what == flowpass::loss::now_dead);
+  CHECK(witness.nodes.at(0).node == "y");
+  CHECK(witness.outcomes.size() == 40);
 }
 
 TEST_CASE("only a fault of the first graph is an error") {

@@ -86,21 +86,22 @@ class trial {
 
 /// The difference that a trial found, in the user's handles.
 template <class Node>
-constexpr witness<Node> witness_of(const trial& held, const plan<Node>& before, const plan<Node>& after) {
+constexpr witness<Node> witness_of(const difference& found, const world& shared, const plan<Node>& before,
+                                   const plan<Node>& after) {
   const auto in_handles = [&](site at) {
     const plan<Node>& source = at.node->in_after ? after : before;
-    occurrence<Node> named{source.handle_of(at.node->source), held.shared.iterations.spelt_out(at.iteration)};
+    occurrence<Node> named{source.handle_of(at.node->source), shared.iterations.spelt_out(at.iteration)};
     if (at.node->source >= access::graph(source).user_nodes) named.added = at.node->role;
     return named;
   };
-  witness<Node> shown{.what = held.found->what};
-  for (const site at : {held.found->first, held.found->second}) {
+  witness<Node> shown{.what = found.what};
+  for (const site at : {found.first, found.second}) {
     if (at.node != nullptr) shown.nodes.push_back(in_handles(at));
   }
-  std::vector<decision> decisions = held.shared.answers.decisions();
+  std::vector<decision> decisions = shared.answers.decisions();
   std::sort(decisions.begin(), decisions.end(), [&](const decision& left, const decision& right) {
-    const std::vector<id> first = held.shared.iterations.spelt_out(left.at.iteration);
-    const std::vector<id> second = held.shared.iterations.spelt_out(right.at.iteration);
+    const std::vector<id> first = shared.iterations.spelt_out(left.at.iteration);
+    const std::vector<id> second = shared.iterations.spelt_out(right.at.iteration);
     return first != second ? first < second : left.at.node->is.name < right.at.node->is.name;
   });
   for (const decision& it : decisions) {
@@ -145,7 +146,8 @@ constexpr result<verdict<node_t<Before>>, node_t<Before>> verify(const Before& b
   proof::trial held(*old, *now, options.most_trips);
   held.explore(options.most_runs, options.seed);
   if (held.too_long) return error<Node>{.what = fault::too_large};
-  if (held.found) return verdict<Node>{.witness = proof::witness_of(held, *first, *second), .runs = held.runs};
+  if (held.found)
+    return verdict<Node>{.witness = proof::witness_of(*held.found, held.shared, *first, *second), .runs = held.runs};
   return verdict<Node>{.exhaustive = held.exhaustive, .runs = held.runs};
 }
 

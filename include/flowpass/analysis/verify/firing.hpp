@@ -89,7 +89,10 @@ class evaluator {
       made_.taken = combine(made_.taken, slot);
       trace_->events.after(it.event);
     }
-    if (!made_.live) return after_all(inputs_);
+    if (!made_.live) {
+      after_all(inputs_);
+      return;
+    }
     if (!alike) made_.out.value = combine(values, 0);
     made_.signature = combine(made_.out.value, made_.taken);
     trace_->events.after(trace_->events.close(true));
@@ -139,7 +142,8 @@ class evaluator {
     for (const token& it : data()) made_.signature = combine(made_.signature, it.value);
     if (node_->data > 0 && (only_forwards() || is_control_flow(node_->role))) {
       made_.out = inputs_[0];
-      return steer();
+      steer();
+      return;
     }
     made_.out.value = combine(combine(made_.signature, node_->is.computes), node_->effect ? now() : absent);
     if (node_->role == role::variable) made_.out.read = unread;

@@ -15,15 +15,13 @@ namespace flowpass::detail::proof {
 /// a new predicate, which a loop_cond may yet settle; a merge that has not heard from all its inputs; and an exit.
 class machine {
  public:
-  /// Nested loops multiply, so a run is given up once its loops hold this many nodes and edges.
-  static constexpr std::size_t most_unrolled = std::size_t{1} << 24U;
-
   constexpr machine(const program& code, world& shared) : code_(&code), world_(&shared) {}
 
   constexpr const trace& run() {
     reset();
     const id root = block_of(root_frame, iteration_table::outside);
-    const std::size_t limit = most_unrolled + cells_.size() + tokens_.size();
+    // Nested loops multiply, so there must be a size at which a run is given up.
+    const std::size_t limit = (std::size_t{1} << 20U) + (100 * (code_->nodes.size() + code_->wires.items.size()));
     for (id node = 0; node < count_of(code_->nodes); ++node) {
       if (code_->nodes[node].data + code_->nodes[node].controls == 0) ready_.push_back({node, root});
     }
@@ -189,13 +187,18 @@ class machine {
     if (std::exchange(cell_of(job).fired, true)) return;
     const instruction& it = code_->nodes[job.node];
     const firing made = evaluator(*world_, trace_, {&it, blocks_[job.block].iteration}, inputs_of(job)).fire();
-    if (it.role == role::exit) return put_off(job, made);
-    observe(made, made.at.iteration);
-    if (it.role == role::enter) return enter(made);
-    if (it.role == role::next_iteration) return go_on(made, job);
+    if (it.role != role::exit) observe(made, made.at.iteration);
     if (it.role == role::loop_cond) blocks_[job.block].told_to_stop = made.live && made.taken == 0;
     if (it.role == role::send && it.peer != none) deliver({.target = it.peer}, job.block, made.on(0));
-    emit(made, job.block);
+    if (it.role == role::exit) {
+      put_off(job, made);
+    } else if (it.role == role::enter) {
+      enter(made);
+    } else if (it.role == role::next_iteration) {
+      go_on(made, job);
+    } else {
+      emit(made, job.block);
+    }
   }
 
   constexpr instance& instance_of(id frame, id part, id around) { return instances_[{frame, part, around}]; }

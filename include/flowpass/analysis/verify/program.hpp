@@ -65,16 +65,13 @@ struct program {
 constexpr result<opened<id>, id> revalidated(const topology& graph) {
   describer<id> out;
   out.reserve(graph.nodes.size(), graph.edges.size());
-  const auto label_of = [](id number) { return number == none ? label() : label(number); };
   for (id node = 0; node < graph.node_count(); ++node) {
     const node_record& it = graph.nodes[node];
     if (!graph.live(node)) continue;
-    out.node(node, {.role = it.role,
-                    .pure = it.pure,
-                    .keep = it.keep,
-                    .frame = label_of(it.frame),
-                    .loop_invariant = it.loop_invariant,
-                    .channel = label_of(it.channel)});
+    node_facts facts{.role = it.role, .pure = it.pure, .keep = it.keep, .loop_invariant = it.loop_invariant};
+    if (it.frame != none) facts.frame = it.frame;
+    if (it.channel != none) facts.channel = it.channel;
+    out.node(node, facts);
   }
   each_edge(graph, [&](id edge, const edge_record& it) {
     if (it.is_data()) {
