@@ -41,7 +41,7 @@ constexpr auto loop = flowpass::make_graph<std::string_view>([](auto& out) {
 });
 
 constexpr int device_of(int node) { return node == 7 ? 1 : 0; }
-constexpr bool is_body(std::string_view node) { return node == "body"; }
+constexpr int is_body(std::string_view node) { return node == "body" ? 1 : 0; }
 constexpr std::optional<int> one_cluster(int /*node*/) { return 0; }
 constexpr bool is_first(int node) { return node == 0; }
 constexpr std::chrono::seconds two_seconds(int /*node*/) { return std::chrono::seconds(2); }

@@ -53,8 +53,11 @@ struct lowering {
   }
 
   void add_edge(int from, int to, const flowpass::plan_edge& edge) {
-    if (edge.is_data()) return made.instructions[to].operands.push_back({from, edge.output});
-    made.instructions[to].waits.push_back(from);
+    if (edge.is_data()) {
+      made.instructions[to].operands.push_back({from, edge.output});
+    } else {
+      made.instructions[to].waits.push_back(from);
+    }
   }
 
   [[nodiscard]] program finish() const { return made; }

@@ -83,6 +83,37 @@ TEST_CASE("a device with no edge to the rest of its loop still runs in every ite
   CHECK(control_loops(partitioned(loop() + "; k=invariant[f](x)@1; w=effect(k)@1")) == std::vector{0, 1});
 }
 
+TEST_CASE("a loop that its loop_cond does not steer alone finishes too") {
+  const std::string body = GENERATE("w=effect(s:1)@1; z=switch(w,w); b=identity(z:1); !early=exit(z:0)",
+                                    "g=switch(x,p); k=invariant[f](g:1); b=effect(s:1,k)@1",
+                                    "z=switch(m,m); b=effect(z:1)@1", "b=effect(s:0)@1");
+  CHECK(control_loops(partitioned(loop(body))) == std::vector{0, 1});
+}
+
+TEST_CASE("a frame with no back edge runs once") {
+  CHECK(partitioned("e=invariant[f](x); c=loop_cond(e); b=effect(e)@1").count("next_iteration") == 0);
+}
+
+TEST_CASE("a loop whose variables may stop apart is refused, unless the caller vouches for it") {
+  const std::string text = loop() + "; g=switch(x,p); e2=enter[f](g:1); m2=merge(e2,n2); s2=switch(m2,c); " +
+                           "w=effect(s2:1)@1; n2=next_iteration(w)";
+  CHECK(test::error_of(text, partition).starts_with("cannot split the loop of 'n' and 'n2'"));
+  const test::index_graph graph(test::parse(text));
+  CHECK(flowpass::partition(graph, field(graph, &op::device), {.trust_loop_conds = true}).has_value());
+}
+
+TEST_CASE("a kept enter is not copied") {
+  CHECK(test::error_of("!" + loop() + "; u=effect(e)@1", partition).starts_with("cannot cut the edge 'e' -> 'u'"));
+}
+
+TEST_CASE("loops that nest absurdly are not unrolled") {
+  std::string text = "e0=effect()";
+  for (int depth = 1; depth <= 40; ++depth)
+    text += test::numbered("; e$=enter[f$]", depth) + test::numbered("(e$)", depth - 1);
+  const test::index_graph graph(test::parse(text));
+  CHECK(flowpass::verify(graph, graph).error().what == flowpass::fault::too_deep);
+}
+
 TEST_CASE("a partitioned loop is left as it is") {
   const test::index_graph once(partitioned(loop(inner_loop)));
   CHECK(partition(once)->edits().empty());

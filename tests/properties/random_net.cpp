@@ -126,17 +126,21 @@ class generator {
     if (one_in(2)) publish(inner, add("invariant", {any_value(outer)}, frame), false);
     if (one_in(3)) inner.nodes.push_back(one_of(merges));
     fill(inner, below(6));
-    close_loop(inner, merges);
-    for (const int branch : switches) publish(outer, add("exit", {{branch, 0}}), sure);
+    const bool breaks = one_in(4);
+    close_loop(inner, merges, breaks);
+    for (const int branch : switches) publish(outer, add("exit", {{branch, 0}}), sure && !breaks);
   }
   // NOLINTEND(misc-no-recursion)
 
-  void close_loop(const scope& inner, const std::vector<int>& merges) {
+  /// A loop that `breaks` also stops when some node in it is dead.
+  void close_loop(const scope& inner, const std::vector<int>& merges, bool breaks) {
+    const int needed = one_of(inner.nodes);
     int next = -1;
     for (const int merge : merges) {
       if (next < 0 || !one_in(4)) {
         std::vector<use> inputs{sure_value(inner)};
         if (one_in(2)) inputs.push_back({add("trigger", {{one_of(inner.nodes), -1}}), -1});
+        if (breaks) inputs.push_back({needed, -1});
         next = add("next_iteration", inputs);
       }
       at(merge).inputs.push_back({next, 0});
@@ -144,9 +148,12 @@ class generator {
   }
 
   void add_plain(scope& here) {
-    const std::string kind = one_of<std::string>(
+    const auto kind = one_of<std::string>(
         {"effect", "effect", "mixed", "mixed", "reshape", "shape", "opaque", "identity", "pure", "identity"});
-    if (one_in(5)) return publish(here, add(kind, {sure_value(here)}), kind != "opaque");
+    if (one_in(5)) {
+      publish(here, add(kind, {sure_value(here)}), kind != "opaque");
+      return;
+    }
     const bool uses_variable = variable_ >= 0 && here.depth == 0 && one_in(2);
     std::vector<use> inputs{uses_variable ? use{variable_, 0} : any_value(here)};
     if (kind != "identity" && one_in(2)) inputs.push_back(any_value(here));
@@ -154,7 +161,7 @@ class generator {
   }
 
   void add_waiter(scope& here) {
-    const std::string kind = one_of<std::string>({"constant", "trigger", "noop", "noop"});
+    const auto kind = one_of<std::string>({"constant", "trigger", "noop", "noop"});
     std::vector<use> inputs = waiting(here, {}, 3);
     if (inputs.empty() && here.depth > 0) inputs.push_back({one_of(here.nodes), -1});
     here.nodes.push_back(add(kind, inputs));

@@ -47,10 +47,11 @@ class rewritten_graph {
   std::vector<node_index> handle_at_;
 };
 
-bool is_partitioned(const graph& it) {
-  const auto sends = [](const node& one) { return one.role == flowpass::role::send; };
+/// It has gained sends, or has them in place of all edges between devices.
+bool is_partitioned(const graph& it, const graph& before) {
+  const auto sends = [](const graph& one) { return std::ranges::count(one.nodes, flowpass::role::send, &node::role); };
   const auto crosses = [&](const edge& one) { return it.nodes[one.source].device != it.nodes[one.target].device; };
-  return std::ranges::any_of(it.nodes, sends) && std::ranges::none_of(it.edges, crosses);
+  return sends(it) > sends(before) || (sends(it) > 0 && std::ranges::none_of(it.edges, crosses));
 }
 
 }  // namespace
@@ -64,15 +65,12 @@ struct flowpass::graph_traits<tool::rewritten_graph> {
 
 tool::verdict tool::verified(const graph& before, const graph& after, std::optional<std::size_t> most_runs) {
   const rewritten_graph both(before, after);
-  const bool by_device = is_partitioned(after);
+  const bool by_device = is_partitioned(after, before);
   flowpass::verify_options options{
       .copy_of = [&](node_index at) { return both.handle_of(both[at].attributes.get("clone_of")); },
       .part_of = [&](node_index at) { return by_device ? both[at].device : value{}; }};
   options.most_runs = most_runs.value_or(options.most_runs);
-  auto outcome = flowpass::verify(before, both, options);
-  if (!outcome && outcome.error().what == flowpass::fault::too_large)
-    throw failure("the loops nest too deeply to verify");
-  const auto found = value_of(std::move(outcome), before);
+  const auto found = value_of(flowpass::verify(before, both, options), before);
   const std::string text = flowpass::message(found, [&](node_index at) { return bare(both[at].id); });
   return {.accepted = static_cast<bool>(found), .text = by_device && found ? text + ", with each device apart" : text};
 }

@@ -55,10 +55,8 @@ constexpr result<timed_order<Node, Time>, Node> time_priority_order(const Graph&
   auto ticks = detail::ask_times<Time>(source->plan, start_of);
   if (!ticks) return ticks.error();
   const std::vector<node_id> order = detail::sort_by_time(source->flow.successors, *ticks, detail::ticks_t<Time>{1});
-  std::vector<Time> times;
-  times.reserve(ticks->size());
-  for (const auto time : *ticks) times.push_back(Time(time));
-  return timed_order<Node, Time>{detail::sequence_of(source->plan, order), {source->plan, std::move(times)}};
+  return timed_order<Node, Time>{detail::sequence_of(source->plan, order),
+                                 {source->plan, detail::as_times<Time>(*ticks)}};
 }
 
 }  // namespace flowpass

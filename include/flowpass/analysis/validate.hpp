@@ -57,13 +57,19 @@ constexpr std::optional<problem> check_channels(const topology& graph) {
   return {};
 }
 
+/// The cycle that kept `order` from being complete, if one did. Ids from `nodes` on are not nodes, and are left out.
+constexpr std::optional<problem> cycle_among(id nodes, const adjacency& successors, const std::vector<id>& order) {
+  if (order.size() == successors.size()) return {};
+  std::vector<id> cycle = find_cycle(successors, order);
+  std::erase_if(cycle, [&](id item) { return item >= nodes; });
+  return problem{.what = fault::cycle, .nodes = cycle};
+}
+
 /// The first fault of a graph that has no edits.
 constexpr std::optional<problem> find_fault(const topology& graph, const precedence& flow) {
   if (std::optional<problem> found = check_ports(graph)) return found;
   if (std::optional<problem> found = check_channels(graph)) return found;
-  if (flow.order.size() < graph.node_count()) {
-    return problem{.what = fault::cycle, .nodes = find_cycle(flow.successors, flow.order)};
-  }
+  if (std::optional<problem> found = cycle_among(graph.node_count(), flow.successors, flow.order)) return found;
   if (may_have_loops(graph)) return frames_of(graph, flow).fault;
   return {};
 }

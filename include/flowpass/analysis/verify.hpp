@@ -41,6 +41,17 @@ constexpr std::vector<id> parts_of(const Graph& input, const plan<Node>& source,
   return parts;
 }
 
+inline constexpr int deepest_nest = 10;
+
+constexpr bool nests_too_deeply(const program& code) {
+  return std::ranges::any_of(code.frames, [&](const auto& frame) {
+    int depth = 0;
+    for (id around = frame.parent; around != none && depth <= deepest_nest; around = code.frames[around].parent)
+      ++depth;
+    return depth > deepest_nest;
+  });
+}
+
 /// Runs two programs side by side, under one set of outcomes after another.
 class trial {
  public:
@@ -74,7 +85,7 @@ class trial {
     ++runs;
     const trace& old = before_.run();
     too_long = old.too_long;
-    if (too_long || old.impossible) return;
+    if (too_long) return;
     const trace& now = after_.run();
     too_long = now.too_long;
     if (!too_long) found = comparison(old, now).first_difference();
@@ -121,7 +132,7 @@ constexpr verdict<Node> invalid(const error<Node>& why) {
 /// values, the same keep nodes, every guaranteed order, and termination. docs/verify.md says what that proves. It
 /// shares no logic with the passes. Nodes correspond by handle, and a `partitioned` plan brings its own parts.
 ///
-/// An invalid `after` is rejected. It is an error if `before` is invalid, or `too_large` if loops nest too deeply to
+/// An invalid `after` is rejected. It is an error if `before` is invalid, or `too_deep` if loops nest too deeply to
 /// unroll. A run takes linear memory, and linear time for each 64 effects and keep nodes.
 template <graph Before, graph After, class CopyOf = unset, class PartOf = unset>
   requires std::same_as<node_t<Before>, node_t<After>> && optional_device_map<PartOf, node_t<After>>
@@ -135,6 +146,8 @@ constexpr result<verdict<node_t<Before>>, node_t<Before>> verify(const Before& b
   const auto old = proof::compile(detail::access::graph(*first), known, proof::parts_of(before, *first));
   if (!old) return detail::named(*first, old.error());
 
+  if (proof::nests_too_deeply(*old)) return error<Node>{.what = fault::too_deep};
+
   const auto second = detail::numbered(after);
   if (!second) return proof::invalid(second.error());
   auto now =
@@ -145,7 +158,7 @@ constexpr result<verdict<node_t<Before>>, node_t<Before>> verify(const Before& b
 
   proof::trial held(*old, *now, options.most_trips);
   held.explore(options.most_runs, options.seed);
-  if (held.too_long) return error<Node>{.what = fault::too_large};
+  if (held.too_long) return error<Node>{.what = fault::too_deep};
   if (held.found)
     return verdict<Node>{.witness = proof::witness_of(*held.found, held.shared, *first, *second), .runs = held.runs};
   return verdict<Node>{.exhaustive = held.exhaustive, .runs = held.runs};

@@ -28,8 +28,16 @@ enum class fault : std::uint8_t {
   loop_never_starts,      ///< A merge that has only back edges as data inputs.
   bad_cost,               ///< The node, or the ends of the edge, whose time is negative or not a finite number.
   no_loop_cond,           ///< An enter of a frame that spans parts and has no loop_cond.
+  uneven_loop,            ///< Two next_iterations of a frame that spans parts, which are not known to be live together.
   cannot_cut,             ///< The ends of an edge between parts whose source does not fire in every iteration.
   variable_cannot_cross,  ///< The ends of an edge that would hand a variable to a control-flow node in another part.
+  too_deep,               ///< `verify` would have to unroll too many iterations of nested loops.
+  bad_size,               ///< The node, or the ends of the edge, whose size in bytes is negative.
+  bad_transfer_time,      ///< The time of a transfer, or the control latency, is negative or not a finite number.
+  no_sender,              ///< A recv that waits for a send which is not in the graph.
+  no_slot,                ///< A node on a device that has no slots.
+  no_devices,             ///< No device was offered to `place`.
+  pinned_apart,           ///< Two nodes of one group, which is pinned to two devices.
   bad_incarnation,        ///< A node on a sending device whose incarnation is zero.
 };
 

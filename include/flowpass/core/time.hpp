@@ -88,6 +88,14 @@ constexpr Ticks saturating_subtract(Ticks left, Ticks right) {
   return left < least + right ? least : static_cast<Ticks>(left - right);
 }
 
+template <class Time>
+constexpr std::vector<Time> as_times(const std::vector<ticks_t<Time>>& ticks) {
+  std::vector<Time> times;
+  times.reserve(ticks.size());
+  for (const auto count : ticks) times.push_back(Time(count));
+  return times;
+}
+
 /// The time that `time_of` gives each node, in ticks of `Time`. Nodes that only pass tokens on for a plan get zero.
 template <class Time, class Node, class TimeOf>
 constexpr result<std::vector<ticks_t<Time>>, Node> ask_times(const plan<Node>& source, const TimeOf& time_of) {

@@ -54,10 +54,26 @@ constexpr std::string_view pattern_of(fault what) {
       return "the cost or time of @* is negative or not a finite number";
     case fault::no_loop_cond:
       return "the loop that @0 enters spans devices but has no loop_cond";
+    case fault::uneven_loop:
+      return "cannot split the loop of @0 and @1: one may be dead while the other goes on; put the loop on one device";
     case fault::cannot_cut:
       return "cannot cut the edge @*: @0 does not fire in every iteration of its loop; put both on one device";
     case fault::variable_cannot_cross:
       return "cannot cut the edge @*: it hands on a variable, not a value; put both on one device";
+    case fault::too_deep:
+      return "the loops nest too deeply to be unrolled";
+    case fault::bad_size:
+      return "the size of @* is negative";
+    case fault::bad_transfer_time:
+      return "the time of a transfer is negative or not a finite number";
+    case fault::no_sender:
+      return "the recv @0 can never run: it waits for a send on its channel, and there is none";
+    case fault::no_slot:
+      return "node @0 can never run: it waits for a slot, and its device has none";
+    case fault::no_devices:
+      return "there is no device to place nodes on";
+    case fault::pinned_apart:
+      return "nodes @0 and @1 must share a device, but their group is pinned to two";
     case fault::bad_incarnation:
       return "the device of @0 has incarnation 0";
   }

@@ -160,7 +160,7 @@ constexpr plan_result<Graph> decluster(
   auto source = detail::open(input);
   if (!source) return source.error();
   const plan<Node>& asked = source->plan;
-  detail::placement where = detail::ask_placement(asked, options.device_of, cluster_of);
+  detail::sites where = detail::ask_sites(asked, options.device_of, cluster_of);
   detail::rewiring wires(source->graph(), where);
   detail::declusterer phases(
       wires, source->flow.order,

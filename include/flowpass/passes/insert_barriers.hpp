@@ -27,7 +27,7 @@ constexpr plan_result<Graph> insert_barriers(const Graph& input, const DeviceOf&
                                              const ClusterOf& cluster_of = {}) {
   auto source = detail::open(input);
   if (!source) return source.error();
-  detail::placement where = detail::ask_placement(source->plan, device_of, cluster_of);
+  detail::sites where = detail::ask_sites(source->plan, device_of, cluster_of);
   while (true) {
     detail::rewiring wires(source->graph(), where);
     detail::sweep_barriers(wires);

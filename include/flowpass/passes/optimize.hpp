@@ -11,7 +11,7 @@ namespace detail {
 
 /// This ends, because every edit lowers the first of these that it changes: nodes that compute a value (anchors aside),
 /// transfers, edges, nodes.
-constexpr void optimize(topology& graph, precedence flow, placement where) {
+constexpr void optimize(topology& graph, precedence flow, sites where) {
   const noop_rules rules(graph);
   while (true) {
     reduce(graph, flow);
@@ -35,8 +35,7 @@ constexpr plan_result<Graph> optimize(const Graph& input, const DeviceOf& device
                                       const ClusterOf& cluster_of = {}) {
   auto source = detail::open(input);
   if (!source) return source.error();
-  detail::optimize(source->graph(), std::move(source->flow),
-                   detail::ask_placement(source->plan, device_of, cluster_of));
+  detail::optimize(source->graph(), std::move(source->flow), detail::ask_sites(source->plan, device_of, cluster_of));
   return std::move(source->plan);
 }
 

@@ -32,6 +32,8 @@ struct partition_options {
   WireType wire_type = {};              ///< A narrower type for the edge's value, if it crosses parts.
   Incarnation incarnation = {};         ///< A number other than 0 for this life of a sending device. By default 1.
   OwnIncarnation own_incarnation = {};  ///< The one that a send or recv of the user's has, or 0 if it lacks one.
+  /// Your word that in each loop all next_iterations are live exactly when the loop_cond is true.
+  bool trust_loop_conds = false;
 };
 
 namespace detail {
@@ -134,9 +136,9 @@ constexpr void list_transfers(const topology& graph, const std::vector<crossing>
 /// Replaces each edge between parts by a send and a recv, one pair for each output and target part. `rebuild_parts`
 /// then gives a graph for each part.
 ///
-/// Deadness crosses with the value, and a loop that spans parts gets a control loop on each. It is an error if such a
-/// loop has no loop_cond (`fault::no_loop_cond`), or if an edge to be cut starts at a node that fires in only some
-/// iterations and cannot move (`fault::cannot_cut`). Time is linear in the size of the result.
+/// Deadness crosses with the value, and a loop that spans parts gets a control loop on each. What would hang or read a
+/// stale value is refused: `fault::no_loop_cond`, `uneven_loop`, `cannot_cut` and `variable_cannot_cross`. Time is
+/// linear in the size of the result.
 template <graph Graph, device_map<node_t<Graph>> DeviceOf, class Node = node_t<Graph>,
           class Device = answer_t<DeviceOf, Node>, optional_cluster_map<Node> ClusterOf = unset,
           optional_device_map<Device> PartOf = unset, optional_predicate<Device> HasHostMemory = unset,
@@ -158,7 +160,8 @@ constexpr result<partitioned<Node, Device>, Node> partition(
                        .from_host = detail::ask_edges(asked, options.from_host, &detail::edge_origins::at_source),
                        .to_host = detail::ask_edges(asked, options.to_host, &detail::edge_origins::at_target),
                        .wire_types = detail::ask_wire_types(asked, options.wire_type),
-                       .cluster = detail::ask_clusters(asked, options.cluster_of)};
+                       .cluster = detail::ask_clusters(asked, options.cluster_of),
+                       .trust_loop_conds = options.trust_loop_conds};
   detail::cutter cuts(where);
   if (const auto found = cuts.run(source->flow.order)) return detail::named(asked, *found);
 

@@ -11,13 +11,13 @@
 namespace flowpass::detail {
 
 /// The device and cluster of each node.
-struct placement {
+struct sites {
   std::vector<id> device;
   std::vector<id> cluster;
 };
 
 template <class Node, class DeviceOf, class ClusterOf>
-constexpr placement ask_placement(const plan<Node>& source, const DeviceOf& device_of, const ClusterOf& cluster_of) {
+constexpr sites ask_sites(const plan<Node>& source, const DeviceOf& device_of, const ClusterOf& cluster_of) {
   return {.device = ask_devices(source, device_of), .cluster = ask_clusters(source, cluster_of)};
 }
 
@@ -44,7 +44,7 @@ struct degree {
 /// Edits a graph, and keeps each node's edges and the transfers between devices up to date in constant time an edit.
 class rewiring {
  public:
-  constexpr rewiring(topology& graph, placement& where)
+  constexpr rewiring(topology& graph, sites& where)
       : graph_(&graph), where_(&where), nodes_(graph.node_count(), node_links{}) {
     for (id edge = graph.edge_count(); edge-- > 0;) {
       if (graph.edges[edge].live()) link(edge);
@@ -194,7 +194,7 @@ class rewiring {
   }
 
   topology* graph_;
-  placement* where_;
+  sites* where_;
   std::vector<node_links> nodes_;
   std::vector<cell> cells_;
   id_map<tuple_key, int> transfers_{0};

@@ -63,7 +63,7 @@ constexpr plan_result<Graph> rewrite_noops(const Graph& input, const DeviceOf& d
                                            const ClusterOf& cluster_of = {}) {
   auto source = detail::open(input);
   if (!source) return source.error();
-  detail::placement where = detail::ask_placement(source->plan, device_of, cluster_of);
+  detail::sites where = detail::ask_sites(source->plan, device_of, cluster_of);
   const detail::noop_rules rules(source->graph());
   while (true) {
     detail::rewiring wires(source->graph(), where);

@@ -37,7 +37,6 @@ class machine {
     id iteration = iteration_table::outside;
     id first_cell = 0;
     id first_token = 0;
-    bool told_to_stop = false;
     bool went_on = false;
   };
   struct cell {
@@ -188,7 +187,6 @@ class machine {
     const instruction& it = code_->nodes[job.node];
     const firing made = evaluator(*world_, trace_, {&it, blocks_[job.block].iteration}, inputs_of(job)).fire();
     if (it.role != role::exit) observe(made, made.at.iteration);
-    if (it.role == role::loop_cond) blocks_[job.block].told_to_stop = made.live && made.taken == 0;
     if (it.role == role::send && it.peer != none) deliver({.target = it.peer}, job.block, made.on(0));
     if (it.role == role::exit) {
       put_off(job, made);
@@ -246,8 +244,6 @@ class machine {
   constexpr void find_loose_ends() {
     for (id number = 0; number < count_of(blocks_); ++number) {
       const block& here = blocks_[number];
-      const bool overran = here.told_to_stop && here.went_on;
-      if (overran && world_->iterations.index(here.iteration) < world_->last_iteration) trace_.impossible = true;
       for (const id node : code_->recvs[here.frame]) {
         const instruction& it = code_->nodes[node];
         const cell& state = cell_of({node, number});

@@ -82,8 +82,7 @@ struct trace {
   std::vector<kept_order> kept_orders = {};
   site waiting_recv = {};
   site unreceived_send = {};
-  site cut_off = {};        ///< A next_iteration that would have gone past the last iteration.
-  bool impossible = false;  ///< A loop went on although its loop_cond was false.
+  site cut_off = {};  ///< A next_iteration that would have gone past the last iteration.
   bool too_long = false;
 
   [[nodiscard]] constexpr bool ended() const {
@@ -95,7 +94,7 @@ struct trace {
     observations.clear();
     kept_orders.clear();
     waiting_recv = unreceived_send = cut_off = {};
-    impossible = too_long = false;
+    too_long = false;
   }
 };
 

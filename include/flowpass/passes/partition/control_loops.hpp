@@ -1,26 +1,29 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include <flowpass/analysis/frame_table.hpp>
+#include <flowpass/analysis/liveness.hpp>
 #include <flowpass/passes/partition/layout.hpp>
 
 namespace flowpass::detail {
 
 /// A part starts an iteration only when one of its own next_iterations fires. So each part that shares a loop with
-/// another gets a small loop that carries nothing, and goes round as long as the loop_cond says.
+/// another gets a small loop that carries nothing, and goes round whenever the real one does.
 class control_loops {
  public:
   /// Adds the loops. `frames` is kept up to date for their nodes' outputs.
-  constexpr std::optional<problem> add(layout& where, frame_table& frames) {
+  constexpr std::optional<problem> add(layout& where, const precedence& flow, frame_table& frames) {
     where_ = &where;
     frames_ = &frames;
     find_members();
-    for (id frame = 1; frame < frames.frames.size(); ++frame) {
-      if (!is_shared(frame) || frames.frames[frame].loop_cond != none) continue;
-      return problem{.what = fault::no_loop_cond, .nodes = {frames.frames[frame].enter}};
-    }
+    if (std::ranges::none_of(members_, [&](const member& it) { return is_shared(it.frame); })) return {};
+    inputs_ = inputs_of(graph());
+    const liveness live_when(graph(), flow, frames);
+    for (id frame = 0; frame < graph().frames; ++frame) shapes_.push_back(shape_to_follow(live_when, frame));
+    drivers_.assign(graph().frames, none);
     for (const member& it : members_) {
       if (!is_shared(it.frame)) continue;
       if (std::optional<problem> found = add_nest(it.frame, it.node)) return found;
@@ -68,15 +71,27 @@ class control_loops {
     return cut_[frame] || (iterates_[frame] && has_idle_part_[frame]);
   }
 
+  /// Where nothing can stop a loop, its loop_cond is taken at its word.
+  [[nodiscard]] constexpr loop_shape shape_to_follow(const liveness& live_when, id frame) const {
+    loop_shape shape = live_when.loop(frame);
+    const bool unstoppable = shape.kind == loop_kind::together && live_when[shape.next] == condition_table::always;
+    if (unstoppable || (shape.kind == loop_kind::uneven && where_->trust_loop_conds))
+      shape.kind = loop_kind::by_loop_cond;
+    return shape;
+  }
+
   /// Gives the part of `beside` a control loop for `frame` and for each frame around it. Each has a cut edge from its
-  /// loop_cond, whose part therefore needs one too.
+  /// driver, whose part therefore needs one too.
   constexpr std::optional<problem> add_nest(id frame, id beside) {
     std::vector<member> open{{frame, beside}};
     while (!open.empty()) {
       const member next = open.back();
       const frame_record loop = frames_->frames[next.frame];
+      const loop_shape shape = shapes_[next.frame];
       const id part = where_->part(next.node);
       if (loop.loop_cond == none) return problem{.what = fault::no_loop_cond, .nodes = {loop.enter}};
+      if (shape.kind == loop_kind::uneven)
+        return problem{.what = fault::uneven_loop, .nodes = {shape.next, shape.odd_next}};
       if (loop.parent != root_frame && merge_of(loop.parent, part) == none) {
         open.push_back({loop.parent, next.node});
         continue;
@@ -84,9 +99,23 @@ class control_loops {
       open.pop_back();
       if (merge_of(next.frame, part) != none) continue;
       add_loop(next.frame, next.node);
-      open.push_back({next.frame, loop.loop_cond});
+      open.push_back({next.frame, driver_of(next.frame)});
     }
     return {};
+  }
+
+  /// What tells the parts to go round: the loop_cond, or else an identity that is live when the next_iterations are.
+  constexpr id driver_of(id frame) {
+    if (shapes_[frame].kind != loop_kind::together) return frames_->frames[frame].loop_cond;
+    if (drivers_[frame] != none) return drivers_[frame];
+    const id next = shapes_[frame].next;
+    const id anchor = where_->add_node(role::identity, next, next, why);
+    for (const id edge : inputs_[next]) {
+      const id copy = graph().copy_edge(edge, graph().edges[edge].source, anchor, why);
+      graph().origin_table[copy - graph().user_edges] = {};
+    }
+    frames_->of_outputs.resize(graph().node_count(), frame);
+    return drivers_[frame] = anchor;
   }
 
   constexpr void add_loop(id frame, id beside) {
@@ -99,18 +128,31 @@ class control_loops {
     const id enter = where_->add_reader(role::enter, seed, 0, beside, why);
     graph().nodes[enter].frame = frame;
     graph().nodes[enter].origin = graph().nodes[loop.enter].origin;
-    const id merge = where_->add_reader(role::merge, enter, 0, beside, why);
-    const id branch = where_->add_reader(role::switch_, merge, 0, beside, why);
-    const id next = where_->add_reader(role::next_iteration, branch, 1, beside, why);
-    graph().add_edge(loop.loop_cond, branch, why, {.output = 0, .input = 1});
-    graph().add_edge(next, merge, why, {.output = 0, .input = 1});
+    const id merge = merges_[{frame, where_->part(beside)}] = where_->add_reader(role::merge, enter, 0, beside, why);
+    if (shapes_[frame].kind != loop_kind::once) {
+      graph().add_edge(add_next(frame, merge), merge, why, {.output = 0, .input = 1});
+    }
     frames_->of_outputs.resize(graph().node_count(), frame);
-    merges_[{frame, where_->part(beside)}] = merge;
+  }
+
+  constexpr id add_next(id frame, id merge) {
+    const id driver = driver_of(frame);
+    if (shapes_[frame].kind == loop_kind::together) {
+      const id next = where_->add_reader(role::next_iteration, merge, 0, merge, why);
+      graph().add_edge(driver, next, why);
+      return next;
+    }
+    const id branch = where_->add_reader(role::switch_, merge, 0, merge, why);
+    graph().add_edge(driver, branch, why, {.output = 0, .input = 1});
+    return where_->add_reader(role::next_iteration, branch, 1, merge, why);
   }
 
   layout* where_ = nullptr;
   frame_table* frames_ = nullptr;
   std::vector<member> members_;
+  std::vector<loop_shape> shapes_;
+  std::vector<id> drivers_;
+  adjacency inputs_;
   flags cut_;
   flags iterates_;
   flags has_idle_part_;

@@ -23,8 +23,9 @@ class cutter {
     if (loops) loop_mover(*where_).run(order);
     if (std::optional<problem> found = variable_reader(*where_).run()) return found;
     if (loops) {
-      frames_ = frames_of(graph(), precedence_of(graph()));
-      if (std::optional<problem> found = loops_.add(*where_, frames_)) return found;
+      const precedence flow = precedence_of(graph());
+      frames_ = frames_of(graph(), flow);
+      if (std::optional<problem> found = loops_.add(*where_, flow, frames_)) return found;
       if (std::optional<problem> found = find_unsafe_cut()) return found;
     }
     for (id edge = 0, edges = graph().edge_count(); edge < edges; ++edge) {

@@ -33,6 +33,7 @@ struct layout {
   edge_fact to_host;
   std::vector<id> wire_types;  ///< For each of the user's edges, from 1. It is 0, or missing, for no cast.
   std::vector<id> cluster;     ///< Of each node that the graph came with.
+  bool trust_loop_conds = false;
   flags variables = {};        ///< The nodes whose output is a variable itself.
   flags settled = {};          ///< The nodes whose memory was chosen for them...
   flags settled_on_host = {};  ///< ...and which of them use the host's.

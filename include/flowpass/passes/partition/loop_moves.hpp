@@ -59,6 +59,8 @@ class loop_mover {
 
   constexpr void follow_consumers(id node) {
     const std::vector<use> uses = uses_of(node);
+    // What comes after a `keep` node would not come after a copy. Its edges are refused later, if they must be cut.
+    if (graph().nodes[node].keep && !uses.empty() && !uses.front().goes_with(uses.back())) return;
     id holder = node;
     for (std::size_t at = 0; at < uses.size(); ++at) {
       const id consumer = graph().edges[uses[at].edge].target;

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/simulate/report.hpp>
+#include <flowpass/analysis/validate.hpp>
+#include <flowpass/core/interconnect.hpp>
+
+namespace flowpass {
+
+/// Which ready node a device takes next. Ties go by declaration order.
+enum class policy : std::uint8_t { first_ready, last_ready, longest_path };
+
+/// Gives a count for an `Argument`, or is `unset` for 1.
+template <class F, class Argument>
+concept optional_count_map = !detail::given<F> || std::integral<answer_t<F, Argument>>;
+
+/// Gives the value of a switch's predicate, as a std::optional<bool> that is empty where it is not known.
+template <class F, class Node>
+concept optional_branch_map = !detail::given<F> || std::convertible_to<answer_t<F, Node>, std::optional<bool>>;
+
+template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Slots = unset,
+          class Priority = unset, class Branch = unset, class Trips = unset, class ResultBytes = unset>
+struct simulate_options {
+  Bytes bytes = {};                     ///< The size of the value on an `edge_ref`.
+  TransferTime transfer_time = {};      ///< An `interconnect`, or any (bytes, from, to) -> time.
+  ControlLatency control_latency = {};  ///< The time that a control edge takes between devices.
+  Slots slots = {};                     ///< How many nodes a device runs at once.
+  flowpass::policy policy = flowpass::policy::first_ready;
+  Priority priority = {};         ///< A number or time for each node. If given, the greatest goes first instead.
+  Branch branch = {};             ///< Which way a switch goes. By default both branches run.
+  Trips trips = {};               ///< How often the body runs of the loop that an enter leads into.
+  ResultBytes result_bytes = {};  ///< The size of the value of a `keep` node that no edge reads.
+};
+
+namespace detail {
+
+template <class Time, class Latency>
+struct with_latency {
+  using type = std::common_type_t<Time, Latency>;
+};
+
+template <class Time>
+struct with_latency<Time, unset> {
+  using type = Time;
+};
+
+template <class Node, class Device, class CostOf, class TransferTime, class Latency>
+using simulated_time_t =
+    typename with_latency<with_transfers_t<answer_t<CostOf, Node>, TransferTime, Device>, Latency>::type;
+
+/// A count below 1 gives a device no slot.
+template <class Device, class SlotsOf>
+constexpr std::vector<id> ask_slots(const id_table<Device>& devices, const SlotsOf& slots_of) {
+  std::vector<id> slots(devices.size(), 1);
+  if constexpr (given<SlotsOf>) {
+    for (id device = 0; device < devices.size(); ++device) {
+      const auto count = std::invoke(slots_of, devices[device]);
+      slots[device] = count < 1 ? 0 : static_cast<id>(std::min<std::uint64_t>(static_cast<std::uint64_t>(count), none));
+    }
+  }
+  return slots;
+}
+
+template <class Node, class Branch>
+constexpr void ask_branches(const opened<Node>& source, const Branch& branch, workload& work) {
+  if constexpr (given<Branch>) {
+    work.take_branches(source.flow.order, [&](id node) {
+      if (!does_users_work(*work.graph, node)) return -1;
+      const std::optional<bool> taken = std::invoke(branch, source.plan.handle_of(node));
+      return taken.has_value() ? static_cast<int>(*taken) : -1;
+    });
+  }
+}
+
+template <class Node, class Trips>
+constexpr std::optional<problem> ask_trips(const opened<Node>& source, const Trips& trips, workload& work) {
+  std::optional<problem> found;
+  if constexpr (given<Trips>) {
+    work.set_trips(source.flow.order, [&](id frame) {
+      const id enter = work.frames.frames[frame].enter;
+      const auto count = std::invoke(trips, source.plan.handle_of(enter));
+      if (count < decltype(count){}) found = problem{.what = fault::bad_cost, .nodes = {enter}};
+      return static_cast<std::uint64_t>(count);
+    });
+  }
+  return found;
+}
+
+template <class Node, class ResultBytes>
+constexpr std::optional<problem> ask_results(const plan<Node>& source, const ResultBytes& bytes_of, workload& work) {
+  if constexpr (given<ResultBytes>) {
+    flags read;
+    for (const value_record& value : work.values) read.set(value.node);
+    for (id node = 0; node < work.graph->user_nodes; ++node) {
+      if (!work.graph->nodes[node].keep || read[node]) continue;
+      const auto bytes = std::invoke(bytes_of, source.handle_of(node));
+      if (bytes < decltype(bytes){}) return problem{.what = fault::bad_size, .nodes = {node}};
+      work.values.push_back({.node = node, .bytes = static_cast<std::uint64_t>(bytes)});
+    }
+  }
+  return {};
+}
+
+constexpr std::optional<problem> find_starved(const workload& work, const std::vector<id>& device,
+                                              const std::vector<id>& slots) {
+  for (const channel_ends& ends : work.channels) {
+    if (ends.send == none && ends.recv != none) return problem{.what = fault::no_sender, .nodes = {ends.recv}};
+  }
+  for (id node = 0; node < device.size(); ++node) {
+    if (work.graph->live(node) && slots[device[node]] == 0) return problem{.what = fault::no_slot, .nodes = {node}};
+  }
+  return {};
+}
+
+template <class Node, class Time, class Priority>
+constexpr std::optional<problem> run_tasks(const plan<Node>& source, simulation<Time>& run,
+                                           const std::vector<id>& slots, policy choice, const Priority& priority) {
+  if constexpr (given<Priority>) {
+    std::vector<ticks_t<answer_t<Priority, Node>>> urgency;
+    for (id node = 0; node < source.id_limit(); ++node) {
+      urgency.push_back(ticks_of(std::invoke(priority, source.handle_of(node))));
+      if (!is_finite(urgency.back())) return problem{.what = fault::bad_cost, .nodes = {node}};
+    }
+    run.runs = run_by_urgency(run.tasks, slots, urgency);
+  } else if (choice == policy::longest_path) {
+    run.runs = run_by_urgency(run.tasks, slots, run.remaining);
+  } else {
+    run.runs = run_by_readiness(run.tasks, slots, choice == policy::first_ready ? 1 : -1);
+  }
+  return {};
+}
+
+}  // namespace detail
+
+/// Runs a placed or partitioned graph on its devices, event by event, and reports times, use, memory and what set the
+/// makespan. docs/passes/simulate.md gives the model.
+///
+/// A node that can never run is an error that names what it waits for: a send (`fault::no_sender`), a slot
+/// (`fault::no_slot`), or other nodes (`fault::cycle`). O((nodes + edges) log nodes).
+template <graph Graph, device_map<node_t<Graph>> DeviceOf, time_map<node_t<Graph>> CostOf, class Node = node_t<Graph>,
+          class Device = answer_t<DeviceOf, Node>, optional_bytes_map<edge_ref<Node>> Bytes = unset,
+          optional_transfer_map<Device> TransferTime = unset, class Latency = unset,
+          optional_count_map<Device> Slots = unset, optional_time_map<Node> Priority = unset,
+          optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset,
+          optional_bytes_map<Node> ResultBytes = unset,
+          class Time = detail::simulated_time_t<Node, Device, CostOf, TransferTime, Latency>>
+constexpr result<schedule<Node, Device, Time>, Node> simulate(
+    const Graph& input, const DeviceOf& device_of, const CostOf& cost_of,
+    const simulate_options<Bytes, TransferTime, Latency, Slots, Priority, Branch, Trips, ResultBytes>& options = {}) {
+  auto source = detail::open(input);
+  if (!source) return source.error();
+  const plan<Node>& asked = source->plan;
+  const auto costs = detail::ask_times<Time>(asked, cost_of);
+  if (!costs) return costs.error();
+  const auto bytes = detail::ask_bytes(asked, options.bytes);
+  if (!bytes) return bytes.error();
+  const detail::numbering<Device> devices = detail::number_devices(asked, device_of);
+  const std::vector<detail::id> slots = detail::ask_slots(devices.keys, options.slots);
+  Time latency{};
+  if constexpr (detail::given<Latency>) latency = options.control_latency;
+
+  detail::workload work(source->graph(), source->flow, *bytes);
+  detail::ask_branches(*source, options.branch, work);
+  if (const auto found = detail::ask_trips(*source, options.trips, work)) return detail::named(asked, *found);
+  if (const auto found = detail::ask_results(asked, options.result_bytes, work)) return detail::named(asked, *found);
+  if (const auto found = detail::find_starved(work, devices.of, slots)) return detail::named(asked, *found);
+
+  detail::transfer_clock<Time, Device, TransferTime> clock{&devices.keys, &options.transfer_time};
+  detail::simulation<Time> run{
+      &work, &devices.of,
+      detail::task_builder(work, devices.of, clock, detail::ticks_of(latency)).build(*costs, devices.keys.size())};
+  if (clock.failed || !detail::is_valid_cost<Time>(latency)) return error<Node>{.what = fault::bad_transfer_time};
+  const std::vector<detail::id> order = detail::kahn_order(run.tasks.successors);
+  if (const auto found = detail::cycle_among(asked.id_limit(), run.tasks.successors, order))
+    return detail::named(asked, *found);
+  run.remaining = detail::remaining_paths(run.tasks.successors, order, run.tasks.duration);
+  if (const auto found = detail::run_tasks(asked, run, slots, options.policy, options.priority)) {
+    return detail::named(asked, *found);
+  }
+  return run.report(asked, devices.keys, slots);
+}
+
+}  // namespace flowpass

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/simulate/workload.hpp>
+
+namespace flowpass::detail {
+
+/// One value on its way to another device.
+struct shipment {
+  id task = none;
+  id value = none;
+  id from = none;
+  id to = none;
+  id recv = none;  ///< In a partitioned graph.
+};
+
+/// A placed workload as things that take time. The first tasks are the nodes, under their own ids.
+template <number Ticks>
+struct task_graph {
+  id devices = 0;
+  std::vector<Ticks> duration = {};
+  /// What a task occupies: a device, `devices` plus the number of a channel, or `none`.
+  std::vector<id> resource = {};
+  adjacency successors = {};
+  std::vector<shipment> shipments = {};
+  std::vector<id> shipment_of = {};   ///< For each edge, or `none`.
+  id_table<tuple_key> channels = {};  ///< Ordered pairs of devices.
+
+  [[nodiscard]] constexpr id size() const { return count_of(duration); }
+};
+
+template <number Ticks, class Clock>
+class task_builder {
+ public:
+  constexpr task_builder(const workload& work, const std::vector<id>& device, Clock& clock, Ticks control_latency)
+      : work_(&work), device_(&device), clock_(&clock), control_latency_(control_latency) {}
+
+  constexpr task_graph<Ticks> build(const std::vector<Ticks>& costs, id devices) && {
+    tasks_.devices = devices;
+    tasks_.shipment_of.assign(graph().edge_count(), none);
+    for (id node = 0; node < graph().node_count(); ++node) add_node(node, costs[node]);
+    each_edge(graph(), [&](id edge, const edge_record& it) { add_edge(edge, it); });
+    if (!work_->channels.empty()) add_pairs();
+    if (graph().frames > 1) hold_exits_back();
+    tasks_.successors = group(tasks_.size(), [&](auto emit) {
+      for (const auto& [earlier, later] : arcs_) emit(earlier, later);
+    });
+    return std::move(tasks_);
+  }
+
+ private:
+  [[nodiscard]] constexpr const topology& graph() const { return *work_->graph; }
+  [[nodiscard]] constexpr id device(id node) const { return (*device_)[node]; }
+
+  constexpr id add_task(Ticks duration, id resource) {
+    tasks_.duration.push_back(duration);
+    tasks_.resource.push_back(resource);
+    return tasks_.size() - 1;
+  }
+
+  /// A node that only passes tokens on, and costs nothing, does not queue for its device.
+  constexpr void add_node(id node, Ticks cost) {
+    const bool runs = graph().live(node) && !work_->dead_nodes[node] && !work_->dead_nodes[work_->send_of(node)];
+    const bool computes = graph().role_of(node) == role::ordinary || graph().role_of(node) == role::opaque;
+    const Ticks total = saturating_times(cost, work_->repeats[work_->frames.of_inputs[node]]);
+    add_task(runs ? total : Ticks{}, runs && (computes || total > 0) ? device(node) : none);
+  }
+
+  constexpr void add_edge(id edge, const edge_record& it) {
+    const bool dead = work_->dead_edges[edge];
+    const bool into_merge = it.is_data() && graph().role_of(it.target) == role::merge;
+    if (into_merge && (graph().is_back_edge(it) || (dead && !work_->dead_nodes[it.target]))) return;
+    if (device(it.source) == device(it.target)) {
+      arcs_.push_back({it.source, it.target});
+    } else if (!it.is_data() || dead) {
+      signal(it.source, it.target);
+    } else {
+      const id value = work_->value_of[edge];
+      id& number = shipped_[{value, device(it.target)}];
+      if (number == none) number = ship(value, it.source, it.target);
+      tasks_.shipment_of[edge] = number;
+      arcs_.push_back({tasks_.shipments[number].task, it.target});
+    }
+  }
+
+  /// A control edge or a dead mark bypasses the channel.
+  constexpr void signal(id source, id target) {
+    if (control_latency_ > 0) {
+      arcs_.push_back({source, tasks_.size()});
+      source = add_task(control_latency_, none);
+    }
+    arcs_.push_back({source, target});
+  }
+
+  constexpr id ship(id value, id source, id target) {
+    const id from = device(source);
+    const id to = device(target);
+    const Ticks once = (*clock_)(work_->values[value].bytes, from, to);
+    const id task = add_task(saturating_times(once, work_->repeats[work_->frames.of_outputs[source]]),
+                             tasks_.devices + tasks_.channels.intern({from, to}));
+    arcs_.push_back({source, task});
+    tasks_.shipments.push_back({.task = task, .value = value, .from = from, .to = to});
+    return count_of(tasks_.shipments) - 1;
+  }
+
+  /// A transfer between a send and a recv also waits for the recv's control inputs.
+  constexpr void add_pairs() {
+    const adjacency inputs = inputs_of(graph());
+    const adjacency outputs = outputs_of(graph());
+    for (const auto& [send, recv] : work_->channels) {
+      if (send == none || recv == none) continue;
+      const id sent = inputs[send][0];
+      if (device(send) == device(recv)) {
+        arcs_.push_back({send, recv});
+      } else if (work_->dead_nodes[send] || carries_control(graph().edges[sent].source, recv, inputs, outputs)) {
+        signal(send, recv);
+      } else {
+        const id number = ship(work_->value_of[sent], send, recv);
+        shipment& made = tasks_.shipments[number];
+        made.recv = recv;
+        arcs_.push_back({made.task, recv});
+        for (const id gate : inputs[recv]) arcs_.push_back({graph().edges[gate].source, made.task});
+      }
+    }
+  }
+
+  /// Found by shape: a constant that waits goes in, and only identities whose value nothing reads come out.
+  [[nodiscard]] constexpr bool carries_control(id sent, id recv, const adjacency& inputs,
+                                               const adjacency& outputs) const {
+    const auto is_data = [&](id edge) { return graph().edges[edge].is_data(); };
+    const auto is_read = [&](id edge) {
+      const id reader = graph().edges[edge].target;
+      return is_data(edge) &&
+             (graph().role_of(reader) != role::identity || std::ranges::any_of(outputs[reader], is_data));
+    };
+    return graph().role_of(sent) == role::constant && !inputs[sent].empty() &&
+           std::ranges::none_of(outputs[recv], is_read);
+  }
+
+  /// A body runs once for all its iterations, so without this the exits would come before it.
+  constexpr void hold_exits_back() {
+    const id first_end = tasks_.size();
+    for (id frame = 0; frame < graph().frames; ++frame) add_task({}, none);
+    for (id node = 0; node < graph().node_count(); ++node) {
+      const id end_of_body = first_end + work_->frames.of_inputs[node];
+      if (graph().role_of(node) == role::next_iteration) arcs_.push_back({node, end_of_body});
+      if (graph().role_of(node) == role::exit) arcs_.push_back({end_of_body, node});
+    }
+  }
+
+  const workload* work_;
+  const std::vector<id>* device_;
+  Clock* clock_;
+  Ticks control_latency_;
+  task_graph<Ticks> tasks_;
+  std::vector<std::pair<id, id>> arcs_;
+  id_map<tuple_key, id> shipped_{none};
+};
+
+/// For each task, the longest chain of work that starts with it.
+template <number Ticks>
+constexpr std::vector<Ticks> remaining_paths(const adjacency& successors, const std::vector<id>& order,
+                                             std::vector<Ticks> duration) {
+  for (std::size_t at = order.size(); at-- > 0;) {
+    Ticks longest = 0;
+    for (const id next : successors[order[at]]) longest = std::max(longest, duration[next]);
+    duration[order[at]] = saturating_add(duration[order[at]], longest);
+  }
+  return duration;
+}
+
+}  // namespace flowpass::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <flowpass/analysis/frame_table.hpp>
+#include <flowpass/core/time.hpp>
+#include <flowpass/detail/flags.hpp>
+#include <flowpass/detail/id_table.hpp>
+
+namespace flowpass::detail {
+
+template <number Ticks>
+constexpr Ticks saturating_times(Ticks ticks, std::uint64_t count) {
+  constexpr Ticks most = std::numeric_limits<Ticks>::max();
+  if (count == 1 || ticks == 0) return ticks;
+  if constexpr (std::is_integral_v<Ticks>) {
+    return count > static_cast<std::uint64_t>(most / ticks) ? most
+                                                            : static_cast<Ticks>(ticks * static_cast<Ticks>(count));
+  } else {
+    return count > 1 && ticks > most / static_cast<Ticks>(count) ? most : ticks * static_cast<Ticks>(count);
+  }
+}
+
+/// One output of one node that something reads.
+struct value_record {
+  id node = none;
+  int output = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// What there is to do in a graph, wherever it is placed: what is live, how often it runs, and what it yields.
+struct workload {
+  const topology* graph;
+  frame_table frames;
+  std::vector<channel_ends> channels;
+  std::vector<value_record> values = {};
+  std::vector<id> value_of = {};  ///< For each data edge.
+  std::vector<std::uint64_t> repeats =
+      {};  ///< For each frame: the product of the trip counts of it and those around it.
+  flags dead_nodes = {};
+  flags dead_edges = {};
+
+  constexpr workload(const topology& source, const precedence& flow, const std::vector<std::uint64_t>& bytes)
+      : graph(&source), frames(frames_of(source, flow)), channels(channels_of(source)) {
+    repeats.assign(source.frames, 1);
+    number_values(bytes);
+  }
+
+  /// The send that a recv gets its message from, or `none`.
+  [[nodiscard]] constexpr id send_of(id node) const {
+    const node_record& it = graph->nodes[node];
+    return it.role == role::recv && it.channel != none ? channels[it.channel].send : none;
+  }
+
+  /// `trips_of(frame)` is how often the frame's body runs each time that it is entered.
+  template <class TripsOf>
+  constexpr void set_trips(const std::vector<id>& order, const TripsOf& trips_of) {
+    for (const id node : order) {  // A frame is first entered after the one around it.
+      const id frame = graph->nodes[node].frame;
+      if (frame == none || frames.frames[frame].enter != node) continue;
+      repeats[frame] = saturating_times(repeats[frames.frames[frame].parent], trips_of(frame));
+    }
+  }
+
+  /// `taken_by(node)` is the one live output of a switch, or a negative number if both are.
+  template <class TakenBy>
+  constexpr void take_branches(const std::vector<id>& order, const TakenBy& taken_by) {
+    const adjacency inputs = inputs_of(*graph);
+    const adjacency outputs = outputs_of(*graph);
+    for (const id node : order) {
+      if (!graph->live(node)) continue;
+      dead_nodes.set(node, dies_of(node, inputs[node]));
+      const bool no_value = dead_nodes[node] || dead_nodes[send_of(node)];
+      const int taken = graph->role_of(node) == role::switch_ ? taken_by(node) : -1;
+      for (const id edge : outputs[node]) {
+        const bool untaken = taken >= 0 && graph->ports(edge).output != taken;
+        dead_edges.set(edge, graph->edges[edge].is_data() ? no_value || untaken : dead_nodes[node]);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] constexpr bool dies_of(id node, std::span<const id> inputs) const {
+    const role r = graph->role_of(node);
+    if (r == role::trigger || r == role::recv) return false;
+    if (r != role::merge) return std::ranges::any_of(inputs, [&](id edge) { return dead_edges[edge]; });
+    return std::ranges::all_of(inputs, [&](id edge) {
+      return dead_edges[edge] || !graph->edges[edge].is_data() || graph->is_back_edge(graph->edges[edge]);
+    });
+  }
+
+  constexpr void number_values(const std::vector<std::uint64_t>& bytes) {
+    std::vector<id> first_outputs(graph->node_count(), none);
+    id_map<tuple_key, id> other_outputs(none);
+    value_of.assign(graph->edge_count(), none);
+    each_edge(*graph, [&](id edge, const edge_record& it) {
+      if (!it.is_data()) return;
+      const int output = graph->ports(edge).output;
+      id& value = output == 0 ? first_outputs[it.source] : other_outputs[{it.source, static_cast<id>(output)}];
+      if (value == none) {
+        value = count_of(values);
+        values.push_back({.node = it.source, .output = output});
+      }
+      values[value].bytes = std::max(values[value].bytes, bytes[edge]);
+      value_of[edge] = value;
+    });
+  }
+};
+
+}  // namespace flowpass::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <type_traits>
+
+#include <flowpass/core/time.hpp>
+
+namespace flowpass {
+
+/// Gives the size of the value on an edge.
+template <class F, class Argument>
+concept optional_bytes_map = !detail::given<F> || std::integral<answer_t<F, Argument>>;
+
+/// Gives the time that some bytes take from one device to another, or is `unset` for none.
+template <class F, class Device>
+concept optional_transfer_map =
+    !detail::given<F> ||
+    time_value<std::remove_cvref_t<std::invoke_result_t<const F&, std::uint64_t, const Device&, const Device&>>>;
+
+/// The usual `transfer_time`: latency + bytes / bandwidth between any two devices, rounded up if `Time` is whole.
+template <time_value Time = double>
+struct interconnect {
+  Time latency = {};
+  /// Bytes for each unit of time, or for each second where `Time` is a duration.
+  double bandwidth = std::numeric_limits<double>::infinity();
+
+  constexpr Time operator()(std::uint64_t bytes, const auto& /*from*/, const auto& /*to*/) const {
+    using Ticks = detail::ticks_t<Time>;
+    constexpr Ticks most = std::numeric_limits<Ticks>::max();
+    auto scaled = static_cast<double>(bytes);
+    if constexpr (detail::duration<Time>) scaled *= static_cast<double>(Time::period::den) / Time::period::num;
+    if (!(bandwidth > 0)) return Time(std::is_signed_v<Ticks> ? static_cast<Ticks>(-1) : most);
+    const double exact = scaled / bandwidth;
+    if (exact >= static_cast<double>(most)) return Time(most);
+    auto ticks = static_cast<Ticks>(exact);
+    if (std::is_integral_v<Ticks> && static_cast<double>(ticks) < exact) ++ticks;
+    return Time(detail::saturating_add(detail::ticks_of(latency), ticks));
+  }
+};
+
+namespace detail {
+
+template <class Time, class F, class Device>
+struct with_transfers {
+  using type = Time;
+};
+
+template <class Time, class F, class Device>
+  requires given<F>
+struct with_transfers<Time, F, Device> {
+  using type = std::common_type_t<Time, std::invoke_result_t<const F&, std::uint64_t, const Device&, const Device&>>;
+};
+
+/// The type that holds both a `Time` and the times of transfers.
+template <class Time, class F, class Device>
+using with_transfers_t = typename with_transfers<Time, F, Device>::type;
+
+/// Asks the user's `transfer_time` about numbered devices, and remembers whether any answer was not a valid time.
+template <class Time, class Device, class TransferTime>
+struct transfer_clock {
+  const id_table<Device>* devices;
+  const TransferTime* transfer_time;
+  bool failed = false;
+
+  constexpr ticks_t<Time> operator()(std::uint64_t bytes, id from, id to) {
+    if constexpr (given<TransferTime>) {
+      const auto time = std::invoke(*transfer_time, bytes, (*devices)[from], (*devices)[to]);
+      if (is_valid_cost<Time>(time)) return ticks_of(static_cast<Time>(time));
+      failed = true;
+    }
+    return 0;
+  }
+};
+
+/// The size of the value on each edge. A new edge answers through one that it replaces.
+template <class Node, class BytesOf>
+constexpr result<std::vector<std::uint64_t>, Node> ask_bytes(const plan<Node>& source, const BytesOf& bytes_of) {
+  const topology& graph = access::graph(source);
+  std::vector<std::uint64_t> sizes(graph.edge_count(), 0);
+  if constexpr (given<BytesOf>) {
+    for (id edge = 0; edge < graph.edge_count(); ++edge) {
+      const edge_record& it = graph.edges[edge];
+      const edge_origins origins = graph.origins(edge);
+      const id origin = origins.at_target == none ? origins.at_source : origins.at_target;
+      if (!it.live() || !it.is_data() || origin == none) continue;
+      const auto bytes = std::invoke(bytes_of, source.user_edge(origin));
+      if (bytes < decltype(bytes){}) return named(source, {.what = fault::bad_size, .nodes = {it.source, it.target}});
+      sizes[edge] = static_cast<std::uint64_t>(bytes);
+    }
+  }
+  return sizes;
+}
+
+}  // namespace detail
+}  // namespace flowpass

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/simulate/event_loop.hpp>
+#include <flowpass/passes/place/timeline.hpp>
+
+namespace flowpass::detail {
+
+/// A graph to be placed, in numbers.
+template <number Ticks>
+struct placing {
+  const workload* work;
+  const precedence* flow;
+  adjacency inputs;
+  id choices;  ///< Nodes that are not pinned go to one of the first this many devices.
+  id devices;
+  std::vector<id> group = {};
+  std::vector<id> pin = {};       ///< For each group.
+  std::vector<Ticks> costs = {};  ///< For each node and, unless the devices are alike, each device.
+  id costs_per_node = 1;
+
+  [[nodiscard]] constexpr const topology& graph() const { return *work->graph; }
+  [[nodiscard]] constexpr Ticks cost(id node, id device) const {
+    return costs[(std::size_t{node} * costs_per_node) + (costs_per_node == 1 ? 0 : device)];
+  }
+};
+
+/// A device for each node, and the times that whoever chose them expected.
+template <number Ticks>
+struct candidate {
+  std::vector<id> device;
+  std::vector<Ticks> start = {};
+  Ticks makespan = 0;
+};
+
+/// HEFT's upward rank: the longest path from each node to the end, with costs and transfers averaged over the devices.
+template <number Ticks, class Clock>
+constexpr std::vector<double> upward_ranks(const placing<Ticks>& job, Clock& clock) {
+  const auto mean_transfer = [&](id edge) {
+    if (job.choices < 2 || !job.graph().edges[edge].is_data()) return 0.0;
+    double sum = 0;  // Round a ring: every pair would cost the square of the devices for each edge.
+    const std::uint64_t bytes = job.work->values[job.work->value_of[edge]].bytes;
+    for (id from = 0; from < job.choices; ++from)
+      sum += static_cast<double>(clock(bytes, from, (from + 1) % job.choices));
+    return sum / job.choices;
+  };
+  std::vector<double> rank(job.graph().node_count(), 0);
+  for (std::size_t at = rank.size(); at-- > 0;) {
+    const id node = job.flow->order[at];
+    double sum = 0;
+    for (id device = 0; device < job.choices; ++device) sum += static_cast<double>(job.cost(node, device));
+    rank[node] += sum / job.choices;
+    for (const id edge : job.inputs[node]) {
+      const edge_record& it = job.graph().edges[edge];
+      if (!job.graph().is_back_edge(it)) rank[it.source] = std::max(rank[it.source], mean_transfer(edge) + rank[node]);
+    }
+    if (const id send = job.work->send_of(node); send != none) rank[send] = std::max(rank[send], rank[node]);
+  }
+  return rank;
+}
+
+/// How a list scheduler models the machine.
+struct tactic {
+  /// Takes nodes as they become ready and leaves gaps empty, as a device that runs the first ready node does. Otherwise
+  /// it is HEFT: by falling rank, into the first gap that fits.
+  bool by_readiness = false;
+  bool contention = false;  ///< A channel carries one transfer at a time.
+};
+
+/// Puts one node after another on the device where it would finish first.
+template <number Ticks, class Clock>
+class list_scheduler {
+ public:
+  constexpr list_scheduler(const placing<Ticks>& job, Clock& clock, tactic how)
+      : job_(&job), clock_(&clock), how_(how), pin_(job.pin), timelines_(job.devices, timeline<Ticks>{}) {
+    made_.device.assign(job.graph().node_count(), 0);
+    made_.start.assign(job.graph().node_count(), 0);
+    finish_ = made_.start;
+  }
+
+  constexpr candidate<Ticks> run(const std::vector<double>& rank) && {
+    const adjacency& successors = job_->flow->successors;
+    std::vector<id> waiting = in_degrees(successors);
+    std::vector<Ticks> ready(waiting.size(), 0);
+    heap<std::pair<double, id>> open;
+    const auto offer = [&](id node) {
+      open.push({how_.by_readiness ? static_cast<double>(ready[node]) : -rank[node], node});
+    };
+    for (id node = 0; node < waiting.size(); ++node) {
+      if (waiting[node] == 0) offer(node);
+    }
+    while (!open.empty()) {
+      const id node = open.pop().second;
+      place(node, ready[node]);
+      for (const id next : successors[node]) {
+        ready[next] = std::max(ready[next], finish_[node]);
+        if (--waiting[next] == 0) offer(next);
+      }
+    }
+    return std::move(made_);
+  }
+
+ private:
+  using opening = typename timeline<Ticks>::opening;
+
+  /// When the value on `edge` could be on `device`. With `book`, the channel is taken for it.
+  constexpr Ticks arrival(id edge, id device, bool book) {
+    const id source = job_->graph().edges[edge].source;
+    const id from = made_.device[source];
+    if (from == device) return finish_[source];
+    const id value = job_->work->value_of[edge];
+    const Ticks length = (*clock_)(job_->work->values[value].bytes, from, device);
+    if (!how_.contention) return saturating_add(finish_[source], length);
+    if (const Ticks known = arrived_.get({value, device}); known > 0) return known;
+    const id channel = book ? channels_.intern({from, device}) : channels_.find({from, device});
+    if (channel == none) return saturating_add(finish_[source], length);
+    if (channel + job_->devices == timelines_.size()) timelines_.push_back({});
+    timeline<Ticks>& line = timelines_[job_->devices + channel];
+    const opening at = line.find(finish_[source], length);
+    if (!book) return saturating_add(at.start, length);
+    line.occupy(at, length);
+    return arrived_[{value, device}] = saturating_add(at.start, length);
+  }
+
+  constexpr opening first_opening(id node, Ticks ready, id device, bool book) {
+    for (const id edge : job_->inputs[node]) {
+      const edge_record& it = job_->graph().edges[edge];
+      if (!it.is_data()) break;
+      if (!job_->graph().is_back_edge(it)) ready = std::max(ready, arrival(edge, device, book));
+    }
+    const timeline<Ticks>& line = timelines_[device];
+    return how_.by_readiness ? line.find_at_end(ready) : line.find(ready, job_->cost(node, device));
+  }
+
+  constexpr id best_device(id node, Ticks ready) {
+    id best = 0;
+    Ticks soonest = 0;
+    for (id device = 0; device < job_->choices; ++device) {
+      const Ticks finish = saturating_add(first_opening(node, ready, device, false).start, job_->cost(node, device));
+      if (device > 0 && finish >= soonest) continue;
+      best = device;
+      soonest = finish;
+    }
+    return best;
+  }
+
+  constexpr void place(id node, Ticks ready) {
+    id& device = pin_[job_->group[node]];
+    if (device == none) device = best_device(node, ready);
+    const opening at = first_opening(node, ready, device, true);
+    timelines_[device].occupy(at, job_->cost(node, device));
+    made_.device[node] = device;
+    made_.start[node] = at.start;
+    finish_[node] = saturating_add(at.start, job_->cost(node, device));
+    made_.makespan = std::max(made_.makespan, finish_[node]);
+  }
+
+  const placing<Ticks>* job_;
+  Clock* clock_;
+  tactic how_;
+  std::vector<id> pin_;
+  std::vector<timeline<Ticks>> timelines_;  ///< Of the devices, then of the channels.
+  id_table<tuple_key> channels_;
+  id_map<tuple_key, Ticks> arrived_{0};
+  std::vector<Ticks> finish_;
+  candidate<Ticks> made_;
+};
+
+}  // namespace flowpass::detail
