@@ -129,6 +129,16 @@ TEST_CASE("the passes need no more than their concepts") {
   CHECK(flowpass::partition(graph, device_of{})->transfers().size() == 1);
 }
 
+TEST_CASE("scheduling needs no more than its concepts") {
+  const bare_graph graph;
+  const auto split = *flowpass::partition(graph, device_of{});
+  CHECK(flowpass::time_priority_order(graph, cost_of{})->start[node(3)].count() == 5);
+  CHECK(flowpass::blocking_order(*flowpass::schedule_recvs(split, cost_of{}))->size() == 2);
+  CHECK(flowpass::simulate(graph, device_of{}, cost_of{})->makespan.count() == 8);
+  CHECK((flowpass::place(graph, std::array{device(4), device(5)}, cost_of{}).value()(node(3)) == device(4)));
+  CHECK(flowpass::cluster(graph, [](const node& it) { return it != node(0); })->clusters.at(0).nodes.size() == 3);
+}
+
 TEST_CASE("the ways out need no more than their concepts") {
   const auto split = *flowpass::partition(*flowpass::optimize(bare_graph{}), device_of{});
   CHECK(flowpass::rebuild(split, bare_builder{}) == 3);

@@ -18,18 +18,20 @@ support_dep = declare_dependency(
 
 suites = {
   'core': ['archetypes.cpp', 'constant_evaluation.cpp', 'core/adaptors.cpp', 'io/messages.cpp'],
-  'analysis': ['analysis/time_priority_order.cpp', 'analysis/times.cpp', 'analysis/validate.cpp', 'analysis/verify.cpp'],
+  'analysis': ['analysis/simulate.cpp', 'analysis/time_priority_order.cpp', 'analysis/times.cpp', 'analysis/validate.cpp', 'analysis/verify.cpp'],
   'passes': [
+    'passes/cluster.cpp',
     'passes/decluster.cpp',
     'passes/optimize.cpp',
     'passes/partition.cpp',
     'passes/partition_loops.cpp',
     'passes/partition_options.cpp',
+    'passes/place.cpp',
     'passes/reduction_kernel.cpp',
     'passes/schedule_recvs.cpp',
     'passes/transitive_reduction.cpp',
   ],
-'properties': ['properties/random_net.cpp', 'properties/rewrites.cpp'],
+'properties': ['properties/random_net.cpp', 'properties/rewrites.cpp', 'properties/schedules.cpp'],
 }
 foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)

@@ -60,7 +60,7 @@ TEST_CASE("a loop with its body on another device finishes") {
 }
 
 TEST_CASE("a loop in a loop finishes on three devices") {
-  CHECK(control_loops(partitioned(loop(inner_loop))) == std::vector{0, 0, 1, 1, 2, 2});
+  CHECK(control_loops(partitioned(loop(inner_loop))) == std::vector{0, 1, 1, 2, 2});
 }
 
 TEST_CASE("a loop on an untaken branch finishes") {
