@@ -1,0 +1,220 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <flowpass/io/pictures/bars.hpp>
+#include <flowpass/io/pictures/text.hpp>
+#include <flowpass/io/pictures/timeline.hpp>
+
+namespace flowpass {
+namespace detail {
+
+/// The unit in which a chart words its times.
+struct time_unit {
+  double per_tick = 1;
+  std::string_view suffix = {};
+
+  [[nodiscard]] std::string show(double ticks) const { return rounded(ticks * per_tick) + std::string(suffix); }
+};
+
+inline time_unit unit_for(const timeline& source) {
+  if (source.seconds_per_tick == 0) return {};
+  time_unit unit{.per_tick = source.seconds_per_tick, .suffix = " s"};
+  for (const std::string_view smaller : {" ms", " \xC2\xB5s", " ns"}) {
+    if (source.makespan > 0 && source.makespan * unit.per_tick < 1) unit = {unit.per_tick * 1e3, smaller};
+  }
+  return unit;
+}
+
+/// 1, 2 or 5 times a power of ten, which parts `span` into 4 to 10 steps.
+inline double axis_step(double span) {
+  const double power = std::pow(10.0, std::floor(std::log10(span / 10)));
+  for (const double factor : {1.0, 2.0, 5.0}) {
+    if (span / (factor * power) <= 10) return factor * power;
+  }
+  return 10 * power;
+}
+
+class gantt_writer {
+ public:
+  explicit gantt_writer(timeline source) : source_(std::move(source)), unit_(unit_for(source_)) {
+    sections_ = {{"Set the makespan", {{std::move(source_.chain)}}},
+                 {"Devices", rows_of(std::move(source_.slots), most_rows)},
+                 {"Channels", rows_of(std::move(source_.channels), most_rows)}};
+    std::erase_if(sections_, [](const section& it) { return it.rows.empty(); });
+    for (const section& part : sections_) {
+      bottom_ += heading_height + (row_height * static_cast<double>(part.rows.size()));
+      for (const chart_row& row : part.rows) {
+        const std::size_t characters = std::min(character_count(row.shown.name), longest_label);
+        left_ = std::max(left_, margin + 12 + (character_width * static_cast<double>(characters)));
+      }
+    }
+    grain_ = source_.makespan / plot_width;
+    while (grain_ > 0 && grain_ < source_.makespan && bar_count() > most_bars) grain_ *= 1.5;
+  }
+
+  std::string write() {
+    write_head();
+    write_axis();
+    double y = top;
+    for (const section& part : sections_) {
+      y += heading_height;
+      write_text("heading", margin, y - 7, part.title);
+      for (const chart_row& row : part.rows) {
+        write_row(row, y);
+        y += row_height;
+      }
+    }
+    write_legend();
+    return out_ + "</svg>\n";
+  }
+
+ private:
+  struct section {
+    std::string_view title;
+    std::vector<chart_row> rows;
+  };
+
+  static constexpr std::size_t most_rows = 256;
+  static constexpr std::size_t most_bars = 1500;
+  static constexpr std::size_t longest_label = 48;
+  static constexpr std::size_t longest_title = 100;
+  static constexpr double plot_width = 900;
+  static constexpr double margin = 20;
+  static constexpr double top = 56;
+  static constexpr double heading_height = 28;
+  static constexpr double row_height = 26;
+  static constexpr double bar_height = 22;
+  static constexpr double character_width = 7;
+
+  static constexpr std::string_view style =
+      "text{font:12px Helvetica,Arial,sans-serif;fill:#24292f}.title{font-size:17px;font-weight:bold}"
+      ".heading{font-weight:bold}.note,.tick,.use{fill:#57606a}.tick{text-anchor:middle}.use{text-anchor:end}"
+      ".name{font-size:11px;fill:#fff;pointer-events:none}.lane{fill:#8c9bb0;fill-opacity:.12}.grid{fill:#d8dee4}"
+      ".node{fill:#4a7fb5}.transfer{fill:#2f9485}.node.chain{fill:#d9531e}.transfer.chain{fill:#8e44ad}";
+
+  [[nodiscard]] std::size_t bar_count() const {
+    std::size_t count = 0;
+    for (const section& part : sections_) {
+      for (const chart_row& row : part.rows) count += bars_of(row.shown, grain_).size();
+    }
+    return count;
+  }
+
+  [[nodiscard]] double pixels(double ticks) const { return ticks > 0 ? ticks / source_.makespan * plot_width : 0; }
+  [[nodiscard]] double right() const { return left_ + plot_width + 48; }
+
+  void write_text(std::string_view kind, double x, double y, std::string_view words) {
+    append(out_, {R"(<text class=")", kind, R"(" x=")", decimal(x, 1), R"(" y=")", decimal(y, 1), R"(">)",
+                  xml_text(words), "</text>\n"});
+  }
+
+  /// `rest` has any further attributes, and closes the element.
+  void write_box(std::string_view kind, std::array<double, 4> box, std::string_view rest = "/>") {
+    append(out_, {R"(<rect class=")", kind, R"(" x=")", decimal(box[0], 1), R"(" y=")", decimal(box[1], 1),
+                  R"(" width=")", decimal(box[2], 1), R"(" height=")", decimal(box[3], 1), "\"", rest, "\n"});
+  }
+
+  void write_head() {
+    const std::string width = decimal(right() + margin);
+    const std::string height = decimal(bottom_ + 68);
+    append(out_, {R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", width, R"(" height=")", height,
+                  R"(" viewBox="0 0 )", width, " ", height, "\">\n<style>", style, "</style>\n",
+                  R"(<rect width="100%" height="100%" fill="#fff"/>)", "\n"});
+    write_text("title", margin, 30, "Makespan " + unit_.show(source_.makespan));
+    write_text("note", margin, 48,
+               "Critical path " + unit_.show(source_.critical_path) + ", if nothing waited for a device or channel");
+    write_text("use", right(), top + heading_height - 7, "busy");
+  }
+
+  void write_axis() {
+    const double step = axis_step(source_.makespan * unit_.per_tick) / unit_.per_tick;
+    const int steps = step > 0 && std::isfinite(step) ? static_cast<int>((source_.makespan / step) + 1e-9) : 0;
+    for (int at = 0; at <= steps; ++at) {
+      const double ticks = at == 0 ? 0 : at * step;
+      write_box("grid", {left_ + pixels(ticks) - 0.5, top + heading_height - 4, 1, bottom_ - top - heading_height + 6});
+      write_text("tick", left_ + pixels(ticks), bottom_ + 16, unit_.show(ticks));
+    }
+  }
+
+  void write_row(const chart_row& row, double y) {
+    write_text("label", margin, y + 15, shortened(row.shown.name, longest_label));
+    write_box("lane", {left_, y, plot_width, bar_height});
+    for (const bar& it : bars_of(row.shown, grain_)) write_bar(it, y, row.lanes);
+    const double percent = 100 * row.use(source_.makespan);
+    write_text("use", right(), y + 15, percent > 0 && percent < 1 ? "<1%" : decimal(percent) + "%");
+  }
+
+  [[nodiscard]] std::string title_of(const bar& it) const {
+    std::string title = shortened(source_.name_of(it.longest), longest_title);
+    if (it.count > 1) {
+      title += " and " + std::to_string(it.count - 1) + " more";
+    } else if (it.longest.is_transfer()) {
+      title += ", " + std::to_string(it.longest.bytes) + " bytes";
+    }
+    return title + ": " + unit_.show(it.busy) + " from " + unit_.show(it.start);
+  }
+
+  void write_bar(const bar& it, double y, std::size_t lanes) {
+    const double x = left_ + pixels(it.start);
+    const double width = pixels(it.finish - it.start);
+    // A bar that hides idle time is paler.
+    const double filled = it.busy / (it.finish - it.start) / static_cast<double>(lanes);
+    const std::string pale = filled < 0.9 ? R"( opacity=")" + decimal(std::max(filled, 0.3), 1) + "\"" : "";
+    const std::string kind =
+        std::string(it.longest.is_transfer() ? "transfer" : "node") + (it.longest.on_chain ? " chain" : "");
+    // Wide bars leave a hairline between them, and narrow ones stay visible.
+    write_box(kind, {x, y, width > 4 ? width - 0.5 : std::max(width + 0.2, 0.6), bar_height},
+              pale + "><title>" + xml_text(title_of(it)) + "</title></rect>");
+    if (it.count > 1) return;
+    const std::string name = source_.name_of(it.longest);
+    const auto room = static_cast<std::size_t>(std::max(width - 6, 0.0) / character_width);
+    if (room >= std::min<std::size_t>(character_count(name), 10))
+      write_text("name", x + 4, y + 15, shortened(name, room));
+  }
+
+  void write_legend() {
+    constexpr std::array<std::array<std::string_view, 2>, 4> keys{
+        {{"node", "node"},
+         {"transfer", "transfer"},
+         {"node chain", "node on the chain that set the makespan"},
+         {"transfer chain", "transfer on that chain"}}};
+    double x = left_;
+    for (const auto& [kind, words] : keys) {
+      write_box(kind, {x, bottom_ + 38, 12, 12});
+      write_text("note", x + 18, bottom_ + 48, words);
+      x += 44 + (6 * static_cast<double>(words.size()));
+    }
+  }
+
+  timeline source_;
+  time_unit unit_;
+  std::vector<section> sections_;
+  double left_ = 140;
+  double bottom_ = top;
+  double grain_ = 0;
+  std::string out_;
+};
+
+}  // namespace detail
+
+/// A schedule as a Gantt chart in one self-contained SVG: a lane for each slot that was used and for each channel, with
+/// its use in per cent, and the chain that set the makespan marked. A std::chrono time is shown with its unit.
+///
+/// The size is bounded. Bars below a pixel are merged, and wider ones too while there are more than 1,500; slots past
+/// the 255th share a lane, and so do channels. O(n log n) for n nodes and transfers.
+template <class Node, class Device, class Time, optional_name_map<Node> NameOf = unset,
+          optional_name_map<Device> DeviceNameOf = unset>
+std::string gantt_svg(const schedule<Node, Device, Time>& run, const NameOf& name_of = {},
+                      const DeviceNameOf& device_name_of = {}) {
+  return detail::gantt_writer(detail::timeline_of(run, name_of, device_name_of)).write();
+}
+
+}  // namespace flowpass
