@@ -1,11 +1,17 @@
+#include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <exception>
+#include <functional>
+#include <map>
 #include <new>
 #include <string>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 
 #include "commands/commands.hpp"
+#include "model/place.hpp"
 #include "system/failure.hpp"
 #include "system/terminal.hpp"
 
@@ -15,7 +21,48 @@ constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
 constexpr int rejected = 3;
 
+constexpr const char* graph_output = "Write the graph here, not to standard output; .gz compresses";
+constexpr const char* result_output = "Write the result here, not to standard output";
+constexpr int most_counted = 1'000'000'000;
+
 using command = void (*)(const tool::options&);
+
+CLI::Option* add_path(CLI::App& to, const char* flag, std::optional<std::string>& path, const char* purpose) {
+  return to.add_option_function<std::string>(
+               flag, [&path](const std::string& text) { path = text; }, purpose)
+      ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
+}
+
+/// A flag that takes a `Number` of which `allowed` holds. It is read as decimal, so 010 is ten.
+template <class Number, class Field>
+CLI::Option* add_number(CLI::App& to, const char* flag, Field& field, const char* purpose, std::string wanted,
+                        std::function<bool(Number)> allowed) {
+  const auto set = [=, &field](const std::string& text) {
+    Number given{};
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, given);
+    if (error != std::errc{} || stop != end || !allowed(given)) {
+      throw CLI::ValidationError(flag, "must be " + wanted + ", not \"" + tool::shortened(text) + '"');
+    }
+    field = given;
+  };
+  return to.add_option_function<std::string>(flag, set, purpose)->type_name(std::integral<Number> ? "N" : "NUMBER");
+}
+
+CLI::Option* add_count(CLI::App& to, const char* flag, auto& field, const char* purpose, int most = most_counted) {
+  return add_number<int>(to, flag, field, purpose, "a whole number from 1 to " + std::to_string(most),
+                         [most](int given) { return given >= 1 && given <= most; });
+}
+
+template <class Choice>
+void add_choice(CLI::App& to, const char* flag, Choice& field, const std::map<std::string, Choice>& choices,
+                const char* purpose) {
+  std::vector<std::string> names;
+  for (const auto& [name, choice] : choices) names.push_back(name);
+  to.add_option_function<std::string>(
+        flag, [&field, choices](const std::string& name) { field = choices.at(name); }, purpose)
+      ->check(CLI::IsMember(names));
+}
 
 /// The command line's grammar, and what it said.
 class command_line {
@@ -26,10 +73,13 @@ class command_line {
     app_.footer("Run 'flowpass COMMAND --help' for a command's options.");
     add_rewrite("reduce", "Remove the control edges that other paths imply", tool::commands::reduce);
     add_rewrite("optimize", "Remove needless nodes, control edges and transfers", tool::commands::optimize);
+    add_place();
+    add_cluster();
     add_rewrite("decluster", "Take out of their clusters the nodes that do harm there", tool::commands::decluster);
     add_parts_dir(
         add_rewrite("partition", "Replace edges between devices by sends and recvs", tool::commands::partition));
     add_times();
+    add_simulate();
     add_compile();
     add_verify();
   }
@@ -60,14 +110,7 @@ class command_line {
     return it;
   }
 
-  static CLI::Option* add_path(CLI::App& to, const char* flag, std::optional<std::string>& path, const char* purpose) {
-    return to.add_option_function<std::string>(
-                 flag, [&path](const std::string& text) { path = text; }, purpose)
-        ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
-  }
-
-  CLI::App& add_rewrite(const char* name, const char* purpose, command run,
-                        const char* output = "Write the graph here, not to standard output; .gz compresses") {
+  CLI::App& add_rewrite(const char* name, const char* purpose, command run, const char* output = graph_output) {
     CLI::App& it = add(name, purpose, run, output);
     it.add_flag("--explain", given_.explain, "List each edit with its reason, on standard error");
     return it;
@@ -79,13 +122,56 @@ class command_line {
 
   void add_times() {
     CLI::App& it = add("times", "Find each node's start, finish and slack, and the critical path",
-                       tool::commands::times, "Write the result here, not to standard output");
+                       tool::commands::times, result_output);
     it.add_flag("--json", given_.json, "Print JSON, not a table");
-    const auto set = [this](const std::string& name) {
-      given_.deadline = name == "own" ? tool::deadline::own : tool::deadline::makespan;
-    };
-    it.add_option_function<std::string>("--deadline", set, "When a sink is required (default: makespan)")
-        ->check(CLI::IsMember({"makespan", "own"}));
+    add_choice(it, "--deadline", given_.deadline,
+               {{"makespan", tool::deadline::makespan}, {"own", tool::deadline::own}},
+               "When a sink is required (default: makespan)");
+  }
+
+  void add_links(CLI::App& to) {
+    add_number<double>(to, "--latency", given_.machine.latency,
+                       "The time that each transfer takes besides its bytes (default: 0)", "a finite number, 0 or more",
+                       [](double given) { return given >= 0 && std::isfinite(given); });
+    add_number<double>(to, "--bandwidth", given_.machine.bandwidth,
+                       "Bytes per unit of time between devices (default: the graph's, or inf)", "a number above 0",
+                       [](double given) { return given > 0; });
+  }
+
+  void add_simulation_flags(CLI::App& to) {
+    add_choice(to, "--policy", given_.machine.policy,
+               {{"first-ready", flowpass::policy::first_ready},
+                {"last-ready", flowpass::policy::last_ready},
+                {"longest-path", flowpass::policy::longest_path}},
+               "Which ready node a device takes next (default: first-ready)");
+    add_count(to, "--slots", given_.machine.slots, "How many nodes a device runs at once (default: 1)");
+    add_links(to);
+  }
+
+  void add_simulate() {
+    CLI::App& it = add("simulate", "Run a graph on its devices, and report time, use and memory",
+                       tool::commands::simulate, result_output);
+    it.add_flag("--json", given_.json, "Print JSON, not tables");
+    add_simulation_flags(it);
+  }
+
+  void add_place() {
+    CLI::App& it = add("place", "Choose a device for each node that has none", tool::commands::place, graph_output);
+    add_count(it, "--devices", given_.devices, "How many devices there are, with those that the graph names",
+              tool::max_devices)
+        ->required();
+    add_links(it);
+  }
+
+  void add_cluster() {
+    CLI::App& it = add("cluster", "Group fusible nodes into clusters", tool::commands::cluster, graph_output);
+    add_count(it, "--min-size", given_.clusters.min_size, "The fewest nodes in a cluster (default: 2)");
+    add_count(it, "--max-size", given_.clusters.max_size, "The most nodes in a cluster (default: no limit)");
+    it.add_flag("--replace", given_.clusters.replace, "Dissolve the graph's clusters, and regroup their members too");
+    it.parse_complete_callback([&sizes = given_.clusters] {
+      if (sizes.min_size <= sizes.max_size) return;
+      throw CLI::ValidationError("--max-size", "it is below --min-size, which is " + std::to_string(sizes.min_size));
+    });
   }
 
   void add_compile() {
@@ -97,10 +183,7 @@ class command_line {
     CLI::App& it = *app_.add_subcommand("verify", "Check that a rewrite kept a graph's meaning")->group("Commands");
     it.add_option("before", given_.input, "The graph as it was; - for standard input")->type_name("FILE")->required();
     it.add_option("after", given_.after, "The rewritten graph; - for standard input")->type_name("FILE")->required();
-    it.add_option_function<int>(
-          "--runs", [this](int runs) { given_.most_runs = static_cast<std::size_t>(runs); },
-          "The most sets of branch outcomes to try (default: 512)")
-        ->check(CLI::Range(1, 1'000'000'000));
+    add_count(it, "--runs", given_.most_runs, "The most sets of branch outcomes to try (default: 512)");
     it.callback([this] { chosen_ = tool::commands::verify; });
   }
 

@@ -4,6 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "model/cluster.hpp"
+#include "model/machine.hpp"
+#include "model/passes.hpp"
 #include "model/times.hpp"
 
 namespace tool {
@@ -15,9 +18,15 @@ struct options {
   std::optional<std::size_t> most_runs;
   std::optional<std::string> output;
   std::optional<std::string> parts_dir;
+  std::optional<std::string> trace;
+  std::optional<std::string> gantt;
   bool explain = false;
   bool json = false;
   tool::deadline deadline = deadline::makespan;
+  tool::machine machine;
+  std::size_t devices = 1;
+  cluster_rules clusters;
+  pass drawn_pass = nullptr;
 };
 
 /// Each throws a `failure` on bad input, before it has written anything.
@@ -27,6 +36,10 @@ void reduce(const options& given);
 void optimize(const options& given);
 void decluster(const options& given);
 void partition(const options& given);
+void place(const options& given);
+void cluster(const options& given);
+void simulate(const options& given);
+void draw(const options& given);
 void times(const options& given);
 void compile(const options& given);
 /// Also throws a `rejection`.

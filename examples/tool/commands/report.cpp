@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <numeric>
 #include <set>
 #include <tuple>
 #include <unordered_map>
@@ -71,6 +72,16 @@ std::string note_on_costs(const graph& it) {
 std::string rounded(const number& amount) {
   const auto* exact = std::get_if<std::int64_t>(&amount);
   return exact != nullptr ? std::to_string(*exact) : fmt::format("{:.10g}", as_double(amount));
+}
+
+std::vector<std::size_t> greatest(std::size_t count, std::size_t size,
+                                  const std::function<double(std::size_t)>& weight) {
+  std::vector<std::size_t> positions(size);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::sort(positions, {}, [&](std::size_t at) { return std::pair(-weight(at), at); });
+  positions.resize(std::min(size, count));
+  std::ranges::sort(positions);
+  return positions;
 }
 
 void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }

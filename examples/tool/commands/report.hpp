@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "model/passes.hpp"
 #include "model/times.hpp"
@@ -33,6 +35,10 @@ std::string note_on_costs(const graph& it);
 
 /// An integer in full, or a double to ten digits.
 std::string rounded(const number& amount);
+
+/// The `count` positions below `size` with the greatest weights, in rising order. Ties go to the earlier.
+std::vector<std::size_t> greatest(std::size_t count, std::size_t size,
+                                  const std::function<double(std::size_t)>& weight);
 
 /// Writes to standard error.
 void tell(std::string_view text);

@@ -1,38 +1,23 @@
-#include <unordered_set>
-
 #include <fmt/core.h>
 #include <range/v3/view/zip.hpp>
 
 #include "commands/commands.hpp"
 #include "commands/graph_file.hpp"
+#include "commands/json_result.hpp"
 #include "commands/report.hpp"
-#include "system/failure.hpp"
+#include "system/terminal.hpp"
 
 namespace tool::commands {
 namespace {
 
-/// The shortest text that reads back as the same number.
-std::string exact(const number& amount) {
-  return std::visit([](auto it) { return fmt::format("{}", it); }, amount);
-}
-
 std::string as_json(const graph& source, const timing& found) {
-  std::string text = fmt::format("{{\n \"makespan\": {},\n \"critical_path\": [", exact(found.makespan));
-  for (const node_index index : found.critical_path) {
-    text.append(text.ends_with('[') ? "" : ", ").append(json::encoded(source.nodes[index].id));
-  }
-  text += "],\n \"nodes\": {";
-  std::unordered_set<std::string_view> keys;
+  keyed_object nodes("nodes");
   for (const auto& [it, times] : ranges::views::zip(source.nodes, found.nodes)) {
-    if (!keys.insert(it.id.text).second) {
-      throw failure("the nodes {0} and \"{0}\" would have the same key in the JSON result; rename one",
-                    shortened(it.id.text));
-    }
-    text += text.ends_with('{') ? "\n  " : ",\n  ";
-    text += fmt::format(R"({}: {{"start": {}, "finish": {}, "required": {}, "slack": {}}})", json::quoted(it.id.text),
-                        exact(times.start), exact(times.finish), exact(times.required), exact(times.slack));
+    nodes.add(it.id, fmt::format(R"({{"start": {}, "finish": {}, "required": {}, "slack": {}}})", exact(times.start),
+                                 exact(times.finish), exact(times.required), exact(times.slack)));
   }
-  return text + "\n }\n}\n";
+  return fmt::format("{{\n \"makespan\": {},\n \"critical_path\": {},\n \"nodes\": {}\n}}\n", exact(found.makespan),
+                     id_list(source, found.critical_path), nodes.text());
 }
 
 std::string as_table(const graph& source, const timing& found) {

@@ -59,6 +59,16 @@ class typed_keys {
     return static_cast<int>(found);
   }
 
+  /// A switch's output, or the value of the predicate that chooses it.
+  [[nodiscard]] std::optional<bool> branch(std::string_view key) const {
+    const value& it = attributes_->get(key);
+    if (it.is_null()) return {};
+    if (it.kind == value::form::boolean) return it == value::yes();
+    const double output = it.is_number() ? as_double(number_in(it)) : -1;
+    require(output == 0 || output == 1, key, "0, 1, false or true");
+    return output == 1;
+  }
+
   [[nodiscard]] role node_role() const {
     const value& it = attributes_->get("role");
     if (it.is_null()) return role::ordinary;
@@ -84,6 +94,9 @@ void read_node(node& it) try {
   it.loop_invariant = keys.flag("loop_invariant");
   it.must_compile = keys.flag("must_compile");
   it.reads_shape_only = keys.flag("reads_shape_only");
+  it.fusible = keys.flag("fusible");
+  it.taken = it.role == role::switch_ ? keys.branch("taken") : std::nullopt;
+  it.trips = it.role == role::enter ? keys.slot("trips") : std::nullopt;
   it.device = keys.name("device");
   const value& cluster = keys.name("cluster");
   it.cluster = cluster.is_null() ? std::nullopt : std::optional(cluster);
@@ -108,10 +121,12 @@ void read_edge(edge& it, const node& source, const node& target) try {
   const typed_keys keys(it.attributes);
   const std::optional<int> output = keys.slot("output");
   const std::optional<int> input = keys.slot("input");
-  const bool has_bytes_alone = keys.amount("bytes").has_value() && !output && !input;
+  const std::optional<number> bytes = keys.amount("bytes");
+  const bool has_bytes_alone = bytes.has_value() && !output && !input;
   if (has_bytes_alone && source.role == role::switch_) throw failure("data from a switch needs an \"output\", 0 or 1");
   it.output = output.value_or(0);
   it.input = input.value_or(flowpass::next_input);
+  it.bytes = bytes ? as_double(*bytes) : 0;
   it.is_data = output.has_value() || input.has_value() || has_bytes_alone;
   if (!it.is_data) refuse_null_data_keys(it.attributes);
   it.has_own_value = has_bytes_alone && has_any_number_of_outputs(source.role);
@@ -151,6 +166,7 @@ void read_keys(graph& it) {
   const typed_keys keys(it.attributes);
   const std::optional<number> bandwidth = keys.amount("bandwidth");
   keys.require(!bandwidth || as_double(*bandwidth) > 0, "bandwidth", "more than 0");
+  if (bandwidth) it.bandwidth = as_double(*bandwidth);
   for (node& member : it.nodes) read_node(member);
   for (edge& link : it.edges) read_edge(link, it.nodes[link.source], it.nodes[link.target]);
   number_own_values(it);

@@ -31,6 +31,9 @@ struct node {
   bool loop_invariant = false;
   bool must_compile = false;
   bool reads_shape_only = false;
+  bool fusible = false;
+  std::optional<bool> taken = {};
+  std::optional<int> trips = {};
   value device = {};
   std::optional<value> cluster = {};
   value frame = {};
@@ -48,6 +51,7 @@ struct edge {
 
   int output = 0;
   int input = flowpass::next_input;
+  double bytes = 0;
   bool is_data = false;
   bool has_own_value = false;  ///< It has `bytes` alone, so its `output` is one that no other edge reads.
   bool keep = false;
@@ -61,6 +65,7 @@ struct graph {
   attribute_list attributes;
   std::vector<node> nodes;
   std::vector<edge> edges;
+  std::optional<double> bandwidth = {};
 
   /// If no node has a cost each counts as 1; otherwise a missing cost is 0.
   [[nodiscard]] bool has_costs() const;

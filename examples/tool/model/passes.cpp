@@ -2,22 +2,10 @@
 
 #include <flowpass/flowpass.hpp>
 
+#include "model/answers.hpp"
 #include "model/traits.hpp"
 
 namespace tool {
-namespace {
-
-/// The callable that answers with one field of a node.
-template <class Field>
-auto field_of(const graph& source, Field node::* field) {
-  return [&source, field](node_index index) -> const Field& { return source.nodes[index].*field; };
-}
-
-auto field_of(const graph& source, bool edge::* field) {
-  return [&source, field](const flowpass::edge_ref<node_index>& it) { return source.edges[it.index].*field; };
-}
-
-}  // namespace
 
 plan validated(const graph& source) { return value_of(flowpass::validate(source), source); }
 

@@ -1,0 +1,30 @@
+#include "commands/json_result.hpp"
+
+#include <fmt/core.h>
+
+#include "json/node_link.hpp"
+#include "system/failure.hpp"
+
+namespace tool {
+
+std::string exact(const number& amount) {
+  return std::visit([](auto it) { return fmt::format("{}", it); }, amount);
+}
+
+std::string id_list(const graph& source, const std::vector<node_index>& nodes) {
+  std::string items;
+  for (const node_index index : nodes)
+    items.append(items.empty() ? "" : ", ").append(json::encoded(source.nodes[index].id));
+  return '[' + items + ']';
+}
+
+void keyed_object::add(const value& name, std::string_view content) {
+  const std::string key = name.is_null() ? bare(name) : name.text;
+  if (!keys_.insert(key).second) {
+    throw failure("the {0} {1} and \"{1}\" would have the same key in the JSON result; rename one", plural_,
+                  shortened(key));
+  }
+  members_.append(members_.empty() ? "\n  " : ",\n  ").append(json::quoted(key)).append(": ").append(content);
+}
+
+}  // namespace tool

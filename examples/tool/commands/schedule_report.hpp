@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/commands.hpp"
+#include "model/simulate.hpp"
+#include "system/files.hpp"
+
+namespace tool {
+
+/// Tables of the use of devices and channels, the memory at each peak, and what set the makespan.
+std::string schedule_report(const graph& source, const schedule& run);
+
+/// The files that `--trace` and `--gantt` ask for.
+std::vector<output_file> pictures_of(const graph& source, const schedule& run, const options& given);
+
+}  // namespace tool

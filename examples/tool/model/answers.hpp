@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include <flowpass/core/interconnect.hpp>
+#include <flowpass/core/plan.hpp>
+
+#include "model/graph.hpp"
+#include "model/machine.hpp"
+#include "model/times.hpp"
+#include "system/failure.hpp"
+
+/// The callables through which the library asks about a graph's nodes and edges.
+namespace tool {
+
+/// Answers with one field of a node.
+template <class Field>
+auto field_of(const graph& source, Field node::* field) {
+  return [&source, field](node_index index) -> const Field& { return source.nodes[index].*field; };
+}
+
+inline auto field_of(const graph& source, bool edge::* field) {
+  return [&source, field](const flowpass::edge_ref<node_index>& it) { return source.edges[it.index].*field; };
+}
+
+inline auto costs_in(const graph& source) {
+  return [&source, has_costs = source.has_costs()](node_index index) {
+    return as_double(cost_of(source.nodes[index], has_costs));
+  };
+}
+
+/// A fraction of a byte counts as a whole one. Throws a `failure` on a size that a double may have rounded.
+inline auto bytes_in(const graph& source) {
+  for (const edge& it : source.edges) {
+    if (it.bytes < 0x1p53) continue;
+    throw failure("edge {} -> {}: \"bytes\" must be below 2^53, not {}", shown(source.nodes[it.source].id),
+                  shown(source.nodes[it.target].id), shown(it.attributes.get("bytes")));
+  }
+  return [&source](const flowpass::edge_ref<node_index>& it) {
+    return static_cast<std::uint64_t>(std::ceil(source.edges[it.index].bytes));
+  };
+}
+
+inline flowpass::interconnect<double> links_of(const graph& source, const machine& given) {
+  const double own = source.bandwidth.value_or(std::numeric_limits<double>::infinity());
+  return {.latency = given.latency, .bandwidth = given.bandwidth.value_or(own)};
+}
+
+/// Throws a `failure` if a makespan has reached the greatest double, where the library's sums stop.
+inline void require_in_range(double makespan) {
+  if (makespan >= std::numeric_limits<double>::max()) throw failure("the times add up to more than a double can hold");
+}
+
+}  // namespace tool

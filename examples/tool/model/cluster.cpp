@@ -1,0 +1,51 @@
+#include "model/cluster.hpp"
+
+#include <algorithm>
+
+#include <flowpass/passes/cluster.hpp>
+
+#include "model/answers.hpp"
+#include "model/passes.hpp"
+#include "model/traits.hpp"
+
+namespace tool {
+namespace {
+
+void refuse_clusters(const graph& source) {
+  for (const node& it : source.nodes) {
+    if (!it.cluster) continue;
+    throw failure("node {} is already in the cluster {}; give --replace to dissolve the graph's clusters and regroup",
+                  shown(it.id), shown(*it.cluster));
+  }
+}
+
+/// Membership was the only record that a node is fusible, so that is written down.
+void dissolve_clusters(graph& it) {
+  for (node& member : it.nodes) {
+    if (!member.cluster) continue;
+    if (member.attributes.get("fusible").is_null()) member.attributes.set("fusible", value::yes());
+    member.attributes.erase("cluster");
+  }
+  read_keys(it);
+}
+
+}  // namespace
+
+clustered_graph clustered(const graph& source, const cluster_rules& rules) {
+  const plan checked = validated(source);
+  if (!rules.replace) refuse_clusters(source);
+  graph result = source;
+  dissolve_clusters(result);
+  const flowpass::cluster_options options{
+      .device_of = field_of(result, &node::device), .min_size = rules.min_size, .max_size = rules.max_size};
+  const auto found = value_of(flowpass::cluster(checked, field_of(result, &node::fusible), options), source);
+  for (std::int64_t name = 0; const auto& cluster : found.clusters) {
+    for (const node_index index : cluster.nodes) result.nodes[index].attributes.set("cluster", value::of_integer(name));
+    ++name;
+  }
+  read_keys(result);
+  const auto fusible = static_cast<std::size_t>(std::ranges::count(result.nodes, true, &node::fusible));
+  return {.graph = std::move(result), .clusters = found.clusters.size(), .fusible = fusible};
+}
+
+}  // namespace tool

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/graph.hpp"
+
+namespace tool {
+
+struct cluster_rules {
+  std::size_t min_size = 2;
+  std::size_t max_size = SIZE_MAX;
+  bool replace = false;  ///< Dissolve the clusters that the graph has. Their members are fusible unless they say not.
+};
+
+struct clustered_graph {
+  tool::graph graph;
+  std::size_t clusters = 0;
+  std::size_t fusible = 0;
+};
+
+/// Groups the fusible nodes into clusters numbered from 0. Throws a `failure` if the graph has clusters that it may not
+/// replace: beside them, new ones could close a cycle.
+clustered_graph clustered(const graph& source, const cluster_rules& rules);
+
+}  // namespace tool
