@@ -19,6 +19,7 @@ support_dep = declare_dependency(
 suites = {
   'core': ['archetypes.cpp', 'constant_evaluation.cpp', 'core/adaptors.cpp', 'io/messages.cpp'],
   'analysis': ['analysis/simulate.cpp', 'analysis/time_priority_order.cpp', 'analysis/times.cpp', 'analysis/validate.cpp', 'analysis/verify.cpp'],
+  'pictures': ['io/pictures.cpp'],
   'passes': [
     'passes/cluster.cpp',
     'passes/decluster.cpp',

@@ -45,20 +45,25 @@ std::string box_name([[maybe_unused]] const Node& node, const BoxOf& box_of) {
 /// Graphviz refuses very long strings.
 inline std::string dot_label(std::string_view raw) { return dot_text(shortened(raw, 200)); }
 
+struct edit_colours {
+  std::string_view line;
+  std::string_view fill;
+};
+
+inline constexpr edit_colours added_colours{"#1a7f37", "#dafbe1"};
+inline constexpr edit_colours changed_colours{"#bf8700", "#fff3bf"};
+inline constexpr edit_colours removed_colours{"#e5888d", "#ffebe9"};
+
 /// How the edits of one node or edge show.
 struct highlight {
-  std::string_view colours = {};
+  std::string colours = {};
   std::string reasons = {};
   bool removed = false;
 
   [[nodiscard]] std::string attributes() const {
-    return reasons.empty() ? "" : ", " + std::string(colours) + ", tooltip=\"" + dot_text(reasons) + "\"";
+    return reasons.empty() ? "" : ", " + colours + ", tooltip=\"" + dot_text(reasons) + "\"";
   }
 };
-
-inline constexpr std::string_view added_colours = R"(color="#1a7f37", fillcolor="#dafbe1")";
-inline constexpr std::string_view changed_colours = R"(color="#bf8700", fillcolor="#fff3bf")";
-inline constexpr std::string_view removed_colours = R"(color="#e5888d", fillcolor="#ffebe9", fontcolor="#a40e26")";
 
 struct highlights {
   std::map<node_id, highlight> nodes = {};
@@ -67,8 +72,9 @@ struct highlights {
   void add(const edit& change) {
     const bool on_edge = change.what == action::add_edge || change.what == action::remove_edge;
     highlight& it = (on_edge ? edges : nodes)[change.id];
-    const auto note = [&](std::string_view colours, std::string_view verb) {
-      it.colours = colours;
+    const auto note = [&](edit_colours colours, std::string_view verb) {
+      it.colours = "color=\"" + std::string(colours.line) + "\"";
+      if (!on_edge) append(it.colours, {", fillcolor=\"", colours.fill, "\""});
       append(it.reasons, {it.reasons.empty() ? "" : "; ", verb, ": ", explain(change.why)});
     };
     it.removed = change.what == action::remove_node || change.what == action::remove_edge;

@@ -21,7 +21,9 @@ struct time_unit {
   double per_tick = 1;
   std::string_view suffix = {};
 
-  [[nodiscard]] std::string show(double ticks) const { return rounded(ticks * per_tick) + std::string(suffix); }
+  [[nodiscard]] std::string show(double ticks) const {
+    return grouped(rounded(ticks * per_tick)) + std::string(suffix);
+  }
 };
 
 inline time_unit unit_for(const timeline& source) {
@@ -49,13 +51,16 @@ class gantt_writer {
                  {"Devices", rows_of(std::move(source_.slots), most_rows)},
                  {"Channels", rows_of(std::move(source_.channels), most_rows)}};
     std::erase_if(sections_, [](const section& it) { return it.rows.empty(); });
+    std::size_t rows = 0;
     for (const section& part : sections_) {
+      rows += part.rows.size();
       bottom_ += heading_height + (row_height * static_cast<double>(part.rows.size()));
       for (const chart_row& row : part.rows) {
         const std::size_t characters = std::min(character_count(row.shown.name), longest_label);
         left_ = std::max(left_, margin + 12 + (character_width * static_cast<double>(characters)));
       }
     }
+    const std::size_t most_bars = std::max(bars_per_chart, bars_per_row * rows);
     grain_ = source_.makespan / plot_width;
     while (grain_ > 0 && grain_ < source_.makespan && bar_count() > most_bars) grain_ *= 1.5;
   }
@@ -83,7 +88,8 @@ class gantt_writer {
   };
 
   static constexpr std::size_t most_rows = 256;
-  static constexpr std::size_t most_bars = 1500;
+  static constexpr std::size_t bars_per_chart = 1500;
+  static constexpr std::size_t bars_per_row = 60;
   static constexpr std::size_t longest_label = 48;
   static constexpr std::size_t longest_title = 100;
   static constexpr double plot_width = 900;
@@ -109,7 +115,7 @@ class gantt_writer {
   }
 
   [[nodiscard]] double pixels(double ticks) const { return ticks > 0 ? ticks / source_.makespan * plot_width : 0; }
-  [[nodiscard]] double right() const { return left_ + plot_width + 48; }
+  [[nodiscard]] double right() const { return left_ + plot_width + 68; }
 
   void write_text(std::string_view kind, double x, double y, std::string_view words) {
     append(out_, {R"(<text class=")", kind, R"(" x=")", decimal(x, 1), R"(" y=")", decimal(y, 1), R"(">)",
@@ -131,7 +137,7 @@ class gantt_writer {
     write_text("title", margin, 30, "Makespan " + unit_.show(source_.makespan));
     write_text("note", margin, 48,
                "Critical path " + unit_.show(source_.critical_path) + ", if nothing waited for a device or channel");
-    write_text("use", right(), top + heading_height - 7, "busy");
+    write_text("use", right(), top + heading_height - 8, "busy");
   }
 
   void write_axis() {
@@ -140,7 +146,9 @@ class gantt_writer {
     for (int at = 0; at <= steps; ++at) {
       const double ticks = at == 0 ? 0 : at * step;
       write_box("grid", {left_ + pixels(ticks) - 0.5, top + heading_height - 4, 1, bottom_ - top - heading_height + 6});
-      write_text("tick", left_ + pixels(ticks), bottom_ + 16, unit_.show(ticks));
+      for (const double y : {top + heading_height - 8, bottom_ + 16}) {
+        write_text("tick", left_ + pixels(ticks), y, unit_.show(ticks));
+      }
     }
   }
 
@@ -157,7 +165,7 @@ class gantt_writer {
     if (it.count > 1) {
       title += " and " + std::to_string(it.count - 1) + " more";
     } else if (it.longest.is_transfer()) {
-      title += ", " + std::to_string(it.longest.bytes) + " bytes";
+      title += ", " + grouped(std::to_string(it.longest.bytes)) + " bytes";
     }
     return title + ": " + unit_.show(it.busy) + " from " + unit_.show(it.start);
   }
@@ -169,7 +177,7 @@ class gantt_writer {
     const double filled = it.busy / (it.finish - it.start) / static_cast<double>(lanes);
     const std::string pale = filled < 0.9 ? R"( opacity=")" + decimal(std::max(filled, 0.3), 1) + "\"" : "";
     const std::string kind =
-        std::string(it.longest.is_transfer() ? "transfer" : "node") + (it.longest.on_chain ? " chain" : "");
+        std::string(it.longest.is_transfer() ? "transfer" : "node") + (2 * it.on_chain >= it.busy ? " chain" : "");
     // Wide bars leave a hairline between them, and narrow ones stay visible.
     write_box(kind, {x, y, width > 4 ? width - 0.5 : std::max(width + 0.2, 0.6), bar_height},
               pale + "><title>" + xml_text(title_of(it)) + "</title></rect>");
@@ -197,7 +205,7 @@ class gantt_writer {
   timeline source_;
   time_unit unit_;
   std::vector<section> sections_;
-  double left_ = 140;
+  double left_ = 150;
   double bottom_ = top;
   double grain_ = 0;
   std::string out_;
@@ -206,15 +214,16 @@ class gantt_writer {
 }  // namespace detail
 
 /// A schedule as a Gantt chart in one self-contained SVG: a lane for each slot that was used and for each channel, with
-/// its use in per cent, and the chain that set the makespan marked. A std::chrono time is shown with its unit.
+/// its use in per cent, and the chain that set the makespan marked. Times have a unit if they are std::chrono
+/// durations, or if `microseconds_per_tick` is given.
 ///
-/// The size is bounded. Bars below a pixel are merged, and wider ones too while there are more than 1,500; slots past
-/// the 255th share a lane, and so do channels. O(n log n) for n nodes and transfers.
+/// The size is bounded. Bars below a pixel are merged, and wider ones too while there are more than 1,500 and more than
+/// 60 for each lane. Slots past the 255th share a lane, and so do channels. O(n log n) for n nodes and transfers.
 template <class Node, class Device, class Time, optional_name_map<Node> NameOf = unset,
           optional_name_map<Device> DeviceNameOf = unset>
 std::string gantt_svg(const schedule<Node, Device, Time>& run, const NameOf& name_of = {},
-                      const DeviceNameOf& device_name_of = {}) {
-  return detail::gantt_writer(detail::timeline_of(run, name_of, device_name_of)).write();
+                      const DeviceNameOf& device_name_of = {}, double microseconds_per_tick = 0) {
+  return detail::gantt_writer(detail::timeline_of(run, name_of, device_name_of, microseconds_per_tick)).write();
 }
 
 }  // namespace flowpass

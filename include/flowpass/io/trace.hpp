@@ -17,8 +17,8 @@ namespace detail {
 /// The format has only processes and threads, so each kind of lane is a process and each lane a thread.
 class trace_writer {
  public:
-  trace_writer(const timeline& source, double microseconds_per_tick)
-      : source_(&source), microseconds_per_tick_(microseconds_per_tick) {}
+  explicit trace_writer(const timeline& source)
+      : source_(&source), nanoseconds_per_tick_(source.seconds_per_tick > 0 ? source.seconds_per_tick * 1e9 : 1e3) {}
 
   std::string write() {
     out_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
@@ -32,7 +32,7 @@ class trace_writer {
  private:
   /// Viewers count in nanoseconds. Were a start and a duration rounded apart, neighbours could overlap.
   [[nodiscard]] double nanoseconds(double ticks) const {
-    return std::min(std::round(ticks * microseconds_per_tick_ * 1e3), std::numeric_limits<double>::max());
+    return std::min(std::round(ticks * nanoseconds_per_tick_), std::numeric_limits<double>::max());
   }
 
   [[nodiscard]] std::string microseconds_between(double from, double to) const {
@@ -66,7 +66,7 @@ class trace_writer {
   }
 
   const timeline* source_;
-  double microseconds_per_tick_;
+  double nanoseconds_per_tick_;
   std::size_t last_id_ = 0;  ///< Perfetto wants a thread's id to be unique among all processes, and not 0.
   std::string out_;
 };
@@ -82,9 +82,8 @@ template <class Node, class Device, class Time, optional_name_map<Node> NameOf =
           optional_name_map<Device> DeviceNameOf = unset>
 std::string chrome_trace(const schedule<Node, Device, Time>& run, const NameOf& name_of = {},
                          const DeviceNameOf& device_name_of = {}, double microseconds_per_tick = 1) {
-  const detail::timeline lanes = detail::timeline_of(run, name_of, device_name_of);
-  const double scale = lanes.seconds_per_tick > 0 ? lanes.seconds_per_tick * 1e6 : microseconds_per_tick;
-  return detail::trace_writer(lanes, scale > 0 && std::isfinite(scale) ? scale : 1).write();
+  const detail::timeline lanes = detail::timeline_of(run, name_of, device_name_of, microseconds_per_tick);
+  return detail::trace_writer(lanes).write();
 }
 
 }  // namespace flowpass

@@ -15,8 +15,9 @@ struct bar {
   double start = 0;
   double finish = 0;
   double busy = 0;
+  double on_chain = 0;  ///< The part of `busy`.
   std::size_t count = 0;
-  activity longest = {};  ///< Gives the bar its name and colour.
+  activity longest = {};  ///< Gives the bar its name.
 };
 
 inline double length_of(const activity& it) { return it.finish - it.start; }
@@ -35,6 +36,7 @@ inline std::vector<bar> bars_of(const lane& source, double grain) {
     bar& last = bars.back();
     last.finish = std::max(last.finish, it.finish);
     last.busy += length_of(it);
+    last.on_chain += it.on_chain ? length_of(it) : 0;
     ++last.count;
     if (length_of(it) > length_of(last.longest)) last.longest = it;
   }

@@ -36,6 +36,13 @@ inline std::string rounded(double value) {
           std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::general, 4).ptr};
 }
 
+/// `number` with a comma between the thousands, if it has five digits or more.
+inline std::string grouped(std::string number) {
+  const std::size_t digits = std::min(number.find_first_not_of("0123456789"), number.size());
+  for (std::size_t at = digits; digits > 4 && at > 3; at -= 3) number.insert(at - 3, ",");
+  return number;
+}
+
 /// The length of the well-formed UTF-8 character that `rest` starts with, or 0.
 constexpr std::size_t character_length(std::string_view rest) {
   const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(rest[at]); };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -60,11 +61,11 @@ double as_double(Time time) {
 }
 
 template <class Time>
-constexpr double seconds_per_tick() {
+double seconds_per_tick([[maybe_unused]] double microseconds_per_tick) {
   if constexpr (requires { Time::period::den; }) {
     return static_cast<double>(Time::period::num) / static_cast<double>(Time::period::den);
   } else {
-    return 0;
+    return microseconds_per_tick > 0 && std::isfinite(microseconds_per_tick) ? microseconds_per_tick / 1e6 : 0;
   }
 }
 
@@ -128,8 +129,8 @@ std::vector<lane> channel_lanes(const schedule<Node, Device, Time>& run, const s
 
 /// The result refers to `run` and `name_of`.
 template <class Node, class Device, class Time, class NameOf, class DeviceNameOf>
-timeline timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name_of,
-                     const DeviceNameOf& device_name_of) {
+timeline timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name_of, const DeviceNameOf& device_name_of,
+                     double microseconds_per_tick) {
   std::vector<std::string> devices;
   devices.reserve(run.devices.size());
   for (const auto& use : run.devices)
@@ -138,7 +139,7 @@ timeline timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name
                 .channels = channel_lanes(run, devices),
                 .makespan = as_double(run.makespan),
                 .critical_path = as_double(run.critical_path_time),
-                .seconds_per_tick = seconds_per_tick<Time>()};
+                .seconds_per_tick = seconds_per_tick<Time>(microseconds_per_tick)};
   made.node_name = [&run, &name_of](node_id node) {
     return display_name(run.graph, node, [&](const Node& it) { return label_of(it, run.graph.id_of(it), name_of); });
   };
