@@ -35,11 +35,11 @@ inline time_unit unit_for(const timeline& source) {
   return unit;
 }
 
-/// 1, 2 or 5 times a power of ten, which parts `span` into 4 to 10 steps.
-inline double axis_step(double span) {
-  const double power = std::pow(10.0, std::floor(std::log10(span / 10)));
+/// 1, 2 or 5 times a power of ten, which parts `span` into at most `most` steps.
+inline double axis_step(double span, double most) {
+  const double power = std::pow(10.0, std::floor(std::log10(span / most)));
   for (const double factor : {1.0, 2.0, 5.0}) {
-    if (span / (factor * power) <= 10) return factor * power;
+    if (span / (factor * power) <= most) return factor * power;
   }
   return 10 * power;
 }
@@ -141,7 +141,8 @@ class gantt_writer {
   }
 
   void write_axis() {
-    const double step = axis_step(source_.makespan * unit_.per_tick) / unit_.per_tick;
+    const double most = unit_.show(source_.makespan).size() > 10 ? 6 : 10;
+    const double step = axis_step(source_.makespan * unit_.per_tick, most) / unit_.per_tick;
     const int steps = step > 0 && std::isfinite(step) ? static_cast<int>((source_.makespan / step) + 1e-9) : 0;
     for (int at = 0; at <= steps; ++at) {
       const double ticks = at == 0 ? 0 : at * step;
@@ -175,12 +176,15 @@ class gantt_writer {
     const double width = pixels(it.finish - it.start);
     // A bar that hides idle time is paler.
     const double filled = it.busy / (it.finish - it.start) / static_cast<double>(lanes);
-    const std::string pale = filled < 0.9 ? R"( opacity=")" + decimal(std::max(filled, 0.3), 1) + "\"" : "";
+    const std::string pale =
+        filled < 0.9 && width > 1 ? R"( opacity=")" + decimal(std::max(filled, 0.3), 1) + "\"" : "";
     const std::string kind =
         std::string(it.longest.is_transfer() ? "transfer" : "node") + (2 * it.on_chain >= it.busy ? " chain" : "");
-    // Wide bars leave a hairline between them, and narrow ones stay visible.
-    write_box(kind, {x, y, width > 4 ? width - 0.5 : std::max(width + 0.2, 0.6), bar_height},
-              pale + "><title>" + xml_text(title_of(it)) + "</title></rect>");
+    // Wide bars leave a hairline between them, and narrow ones stay visible and leave no seam.
+    write_box(
+        kind,
+        {x, y, width > 14 ? width - 0.6 : std::max(width + 0.5, it.longest.is_transfer() ? 2.0 : 1.0), bar_height},
+        pale + "><title>" + xml_text(title_of(it)) + "</title></rect>");
     if (it.count > 1) return;
     const std::string name = source_.name_of(it.longest);
     const auto room = static_cast<std::size_t>(std::max(width - 6, 0.0) / character_width);

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <flowpass/analysis/simulate/schedule.hpp>
@@ -43,8 +45,8 @@ struct lane {
 /// A schedule as the Gantt chart and the trace show it, free of the user's types.
 struct timeline {
   lane chain = {"chain"};
-  std::vector<lane> slots = {};  ///< Those that were used, and at least one for each device.
-  std::vector<lane> channels = {};
+  std::vector<lane> slots = {};     ///< Those that were used, and at least one for each device.
+  std::vector<lane> channels = {};  ///< By sender, then by receiver.
   double makespan = 0;
   double critical_path = 0;
   double seconds_per_tick = 0;  ///< 0 if the time has no unit.
@@ -124,7 +126,12 @@ std::vector<lane> channel_lanes(const schedule<Node, Device, Time>& run, const s
     const transfer_run<Time>& it = run.transfers[at];
     lanes[it.channel].activities.push_back(activity_of(it, it.value, on_chain[at]));
   }
-  return lanes;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> by_ends;
+  for (std::size_t at = 0; at < lanes.size(); ++at) by_ends[{run.channels[at].from, run.channels[at].to}] = at;
+  std::vector<lane> ordered;
+  ordered.reserve(lanes.size());
+  for (const auto& [ends, at] : by_ends) ordered.push_back(std::move(lanes[at]));
+  return ordered;
 }
 
 /// The result refers to `run` and `name_of`.
