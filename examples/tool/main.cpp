@@ -82,6 +82,7 @@ class command_line {
     add_simulate();
     add_compile();
     add_verify();
+    add_draw();
   }
 
   /// Returns the exit status.
@@ -146,6 +147,8 @@ class command_line {
                "Which ready node a device takes next (default: first-ready)");
     add_count(to, "--slots", given_.machine.slots, "How many nodes a device runs at once (default: 1)");
     add_links(to);
+    add_path(to, "--trace", given_.trace, "Also write a Chrome trace, which Perfetto opens")->type_name("FILE");
+    add_path(to, "--gantt", given_.gantt, "Also write a Gantt chart, as SVG")->type_name("FILE");
   }
 
   void add_simulate() {
@@ -175,8 +178,21 @@ class command_line {
   }
 
   void add_compile() {
-    add_parts_dir(add_rewrite("compile", "Optimize, decluster, partition and time a graph, and print a report",
-                              tool::commands::compile, "Also write the graph here; .gz compresses"));
+    CLI::App& it =
+        add_rewrite("compile", "Optimize, decluster, partition, time and simulate a graph, and print a report",
+                    tool::commands::compile, "Also write the graph here; .gz compresses");
+    add_parts_dir(it);
+    add_simulation_flags(it);
+  }
+
+  void add_draw() {
+    CLI::App& it = add("draw", "Write a graph as DOT, for Graphviz", tool::commands::draw, result_output);
+    add_choice(it, "--pass", given_.drawn_pass,
+               {{"reduce", tool::reduced},
+                {"optimize", tool::optimized},
+                {"decluster", tool::declustered},
+                {"partition", tool::partitioned}},
+               "Show what this pass would add, remove and change");
   }
 
   void add_verify() {

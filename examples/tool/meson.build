@@ -14,6 +14,7 @@ flowpass_tool = executable(
   'commands/compile.cpp',
   'commands/graph_file.cpp',
   'commands/json_result.cpp',
+  'commands/pictures.cpp',
   'commands/report.cpp',
   'commands/rewrite.cpp',
   'commands/schedule_report.cpp',

@@ -81,7 +81,7 @@ class BadInput(ToolTest):
         (self.folder / "out").write_text("precious")
         for command in COMMANDS:
             with self.subTest(command):
-                self.refuse("cycle", command, "-", "-o", "out", given=cycle)
+                self.refuse("cycle", *command, "-", "-o", "out", given=cycle)
                 self.assertEqual((self.folder / "out").read_text(), "precious")
                 self.assertEqual(self.listing(), ["out"])
 

@@ -3,20 +3,20 @@ import json
 import re
 import unittest
 
-from harness import CHAIN, COMMANDS, RESNET, TRIANGLE, ToolTest, edge, graph, node, with_role
+from harness import CHAIN, COMMANDS, RESNET, REWRITES, TRIANGLE, ToolTest, edge, graph, node, with_role
 
 
 class Commands(ToolTest):
     def test_help_and_version(self) -> None:
         usage = self.succeed("--help")[0]
         for command in COMMANDS:
-            self.assertIn(command, usage)
+            self.assertIn(command[0], usage)
         self.assertIn("--deadline", self.succeed("times", "--help")[0])
         self.assertRegex(self.succeed("--version")[0], r"^flowpass \d+\.\d+\.\d+\n$")
 
     def test_every_command_takes_an_empty_graph(self) -> None:
         for command in COMMANDS:
-            self.succeed(command, "-", given=graph([], []))
+            self.succeed(*command, "-", given=graph([], []))
 
     def test_reduce_explains_on_standard_error(self) -> None:
         out, err = self.succeed("reduce", "-", "--explain", given=TRIANGLE)
@@ -45,7 +45,8 @@ class Commands(ToolTest):
         result = self.result("decluster", given)
         clone = node("n/clone", op="Size", pure=True, cost=2, device="d", clone_of="n")
         self.assertEqual(result["nodes"], [*given["nodes"], clone])
-        self.assertEqual(result["edges"], [edge("n/clone", "out", **ports, from_host=True, to_host=True)])
+        self.assertEqual(result["edges"],
+                         [edge("n", "n/clone"), edge("n/clone", "out", **ports, from_host=True, to_host=True)])
 
     def test_decluster_releases_unless_told_not_to(self) -> None:
         shape = node("a", cluster="c", reads_shape_only=True)
@@ -109,7 +110,7 @@ class Commands(ToolTest):
         self.assertRegex(report, rf"transfers +\d+ +{len(with_role(result, 'send'))}\n")
         self.assertRegex(report, rf"Critical path: .* taking {self.result('times', result, '--json')['makespan']}\b")
         self.assertEqual(re.findall(r"(\w+) +[\d.]+ ms", report),
-                         ["read", "validate", "optimize", "decluster", "partition", "times"])
+                         ["read", "validate", "optimize", "decluster", "partition", "times", "simulate"])
         self.assertEqual(self.listing("parts"), [f"cpu{it}.json" for it in range(4)])
 
     def test_compile_leaves_standard_output_to_a_piped_graph(self) -> None:
@@ -121,8 +122,8 @@ class Commands(ToolTest):
         name = "\x1b[2J\x7f\x9b\r\x00"
         given = graph([node(name, device=name), node("b", device="d")], [edge(name, "b")])
         for command in COMMANDS:
-            flags = [] if command == "times" else ["--explain"]
-            self.assertNotRegex("".join(self.succeed(command, "-", *flags, given=given)), "[\x1b\x7f\x9b\r\x00]")
+            flags = ["--explain"] if command[0] in REWRITES else []
+            self.assertNotRegex("".join(self.succeed(*command, "-", *flags, given=given)), "[\x1b\x7f\x9b\r\x00]")
         self.assertEqual(self.result("reduce", given), given)
 
 

@@ -72,7 +72,8 @@ class Format(ToolTest):
     def test_a_rewrite_does_not_change_what_a_missing_cost_means(self) -> None:
         split = self.result("partition", graph([node("a", device=0), node("b", device=1)], [edge("a", "b")]))
         self.assertEqual([it for it in split["nodes"] if "cost" in it], [])
-        pruned = self.result("optimize", graph([node("out", keep=True), node("unused", pure=True, cost=5)], []))
+        given = graph(["in", node("out", keep=True), node("unused", pure=True, cost=5)], [edge("in", "out", input=0)])
+        pruned = self.result("optimize", given)
         self.assertEqual(self.result("times", pruned, "--json")["makespan"], 0)
 
 

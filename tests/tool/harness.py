@@ -11,7 +11,9 @@ Json = dict[str, Any]
 
 TOOL = os.path.abspath(os.environ["FLOWPASS"])
 RESNET = Path(__file__).resolve().parents[2] / "examples" / "graphs" / "resnet50.json.gz"
-COMMANDS = ["reduce", "optimize", "decluster", "partition", "times", "compile"]
+REWRITES = ["reduce", "optimize", "decluster", "partition", "compile"]
+# Each command that takes one graph, with the flags that it needs.
+COMMANDS = [[it] for it in [*REWRITES, "times", "simulate", "cluster", "draw"]] + [["place", "--devices", "2"]]
 
 
 def node(name: Any, **keys: Any) -> Json:

@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from harness import CHAIN, RESNET, TRIANGLE, Json, ToolTest, edge, graph, node
+from harness import CHAIN, RESNET, REWRITES, TRIANGLE, Json, ToolTest, edge, graph, node
 
 LOOP = graph(
     [node("x", keep=True), node("e", role="enter", frame="f"), node("m", role="merge"), node("c", role="loop_cond"),
@@ -19,7 +19,7 @@ class VerifyTest(ToolTest):
         return "before.json"
 
     def test_accepts_what_each_command_writes(self) -> None:
-        for command in ["reduce", "optimize", "decluster", "partition", "compile"]:
+        for command in REWRITES:
             self.succeed(command, self.saved(LOOP), "-o", "after.json")
             self.assertIn("kept under every outcome (3 runs)", self.succeed("verify", "before.json", "after.json")[0])
 

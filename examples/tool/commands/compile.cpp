@@ -7,7 +7,9 @@
 #include "commands/commands.hpp"
 #include "commands/graph_file.hpp"
 #include "commands/report.hpp"
+#include "commands/schedule_report.hpp"
 #include "model/rewrite.hpp"
+#include "system/failure.hpp"
 #include "system/terminal.hpp"
 
 namespace tool::commands {
@@ -58,7 +60,7 @@ std::string comparison(const graph& before, const graph& after, const timing& ol
                        line("data edges", &census::data_edges),
                        line("control edges", &census::control_edges),
                        line("transfers", &census::transfers),
-                       {"makespan", rounded(old_times.makespan), rounded(new_times.makespan)}});
+                       {"critical path", rounded(old_times.makespan), rounded(new_times.makespan)}});
 }
 
 std::string part_list(const std::vector<graph>& parts) {
@@ -79,19 +81,46 @@ std::string part_list(const std::vector<graph>& parts) {
 std::string critical_path(const graph& it, const timing& times) {
   const bool has_costs = it.has_costs();
   const auto cost = [&](node_index index) { return cost_of(it.nodes[index], has_costs); };
-  std::vector<node_index> costliest = times.critical_path;
-  std::ranges::sort(costliest, {}, [&](node_index index) { return std::pair(-as_double(cost(index)), index); });
-  costliest.resize(std::min(costliest.size(), steps_shown));
-
+  const std::vector<node_index>& path = times.critical_path;
   std::vector<row> rows{{"start", "cost", "device", "node"}};
-  for (const node_index index : times.critical_path) {
-    if (std::ranges::find(costliest, index) == costliest.end()) continue;
+  for (const std::size_t step :
+       greatest(steps_shown, path.size(), [&](std::size_t at) { return as_double(cost(path[at])); })) {
+    const node_index index = path[step];
     rows.push_back({rounded(times.nodes[index].start), rounded(cost(index)), bare(it.nodes[index].device),
                     bare(it.nodes[index].id)});
   }
   const std::size_t length = times.critical_path.size();
   return fmt::format("Critical path: {} taking {}{}\n{}", counted(length, "node"), rounded(times.makespan),
                      length > steps_shown ? fmt::format(". The {} costliest:", steps_shown) : ":", table(">><<", rows));
+}
+
+std::string simulated_comparison(const schedule& before, const schedule& after) {
+  const auto peak = [](const schedule& run) {
+    std::uint64_t most = 0;
+    for (const auto& it : run.devices) most = std::max(most, it.peak_bytes);
+    return std::to_string(most);
+  };
+  return table("<>>",
+               {{"Simulation", "before", "after"},
+                {"makespan", rounded(before.makespan), rounded(after.makespan)},
+                {"data transfers", std::to_string(before.transfers.size()), std::to_string(after.transfers.size())},
+                {"greatest peak bytes", peak(before), peak(after)}});
+}
+
+struct simulation {
+  std::string text;
+  std::vector<output_file> pictures = {};
+};
+
+/// A graph that cannot run alone, such as one part of a larger one, still compiles, unless pictures are wanted.
+simulation simulation_of(const graph& before, const graph& after, const options& given, step_log& log) try {
+  const schedule old_run = simulated(before, given.machine);
+  const schedule new_run = log.run("simulate", [&] { return simulated(after, given.machine); });
+  return {.text = schedule_report(after, new_run) + '\n' + simulated_comparison(old_run, new_run),
+          .pictures = pictures_of(after, new_run, given)};
+} catch (const failure& why) {
+  if (given.trace || given.gantt) throw;
+  return {.text = fmt::format("Not simulated: {}\n", why.what())};
 }
 
 }  // namespace
@@ -108,18 +137,17 @@ void compile(const options& given) {
   const graph after = rewritten(before, edits);
   const timing new_times = log.run("times", [&] { return times_of(after); });
   const std::vector<graph> parts = split_by_device(after);
+  const simulation run = simulation_of(before, after, given, log);
 
   const std::string report =
-      fmt::format("{}{}\n{}\n{}\n{}", comparison(before, after, times_of(before), new_times), note_on_costs(before),
-                  log.text(), part_list(parts), critical_path(after, new_times));
+      fmt::format("{}{}\n{}\n{}\n{}\n{}", comparison(before, after, times_of(before), new_times), note_on_costs(before),
+                  log.text(), part_list(parts), critical_path(after, new_times), run.text);
   std::vector<output_file> files;
   if (given.parts_dir) files = file.holding_parts(parts, *given.parts_dir);
   if (given.output) files.push_back(file.holding(after, *given.output));
-  const bool graph_is_piped = given.output && is_standard_output(*given.output);
-  if (!graph_is_piped) files.push_back({standard_stream, report});
-  write_files(files);
+  files.insert(files.end(), run.pictures.begin(), run.pictures.end());
+  write_with_report(std::move(files), report);
   if (given.explain) tell(explanation(before, edits, after));
-  if (graph_is_piped) tell(report);
 }
 
 }  // namespace tool::commands

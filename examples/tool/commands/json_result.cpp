@@ -11,13 +11,6 @@ std::string exact(const number& amount) {
   return std::visit([](auto it) { return fmt::format("{}", it); }, amount);
 }
 
-std::string id_list(const graph& source, const std::vector<node_index>& nodes) {
-  std::string items;
-  for (const node_index index : nodes)
-    items.append(items.empty() ? "" : ", ").append(json::encoded(source.nodes[index].id));
-  return '[' + items + ']';
-}
-
 void keyed_object::add(const value& name, std::string_view content) {
   const std::string key = name.is_null() ? bare(name) : name.text;
   if (!keys_.insert(key).second) {

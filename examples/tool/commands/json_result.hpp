@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_set>
-#include <vector>
 
 #include "model/graph.hpp"
 
@@ -12,9 +11,6 @@ namespace tool {
 
 /// The shortest text that reads back as the same number.
 std::string exact(const number& amount);
-
-/// A list of the ids of some nodes.
-std::string id_list(const graph& source, const std::vector<node_index>& nodes);
 
 /// An object with a line for each name. `plural` says what the names stand for.
 class keyed_object {

@@ -66,7 +66,7 @@ class reporter {
       return std::ranges::count(run_->chain, cause, &flowpass::chain_step::cause);
     };
     return fmt::format(
-        "\nThe critical path, where nothing waits for a device or channel, has {} and takes {}.\n"
+        "\nWith transfers, but no wait for a device or channel, the critical path has {} and takes {}.\n"
         "The chain that set the makespan has {} and takes {}: {} waited for a device and {} for a channel.{}\n{}",
         counted(run_->critical_path.handles.size(), "node"), rounded(run_->critical_path_time),
         counted(steps.size(), "step"), rounded(run_->makespan), waits(flowpass::waited_for::device),
@@ -110,6 +110,13 @@ class reporter {
 std::string schedule_report(const graph& source, const schedule& run) {
   const reporter show(source, run);
   return show.devices() + show.channels() + show.peaks() + show.chain();
+}
+
+void write_with_report(std::vector<output_file> files, const std::string& report) {
+  const bool is_taken = std::ranges::any_of(files, is_standard_output, &output_file::path);
+  if (!is_taken) files.push_back({standard_stream, report});
+  write_files(files);
+  if (is_taken) tell(report);
 }
 
 }  // namespace tool

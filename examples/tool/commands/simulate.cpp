@@ -32,10 +32,14 @@ void simulate(const options& given) {
   const graph_file file(given.input);
   const graph& source = file.graph();
   const schedule run = simulated(source, given.machine);
-  std::vector<output_file> files;
+  std::vector<output_file> files = pictures_of(source, run, given);
   const std::string result = given.json ? as_json(source, run) : schedule_report(source, run);
-  files.push_back({given.output.value_or(standard_stream), result});
-  write_files(files);
+  if (given.json || given.output) {
+    files.push_back({given.output.value_or(standard_stream), result});
+    write_files(files);
+  } else {
+    write_with_report(std::move(files), result);
+  }
   tell(fmt::format("simulate: makespan {} on {}, with {}\n{}", rounded(run.makespan),
                    counted(run.devices.size(), "device"), counted(run.transfers.size(), "transfer"),
                    note_on_costs(source)));

@@ -10,6 +10,13 @@
 namespace tool::commands {
 namespace {
 
+std::string id_list(const graph& source, const std::vector<node_index>& nodes) {
+  std::string items;
+  for (const node_index index : nodes)
+    items.append(items.empty() ? "" : ", ").append(json::encoded(source.nodes[index].id));
+  return '[' + items + ']';
+}
+
 std::string as_json(const graph& source, const timing& found) {
   keyed_object nodes("nodes");
   for (const auto& [it, times] : ranges::views::zip(source.nodes, found.nodes)) {

@@ -8,6 +8,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
 #include <system_error>
 
 #include <fcntl.h>
@@ -79,6 +80,19 @@ mode_t permissions_of_a_new_file() {
   const mode_t mask = umask(0);
   umask(mask);
   return 0666U & ~mask;
+}
+
+/// One output would replace the other, or be mixed with it.
+void refuse_shared_destinations(const std::vector<output_file>& files) {
+  std::set<std::pair<std::optional<int>, fs::path>> taken;
+  for (const output_file& file : files) {
+    const destination to = destination_of(file.path);
+    std::error_code error;
+    if (fs::is_character_file(to.file, error)) continue;
+    const fs::path full = fs::weakly_canonical(fs::absolute(to.file, error), error);
+    if (taken.emplace(to.descriptor, error ? to.file : full).second) continue;
+    throw failure("two outputs would go to {}", to.descriptor == STDOUT_FILENO ? "standard output" : file.path);
+  }
 }
 
 /// A file on its way to its destination. It leaves nothing behind unless it is committed.
@@ -153,6 +167,7 @@ std::string read_file(const std::string& path) {
 }
 
 void write_files(const std::vector<output_file>& files) {
+  refuse_shared_destinations(files);
   std::list<pending_file> pending;
   for (const output_file& file : files) pending.emplace_back(file).stage();
   for (const pending_file& file : pending) file.stream();

@@ -1,0 +1,36 @@
+#include <optional>
+#include <string>
+
+#include <flowpass/io/dot.hpp>
+#include <flowpass/io/gantt.hpp>
+#include <flowpass/io/trace.hpp>
+
+#include "commands/commands.hpp"
+#include "commands/graph_file.hpp"
+#include "commands/schedule_report.hpp"
+#include "model/traits.hpp"
+
+namespace tool {
+
+std::vector<output_file> pictures_of(const graph& source, const schedule& run, const options& given) {
+  const auto device_name = [](const value& device) { return bare(device); };
+  std::vector<output_file> files;
+  if (given.trace) files.push_back({*given.trace, flowpass::chrome_trace(run, name_in(source), device_name)});
+  if (given.gantt) files.push_back({*given.gantt, flowpass::gantt_svg(run, name_in(source), device_name)});
+  return files;
+}
+
+void commands::draw(const options& given) {
+  const graph_file file(given.input);
+  const graph& source = file.graph();
+  plan edits = validated(source);
+  if (given.drawn_pass != nullptr) edits = given.drawn_pass(source, edits);
+  const auto box = [](const value& name) { return name.is_null() ? std::string() : bare(name); };
+  const flowpass::dot_options look{
+      .name_of = name_in(source),
+      .device_of = [&](node_index index) { return box(source.nodes[index].device); },
+      .cluster_of = [&](node_index index) { return box(source.nodes[index].cluster.value_or(value{})); }};
+  write_files({{given.output.value_or(standard_stream), flowpass::to_dot(edits, look)}});
+}
+
+}  // namespace tool

@@ -1,0 +1,99 @@
+"""Placing, clustering and drawing."""
+import unittest
+from typing import Any
+
+from harness import CHAIN, TRIANGLE, Json, ToolTest, edge, graph, node
+
+
+def column(result: Json, key: str) -> list[Any]:
+    return [it.get(key) for it in result["nodes"]]
+
+
+def chain(*nodes: Json) -> Json:
+    return graph(list(nodes), [edge(one["id"], other["id"], output=0) for one, other in zip(nodes, nodes[1:])])
+
+
+class Place(ToolTest):
+    def devices(self, given: Json, count: int, *flags: str) -> list[Any]:
+        return column(self.result("place", given, "--devices", str(count), *flags), "device")
+
+    def test_spreads_work_and_changes_nothing_else(self) -> None:
+        given = graph([node(it, cost=3, note=[it]) for it in range(4)], [])
+        result = self.result("place", given, "--devices", "2")
+        self.assertEqual(self.result("simulate", result, "--json")["makespan"], 6)
+        self.assertEqual({it.pop("device") for it in result["nodes"]}, {"device_0", "device_1"})
+        self.assertEqual(result, given)
+
+    def test_named_devices_are_pins_and_count(self) -> None:
+        given = graph([node("a", device="device_0"), node("b", device=7), "c"], [])
+        self.assertEqual(self.devices(given, 3), ["device_0", 7, "device_1"])
+        self.assertEqual(set(self.devices(given, 2)), {"device_0", 7})
+        self.refuse("already names 2 devices", "place", "-", "--devices", "1", given=given)
+
+    def test_slow_links_keep_work_together(self) -> None:
+        given = graph(["a", "b", "c"], [edge("a", "b", bytes=8), edge("a", "c", bytes=8)])
+        self.assertEqual(len(set(self.devices(given, 2))), 2)
+        for flags in [["--latency", "9"], ["--bandwidth", "1"]]:
+            self.assertEqual(len(set(self.devices(given, 2, *flags))), 1)
+
+    def test_a_cluster_stays_together(self) -> None:
+        given = graph([node("a", cluster="k"), node("b", cluster="k", device="x"), "c"], [])
+        self.assertEqual(self.devices(given, 3)[:2], ["x", "x"])
+        given["nodes"][0]["device"] = "y"
+        self.refuse("must share a device", "place", "-", "--devices", "3", given=given)
+
+    def test_the_count_is_required_and_limited(self) -> None:
+        self.assertEqual(len(self.devices(CHAIN, 1024)), 3)
+        self.refuse("--devices is required", "place", "-", given=CHAIN, status=2)
+        for count in ["0", "-1", "1025", "two", "9" * 30]:
+            self.refuse("from 1 to 1024", "place", "-", "--devices", count, given=CHAIN, status=2)
+
+
+class Cluster(ToolTest):
+    def clusters(self, given: Json, *flags: str) -> list[Any]:
+        return column(self.result("cluster", given, *flags), "cluster")
+
+    def test_sizes(self) -> None:
+        given = chain(*(node(it, fusible=it != 3) for it in range(5)))
+        self.assertEqual(self.clusters(given), [0, 0, 0, None, None])
+        self.assertEqual(self.clusters(given, "--min-size", "1"), [0, 0, 0, None, 1])
+        self.assertEqual(self.clusters(given, "--min-size", "1", "--max-size", "1"), [0, 1, 2, None, 3])
+
+    def test_no_cluster_closes_a_cycle_or_spans_devices(self) -> None:
+        around = {**TRIANGLE, "nodes": [node("a", fusible=True), node("b"), node("c", fusible=True)]}
+        apart = chain(node("a", fusible=True, device=0), node("b", fusible=True, device=1))
+        self.assertEqual(self.clusters(around) + self.clusters(apart), [None] * 5)
+
+    def test_old_clusters_go_only_when_asked(self) -> None:
+        given = chain(node("a", cluster="old"), node("b", fusible=True), node("c", cluster="old", fusible=False))
+        self.refuse("--replace", "cluster", "-", given=given)
+        result = self.result("cluster", given, "--replace")
+        self.assertEqual((column(result, "cluster"), column(result, "fusible")), ([0, 0, None], [True, True, False]))
+        self.assertEqual(self.result("cluster", result, "--replace"), result)
+
+    def test_says_when_nothing_is_fusible(self) -> None:
+        self.assertIn('No node has "fusible"', self.succeed("cluster", "-", given=CHAIN)[1])
+
+    def test_bad_input(self) -> None:
+        self.refuse('"fusible" must be true or false', "cluster", "-", given=graph([node("a", fusible="yes")], []))
+        self.refuse("below --min-size", "cluster", "-", "--min-size", "3", "--max-size", "2", given=CHAIN, status=2)
+        self.refuse("--min-size", "cluster", "-", "--min-size", "-1", given=CHAIN, status=2)
+
+
+class Draw(ToolTest):
+    def test_devices_and_clusters_are_boxes(self) -> None:
+        given = graph([node('say "hi"', device="gpu", cluster="fused"), "b"], [edge('say "hi"', "b")])
+        dot = self.succeed("draw", "-", given=given)[0]
+        self.assertEqual(dot.count("subgraph cluster"), 2)
+        for text in ["digraph", "gpu", "fused", r'say \"hi\"', "dashed"]:
+            self.assertIn(text, dot)
+
+    def test_a_pass_shows_its_edits(self) -> None:
+        reason = "another path implies it"
+        self.assertNotIn(reason, self.succeed("draw", "-", given=TRIANGLE)[0])
+        self.assertIn(reason, self.succeed("draw", "-", "--pass", "reduce", given=TRIANGLE)[0])
+        self.refuse("--pass", "draw", "-", "--pass", "times", given=TRIANGLE, status=2)
+
+
+if __name__ == "__main__":
+    unittest.main()
