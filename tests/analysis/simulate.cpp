@@ -80,6 +80,21 @@ TEST_CASE("a loop's body is multiplied by its trips, and what follows waits for 
   CHECK(run(nested, {.trips = 10}).of("z").start == 200);
 }
 
+TEST_CASE("a loop's transfers cost the same before and after partitioning") {
+  const std::string rest = "; m=merge(e,n); c=loop_cond(m); s=switch(m,c); !y=exit(s){7}";
+  const auto [text, makespan] =
+      GENERATE(std::pair("e=enter[f](x); b=effect(s:1)<100>@1; n=next_iteration(b)<100>@1", 1007),
+               std::pair("a=effect()<100>@1; e=enter[f](a)<100>@1; n=next_iteration(s:1)", 107));
+  const test::index_graph graph(test::parse(text + rest));
+  CHECK(test::simulated(graph, {.trips = 10}).makespan == makespan);
+  CHECK(test::simulated(graph, {.trips = 10}, split(graph)).makespan == makespan);
+}
+
+TEST_CASE("a constant that waits is still a value") {
+  const test::index_graph graph(test::parse("c=constant(^a)<1000>; !y=identity(c)@1"));
+  CHECK(test::simulated(graph, {}, split(graph)).makespan == 1000);
+}
+
 TEST_CASE("the makespan and the critical path are reported apart") {
   const run result("a=effect(){4}; b=effect(^a){4}; c=effect(){1}; d=effect(^c){2}");
   CHECK(result.makespan == 11);

@@ -55,6 +55,14 @@ TEST_CASE("members are live under the same conditions") {
   CHECK(clusters("r=recv(); j=pure(x); y=pure(r,j)").empty());
 }
 
+TEST_CASE("two reads of a variable may take different branches") {
+  CHECK(clusters("v=variable(); s=switch(x,v); w=effect(v,^s); z=switch(x,v,^w); a=pure(s:1); b=pure(a,z:1)").empty());
+}
+
+TEST_CASE("nodes that fire only in the first iteration go together") {
+  CHECK(clusters(test::loop() + "; a=pure(e); d=pure(a)") == "{a d}");
+}
+
 TEST_CASE("a cluster stays within a frame, and on one side of a loop") {
   const std::string text =
       "w=pure(x); k=invariant[f](w); " + test::loop("i=identity(s:1); b=pure(i,k)") + "; z=pure(y,w)";
@@ -79,8 +87,7 @@ TEST_CASE("an order list keeps its order when its labels run out") {
   std::iota(order.begin(), order.end(), 0);
   flowpass::detail::order_list list(order);
   for (int move = 0; move < 2000; ++move) {
-    list.remove(order.back());
-    list.insert_after(order[3], order.back());
+    list.move_before(order[4], order.back());
     std::rotate(order.begin() + 4, order.end() - 1, order.end());
     REQUIRE(std::ranges::adjacent_find(order, std::greater_equal(), [&](auto item) { return list.rank(item); }) ==
             order.end());

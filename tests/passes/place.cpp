@@ -2,6 +2,7 @@
 #include <random>
 
 #include <flowpass/core/adaptors.hpp>
+#include <flowpass/passes/partition.hpp>
 #include <flowpass/passes/place.hpp>
 
 #include "support/harness.hpp"
@@ -98,6 +99,14 @@ TEST_CASE("groups, and a variable and its users, stay together") {
   CHECK(placed("v=variable(); a=effect(v){5}; b=effect(v){5}") == "111 in 10");
   CHECK(test::error_of("a=pure()@1#G; b=pure()@2#G", place) ==
         "nodes 'a' and 'b' must share a device, but their group is pinned to two");
+}
+
+TEST_CASE("what cannot be cut follows the loop, and not an enter that will move") {
+  for (const char* const text : {"e=enter[f](x)@1; a=effect(e); m=merge(a,n)@2; c=loop_cond(m)@2; n=next_iteration(m)",
+                                 "e=enter[f](x)@1; m=merge(e,n); t=effect(m)@2; n=next_iteration(t)"}) {
+    const test::index_graph graph(test::parse(text));
+    CHECK(flowpass::partition(graph, *place(graph)).has_value());
+  }
 }
 
 TEST_CASE("placing needs a device") {

@@ -123,11 +123,16 @@ TEST_CASE("a placement is as fast as it says, no slower than one device, and can
   test::for_random_nets([](net source) {
     for (op& node : source.ops) node.device = 0;
     const index_graph single(source);
-    const flowpass::place_options options{.bytes = test::bytes_on(single), .transfer_time = test::byte_a_tick};
+    test::machine on{.trips = 5};
+    if (source.edges() % 2 == 0) on.branch = true;
+    const flowpass::place_options options{.bytes = test::bytes_on(single),
+                                          .transfer_time = test::byte_a_tick,
+                                          .branch = [&](int /*node*/) { return on.branch; },
+                                          .trips = [&](int /*enter*/) { return on.trips; }};
     const auto placement = flowpass::place(single, std::array{0, 1, 2}, field(single, &op::cost), options).value();
     for (int node = 0; op & it : source.ops) it.device = placement(node++);
-    require(placement.makespan == test::simulated(index_graph(source), {}).makespan, "the simulator disagrees");
-    require(placement.makespan <= test::simulated(single, {}).makespan, "one device is faster");
+    require(placement.makespan == test::simulated(index_graph(source), on).makespan, "the simulator disagrees");
+    require(placement.makespan <= test::simulated(single, on).makespan, "one device is faster");
     require(flowpass::partition(single, placement).has_value(), "it cannot be partitioned");
   });
 }

@@ -35,6 +35,10 @@ class firing_gaps {
 
   [[nodiscard]] constexpr bool fires_every_iteration(id node) const { return node >= gaps_.size() || gaps_[node] == 0; }
 
+  [[nodiscard]] constexpr bool fires_in_first_iteration_only(id node) const {
+    return node < gaps_.size() && gaps_[node] == later;
+  }
+
  private:
   static constexpr unsigned first = 1;  ///< Iteration 0.
   static constexpr unsigned later = 2;  ///< The others.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <flowpass/analysis/aliases.hpp>
 #include <flowpass/analysis/frame_table.hpp>
 #include <flowpass/detail/condition_table.hpp>
 #include <flowpass/detail/flags.hpp>
@@ -33,6 +34,7 @@ class liveness {
     if (!graph.may_have(role::switch_) && !graph.may_have(role::recv) && !graph.may_have(role::enter)) return;
     inputs_ = inputs_of(graph);
     channels_ = channels_of(graph);
+    variables_ = variable_aliases(graph);
     origin_.assign(graph.node_count(), tuple_key{});
     for (bool settled = false; !settled; settled = check_loops()) {
       for (const id node : flow.order) {
@@ -66,9 +68,10 @@ class liveness {
     return forwards ? origin_of(inputs_[node][0]) : tuple_key{none};
   }
 
-  /// The output at which an edge's value was computed.
+  /// The output at which an edge's value was computed. Each read of a variable yields a value of its own.
   [[nodiscard]] constexpr tuple_key origin_of(id edge) const {
     const id source = graph_->edges[edge].source;
+    if (variables_[source]) return {graph_->edges[edge].target, none};
     return origin_[source].a != none ? origin_[source] : tuple_key{source, static_cast<id>(graph_->ports(edge).output)};
   }
 
@@ -151,6 +154,7 @@ class liveness {
   std::vector<channel_ends> channels_;
   std::vector<tuple_key> origin_;
   condition_table table_;
+  flags variables_;
   flags revived_;    ///< The merges that may be live in a later iteration, although they were dead in the first.
   flags unsteered_;  ///< The frames that are not known to follow their loop_cond.
 };

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/simulate/control_flow.hpp>
 #include <flowpass/analysis/simulate/report.hpp>
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/core/interconnect.hpp>
@@ -14,14 +15,6 @@ namespace flowpass {
 
 /// Which ready node a device takes next. Ties go by declaration order.
 enum class policy : std::uint8_t { first_ready, last_ready, longest_path };
-
-/// Gives a count for an `Argument`, or is `unset` for 1.
-template <class F, class Argument>
-concept optional_count_map = !detail::given<F> || std::integral<answer_t<F, Argument>>;
-
-/// Gives the value of a switch's predicate, as a std::optional<bool> that is empty where it is not known.
-template <class F, class Node>
-concept optional_branch_map = !detail::given<F> || std::convertible_to<answer_t<F, Node>, std::optional<bool>>;
 
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Slots = unset,
           class Priority = unset, class Branch = unset, class Trips = unset, class ResultBytes = unset>
@@ -64,31 +57,6 @@ constexpr std::vector<id> ask_slots(const id_table<Device>& devices, const Slots
     }
   }
   return slots;
-}
-
-template <class Node, class Branch>
-constexpr void ask_branches(const opened<Node>& source, const Branch& branch, workload& work) {
-  if constexpr (given<Branch>) {
-    work.take_branches(source.flow.order, [&](id node) {
-      if (!does_users_work(*work.graph, node)) return -1;
-      const std::optional<bool> taken = std::invoke(branch, source.plan.handle_of(node));
-      return taken.has_value() ? static_cast<int>(*taken) : -1;
-    });
-  }
-}
-
-template <class Node, class Trips>
-constexpr std::optional<problem> ask_trips(const opened<Node>& source, const Trips& trips, workload& work) {
-  std::optional<problem> found;
-  if constexpr (given<Trips>) {
-    work.set_trips(source.flow.order, [&](id frame) {
-      const id enter = work.frames.frames[frame].enter;
-      const auto count = std::invoke(trips, source.plan.handle_of(enter));
-      if (count < decltype(count){}) found = problem{.what = fault::bad_cost, .nodes = {enter}};
-      return static_cast<std::uint64_t>(count);
-    });
-  }
-  return found;
 }
 
 template <class Node, class ResultBytes>

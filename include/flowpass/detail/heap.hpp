@@ -12,6 +12,8 @@ class heap {
   [[nodiscard]] constexpr bool empty() const { return items_.empty(); }
   [[nodiscard]] constexpr const Item& top() const { return items_.front(); }
 
+  constexpr void clear() { items_.clear(); }
+
   constexpr void push(const Item& item) {
     items_.push_back(item);
     std::push_heap(items_.begin(), items_.end(), later{});

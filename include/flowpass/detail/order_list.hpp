@@ -25,14 +25,14 @@ class order_list {
 
   /// Rises along the list, and holds until the next move.
   [[nodiscard]] constexpr std::uint64_t rank(id item) const { return distance(base_, item); }
-  [[nodiscard]] constexpr id previous(id item) const { return cells_[item].previous; }
 
   constexpr void remove(id item) { join(cells_[item].previous, cells_[item].next); }
 
-  /// Requires that `item` was removed.
-  constexpr void insert_after(id anchor, id item) {
-    if (gap(anchor, cells_[anchor].next) < 2) spread_after(anchor);
-    const id next = cells_[anchor].next;
+  constexpr void move_before(id next, id item) {
+    remove(item);
+    const id anchor = cells_[next].previous;
+    if (gap(anchor, next) < 2) spread_after(anchor);
+
     cells_[item].label = cells_[anchor].label + (gap(anchor, next) / 2);
     join(anchor, item);
     join(item, next);

@@ -34,7 +34,9 @@ constexpr std::vector<id> cluster_kinds(const topology& graph, const precedence&
   id_table<tuple_key> table;
   for (id node = 0; node < graph.user_nodes; ++node) {
     if (!fusible[node] || is_control_flow(graph.role_of(node)) || graph.role_of(node) == role::recv) continue;
-    const id apart = firing.fires_every_iteration(node) ? none : node;
+    // Which iterations it fires in: all, the first, or some that are its own.
+    id apart = firing.fires_every_iteration(node) ? none : node;
+    if (firing.fires_in_first_iteration_only(node)) apart = none - 1;
     kinds[node] = table.intern({device[node], frames.of_inputs[node], live_when[node], apart});
   }
   return kinds;

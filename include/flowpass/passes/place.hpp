@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/simulate/control_flow.hpp>
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/interconnect.hpp>
@@ -33,12 +34,15 @@ enum class strategy : std::uint8_t {
   heft,            ///< HEFT's own, with the times that it expects: there is no contention for channels.
 };
 
-template <class Bytes = unset, class TransferTime = unset, class Pinned = unset, class GroupOf = unset>
+template <class Bytes = unset, class TransferTime = unset, class Pinned = unset, class GroupOf = unset,
+          class Branch = unset, class Trips = unset>
 struct place_options {
   Bytes bytes = {};                 ///< The size of the value on an `edge_ref`.
   TransferTime transfer_time = {};  ///< An `interconnect`, or any (bytes, from, to) -> time.
   Pinned pinned = {};               ///< The device may be one that is not offered to free nodes.
   GroupOf group_of = {};            ///< A `cluster_map`: nodes with the same answer share a device.
+  Branch branch = {};               ///< As for `simulate`.
+  Trips trips = {};                 ///< As for `simulate`.
   flowpass::strategy strategy = flowpass::strategy::best_simulated;
 };
 
@@ -122,11 +126,12 @@ constexpr placement<Node, Device, Time> placement_of(const plan<Node>& source, c
 template <graph Graph, class Devices, class Node = node_t<Graph>, handle Device = detail::item_t<Devices>,
           placed_cost_map<Node, Device> CostOf, optional_bytes_map<edge_ref<Node>> Bytes = unset,
           optional_transfer_map<Device> TransferTime = unset, optional_pin_map<Node, Device> Pinned = unset,
-          optional_cluster_map<Node> GroupOf = unset,
+          optional_cluster_map<Node> GroupOf = unset, optional_branch_map<Node> Branch = unset,
+          optional_count_map<Node> Trips = unset,
           class Time = detail::with_transfers_t<detail::placed_cost_t<CostOf, Node, Device>, TransferTime, Device>>
 constexpr result<placement<Node, Device, Time>, Node> place(
     const Graph& input, Devices&& devices, const CostOf& cost_of,
-    const place_options<Bytes, TransferTime, Pinned, GroupOf>& options = {}) {
+    const place_options<Bytes, TransferTime, Pinned, GroupOf, Branch, Trips>& options = {}) {
   auto source = detail::open(input);
   if (!source) return source.error();
   const plan<Node>& asked = source->plan;
@@ -137,7 +142,9 @@ constexpr result<placement<Node, Device, Time>, Node> place(
   if (choices == 0) return error<Node>{.what = fault::no_devices};
   const auto bytes = detail::ask_bytes(asked, options.bytes);
   if (!bytes) return bytes.error();
-  const detail::workload work(numbered, source->flow, *bytes);
+  detail::workload work(numbered, source->flow, *bytes);
+  detail::ask_branches(*source, options.branch, work);
+  if (const auto found = detail::ask_trips(*source, options.trips, work)) return detail::named(asked, *found);
 
   detail::device_groups groups(detail::ask_pins(asked, options.pinned, table));
   if (const auto found = groups.join_as_told(numbered, detail::ask_clusters(asked, options.group_of))) {

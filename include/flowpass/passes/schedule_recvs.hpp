@@ -28,7 +28,7 @@ class recv_gates {
     for (const id node : order) {
       if (node >= graph.node_count() || !does_users_work(graph, node) || !firing.fires_every_iteration(node)) continue;
       if (is_control_flow(graph.role_of(node)) || graph.role_of(node) == role::recv) continue;
-      candidates.push_back({lane_keys_.intern(lane_of(node)), node});
+      candidates.emplace_back(lane_keys_.intern(lane_of(node)), node);
     }
     lanes_ = group(lane_keys_.size(), [&](auto emit) {
       for (const auto& [lane, node] : candidates) emit(lane, node);

@@ -41,9 +41,10 @@ class task_builder {
     tasks_.devices = devices;
     tasks_.shipment_of.assign(graph().edge_count(), none);
     for (id node = 0; node < graph().node_count(); ++node) add_node(node, costs[node]);
+    if (graph().frames > 1) hold_exits_back();
     each_edge(graph(), [&](id edge, const edge_record& it) { add_edge(edge, it); });
     if (!work_->channels.empty()) add_pairs();
-    if (graph().frames > 1) hold_exits_back();
+
     tasks_.successors = group(tasks_.size(), [&](auto emit) {
       for (const auto& [earlier, later] : arcs_) emit(earlier, later);
     });
@@ -62,45 +63,46 @@ class task_builder {
 
   /// A node that only passes tokens on, and costs nothing, does not queue for its device.
   constexpr void add_node(id node, Ticks cost) {
-    const bool runs = graph().live(node) && !work_->dead_nodes[node] && !work_->dead_nodes[work_->send_of(node)];
     const bool computes = graph().role_of(node) == role::ordinary || graph().role_of(node) == role::opaque;
-    const Ticks total = saturating_times(cost, work_->repeats[work_->frames.of_inputs[node]]);
-    add_task(runs ? total : Ticks{}, runs && (computes || total > 0) ? device(node) : none);
+    const Ticks total = saturating_times(cost, work_->runs_of(node));
+    add_task(total, total > 0 || (computes && work_->runs_of(node) > 0) ? device(node) : none);
   }
 
   constexpr void add_edge(id edge, const edge_record& it) {
     const bool dead = work_->dead_edges[edge];
     const bool into_merge = it.is_data() && graph().role_of(it.target) == role::merge;
-    if (into_merge && (graph().is_back_edge(it) || (dead && !work_->dead_nodes[it.target]))) return;
+    if (into_merge && dead && !work_->dead_nodes[it.target]) return;
+    const bool back = into_merge && graph().is_back_edge(it);
+    const id target = back ? end_of_body(it.source) : it.target;
     if (device(it.source) == device(it.target)) {
-      arcs_.push_back({it.source, it.target});
+      arcs_.emplace_back(it.source, target);
     } else if (!it.is_data() || dead) {
-      signal(it.source, it.target);
+      signal(it.source, target);
     } else {
       const id value = work_->value_of[edge];
       id& number = shipped_[{value, device(it.target)}];
       if (number == none) number = ship(value, it.source, it.target);
       tasks_.shipment_of[edge] = number;
-      arcs_.push_back({tasks_.shipments[number].task, it.target});
+      arcs_.emplace_back(tasks_.shipments[number].task, target);
     }
   }
 
   /// A control edge or a dead mark bypasses the channel.
   constexpr void signal(id source, id target) {
     if (control_latency_ > 0) {
-      arcs_.push_back({source, tasks_.size()});
+      arcs_.emplace_back(source, tasks_.size());
       source = add_task(control_latency_, none);
     }
-    arcs_.push_back({source, target});
+    arcs_.emplace_back(source, target);
   }
 
   constexpr id ship(id value, id source, id target) {
     const id from = device(source);
     const id to = device(target);
     const Ticks once = (*clock_)(work_->values[value].bytes, from, to);
-    const id task = add_task(saturating_times(once, work_->repeats[work_->frames.of_outputs[source]]),
-                             tasks_.devices + tasks_.channels.intern({from, to}));
-    arcs_.push_back({source, task});
+    const id task =
+        add_task(saturating_times(once, work_->sends_of(source)), tasks_.devices + tasks_.channels.intern({from, to}));
+    arcs_.emplace_back(source, task);
     tasks_.shipments.push_back({.task = task, .value = value, .from = from, .to = to});
     return count_of(tasks_.shipments) - 1;
   }
@@ -113,40 +115,42 @@ class task_builder {
       if (send == none || recv == none) continue;
       const id sent = inputs[send][0];
       if (device(send) == device(recv)) {
-        arcs_.push_back({send, recv});
-      } else if (work_->dead_nodes[send] || carries_control(graph().edges[sent].source, recv, inputs, outputs)) {
+        arcs_.emplace_back(send, recv);
+      } else if (work_->dead_nodes[send] || carries_control(sent, recv, inputs, outputs)) {
         signal(send, recv);
       } else {
         const id number = ship(work_->value_of[sent], send, recv);
         shipment& made = tasks_.shipments[number];
         made.recv = recv;
-        arcs_.push_back({made.task, recv});
-        for (const id gate : inputs[recv]) arcs_.push_back({graph().edges[gate].source, made.task});
+        arcs_.emplace_back(made.task, recv);
+        for (const id gate : inputs[recv]) arcs_.emplace_back(graph().edges[gate].source, made.task);
       }
     }
   }
 
-  /// Found by shape: a constant that waits goes in, and only identities whose value nothing reads come out.
+  /// Found by shape: an empty constant that waits goes in, and only identities whose value nothing reads come out.
   [[nodiscard]] constexpr bool carries_control(id sent, id recv, const adjacency& inputs,
                                                const adjacency& outputs) const {
     const auto is_data = [&](id edge) { return graph().edges[edge].is_data(); };
     const auto is_read = [&](id edge) {
       const id reader = graph().edges[edge].target;
-      return is_data(edge) &&
-             (graph().role_of(reader) != role::identity || std::ranges::any_of(outputs[reader], is_data));
+      return is_data(edge) && (graph().role_of(reader) != role::identity || graph().nodes[reader].keep ||
+                               std::ranges::any_of(outputs[reader], is_data));
     };
-    return graph().role_of(sent) == role::constant && !inputs[sent].empty() &&
-           std::ranges::none_of(outputs[recv], is_read);
+    const id source = graph().edges[sent].source;
+    return graph().role_of(source) == role::constant && !inputs[source].empty() &&
+           work_->values[work_->value_of[sent]].bytes == 0 && std::ranges::none_of(outputs[recv], is_read);
   }
+
+  /// The task that ends the body of the loop that `node` is in. Those of all frames follow the nodes.
+  [[nodiscard]] constexpr id end_of_body(id node) const { return graph().node_count() + work_->frames.of_inputs[node]; }
 
   /// A body runs once for all its iterations, so without this the exits would come before it.
   constexpr void hold_exits_back() {
-    const id first_end = tasks_.size();
     for (id frame = 0; frame < graph().frames; ++frame) add_task({}, none);
     for (id node = 0; node < graph().node_count(); ++node) {
-      const id end_of_body = first_end + work_->frames.of_inputs[node];
-      if (graph().role_of(node) == role::next_iteration) arcs_.push_back({node, end_of_body});
-      if (graph().role_of(node) == role::exit) arcs_.push_back({end_of_body, node});
+      if (graph().role_of(node) == role::next_iteration) arcs_.emplace_back(node, end_of_body(node));
+      if (graph().role_of(node) == role::exit) arcs_.emplace_back(end_of_body(node), node);
     }
   }
 

@@ -55,6 +55,17 @@ struct workload {
     return it.role == role::recv && it.channel != none ? channels[it.channel].send : none;
   }
 
+  /// How often a node is charged. An exit is live once for each run of its loop.
+  [[nodiscard]] constexpr std::uint64_t runs_of(id node) const {
+    if (!graph->live(node) || dead_nodes[node] || dead_nodes[send_of(node)]) return 0;
+    return repeats[graph->role_of(node) == role::exit ? frames.of_outputs[node] : frames.of_inputs[node]];
+  }
+
+  /// How often a node's output is sent. An invariant enter gives its value to every iteration.
+  [[nodiscard]] constexpr std::uint64_t sends_of(id node) const {
+    return graph->nodes[node].loop_invariant ? repeats[frames.of_outputs[node]] : runs_of(node);
+  }
+
   /// `trips_of(frame)` is how often the frame's body runs each time that it is entered.
   template <class TripsOf>
   constexpr void set_trips(const std::vector<id>& order, const TripsOf& trips_of) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -8,14 +7,16 @@
 #include <flowpass/detail/adjacency.hpp>
 #include <flowpass/detail/disjoint_sets.hpp>
 #include <flowpass/detail/flags.hpp>
+#include <flowpass/detail/heap.hpp>
 #include <flowpass/detail/order_list.hpp>
 
 namespace flowpass::detail {
 
 /// A DAG whose edges can be contracted, with a topological order that is mended as it goes.
 ///
-/// Another path between the ends of an edge lies between them in the order. It is sought from both ends at once, and
-/// the side that runs out first is all that has to move, so a small node joins a large one cheaply.
+/// Another path between the ends of an edge lies between them in the order. It is sought from both ends in turn, each
+/// taking the node nearest to it, until the two searches pass each other. Only what they visited has to move. This is
+/// the two-way search of Haeupler, Kavitha, Mathew, Sen and Tarjan (2012).
 class contraction {
  public:
   constexpr contraction(const std::vector<std::pair<id, id>>& edges, const std::vector<id>& order)
@@ -33,17 +34,15 @@ class contraction {
   constexpr id try_contract(id source, id target) {
     sides_[forward].start(source);
     sides_[backward].start(target);
-    for (std::size_t turn = forward;; turn ^= 1U) {
-      const progress made = step(turn);
-      if (made == progress::met) return none;
-      if (made == progress::exhausted) return contract(turn);
+    for (std::size_t turn = forward; may_still_meet(); turn ^= 1U) {
+      if (step_meets(turn)) return none;
     }
+    return contract(source, target);
   }
 
  private:
   static constexpr std::size_t forward = 0;
   static constexpr std::size_t backward = 1;
-  enum class progress : std::uint8_t { searching, met, exhausted };
 
   struct cell {
     id node;
@@ -54,15 +53,17 @@ class contraction {
     id last = none;
   };
 
-  /// The edges in one direction, and a breadth-first search along them.
+  /// The edges in one direction, and a search along them.
   struct side {
     std::vector<list> lists;
     std::vector<cell> cells;
-    std::vector<id> found;
+    id origin = none;
+    id current = none;   ///< The node being scanned, or `none` when all are.
+    id previous = none;  ///< Its cell that was followed last.
+    heap<std::pair<std::uint64_t, id>> open;
+    std::vector<id> scanned;
     marks seen;
     marks neighbours;  ///< Of the node being scanned.
-    std::size_t scanned = 0;
-    id previous = none;
 
     constexpr void splice(list& onto, list more) {
       if (more.first == none) return;
@@ -76,60 +77,76 @@ class contraction {
     }
 
     constexpr void start(id node) {
-      found.assign(1, node);
+      origin = node;
+      open.clear();
+      scanned.clear();
       seen.clear();
       seen.insert(node);
-      scan(0);
+      scan(node);
     }
 
-    constexpr void scan(std::size_t index) {
-      scanned = index;
+    constexpr void scan(id node) {
+      current = node;
       previous = none;
       neighbours.clear();
     }
   };
 
+  [[nodiscard]] constexpr bool may_still_meet() const {
+    const id ahead = sides_[forward].current;
+    const id behind = sides_[backward].current;
+    return ahead != none && behind != none && order_.rank(ahead) < order_.rank(behind);
+  }
+
   /// Follows one more edge. Edges that have become loops or repeats are unlinked as they are met.
-  constexpr progress step(std::size_t direction) {
+  constexpr bool step_meets(std::size_t direction) {
     side& mine = sides_[direction];
     const side& other = sides_[direction ^ 1U];
-    const id node = mine.found[mine.scanned];
+    const id node = mine.current;
     id& link = mine.previous == none ? mine.lists[node].first : mine.cells[mine.previous].next;
     if (link == none) {
-      mine.lists[node].last = mine.previous;
-      mine.scan(mine.scanned + 1);
-      return mine.scanned == mine.found.size() ? progress::exhausted : progress::searching;
+      mine.scanned.push_back(node);
+      mine.scan(mine.open.empty() ? none : mine.open.pop().second);
+      return false;
     }
     const id next = mine.cells[link].node = root(mine.cells[link].node);
     if (next == node || !mine.neighbours.insert(next)) {
       if (link == mine.lists[node].last) mine.lists[node].last = mine.previous;
       link = mine.cells[link].next;
-      return progress::searching;
+      return false;
     }
     mine.previous = link;
-    const id goal = other.found[0];
-    if (next == goal && mine.scanned == 0) return progress::searching;
-    if (other.seen.contains(next)) return progress::met;
-    const bool between = (order_.rank(next) < order_.rank(goal)) == (direction == forward);
-    if (between && mine.seen.insert(next)) mine.found.push_back(next);
-    return progress::searching;
+    if (next == other.origin && node == mine.origin) return false;
+    if (other.seen.contains(next)) return true;
+    const auto distance = [&](id to) { return direction == forward ? order_.rank(to) : ~order_.rank(to); };
+    if (distance(next) < distance(other.origin) && mine.seen.insert(next)) mine.open.push({distance(next), next});
+    return false;
   }
 
-  /// The side that ran out gives up its place, and what it found moves past the other end.
-  constexpr id contract(std::size_t direction) {
-    std::vector<id>& moved = sides_[direction].found;
-    const id absorbed = moved[0];
-    const id kept = sides_[direction ^ 1U].found[0];
-    std::sort(moved.begin() + 1, moved.end(),
-              [&](id left, id right) { return order_.rank(left) < order_.rank(right); });
-    for (const id node : moved) order_.remove(node);
-    id anchor = direction == forward ? kept : order_.previous(kept);
-    for (std::size_t at = 1; at < moved.size(); ++at) order_.insert_after(std::exchange(anchor, moved[at]), moved[at]);
-    for (side& it : sides_) it.splice(it.lists[kept], it.lists[absorbed]);
-    sets_.join(kept, absorbed);
-    return kept;
+  /// The whole goes to a place that neither search got past, with its ancestors before it and its descendants after.
+  constexpr id contract(id source, id target) {
+    id pivot = sides_[forward].current;
+    if (sides_[backward].current == none) pivot = source;
+    if (sides_[forward].current == none) pivot = target;
+    moved_.clear();
+    const std::vector<id>& ancestors = sides_[backward].scanned;
+    for (auto at = ancestors.rbegin(); at != ancestors.rend(); ++at) {
+      if (*at != target && order_.rank(*at) > order_.rank(pivot)) moved_.push_back(*at);
+    }
+    moved_.push_back(source);
+    for (const id node : sides_[forward].scanned) {
+      if (node != source && order_.rank(node) < order_.rank(pivot)) moved_.push_back(node);
+    }
+    // The target holds the place while the others move.
+    if (pivot != target) order_.move_before(pivot, target);
+    for (const id node : moved_) order_.move_before(target, node);
+    order_.remove(target);
+    for (side& it : sides_) it.splice(it.lists[source], it.lists[target]);
+    sets_.join(source, target);
+    return source;
   }
 
+  std::vector<id> moved_;
   disjoint_sets sets_;
   order_list order_;
   std::array<side, 2> sides_;

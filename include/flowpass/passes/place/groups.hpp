@@ -16,7 +16,9 @@ namespace flowpass::detail {
 class device_groups {
  public:
   /// `pins` has a device or `none` for each node.
-  constexpr explicit device_groups(std::vector<id> pins) : sets_(count_of(pins)), pins_(std::move(pins)) {}
+  constexpr explicit device_groups(std::vector<id> pins) : sets_(count_of(pins)), pins_(std::move(pins)) {
+    for (id node = 0; node < pins_.size(); ++node) pinned_.set(node, pins_[node] != none);
+  }
 
   /// False, and nothing changes, if the two are pinned to different devices.
   constexpr bool join(id left, id right) {
@@ -46,12 +48,23 @@ class device_groups {
     const flags variables = variable_aliases(graph);
     const firing_gaps firing(graph);
     const std::vector<id> anchor = anchors_of_whole_loops(graph, flow, frames);
+    // `partition` moves these to their consumers, so their pins need not bind anything.
+    const auto will_move = [&](id node) {
+      const node_record& it = graph.nodes[node];
+      const bool follows = it.role == role::next_iteration || (it.role == role::enter && !it.loop_invariant);
+      return follows && pinned_[node];
+    };
+    id_map<id, id> first_in_loop(none);
     each_edge(graph, [&](id /*edge*/, const edge_record& it) {
       const id whole = anchor[frames.of_outputs[it.source]];
-      if (whole != none) join(whole, it.source);
-      if (whole != none || !firing.fires_every_iteration(it.source) || (it.is_data() && variables[it.source])) {
-        join(it.source, it.target);
+      for (const id end : {it.source, it.target}) {
+        if (whole == none || will_move(end)) continue;
+        id& first = first_in_loop[whole];
+        first = first == none ? end : first;
+        join(first, end);
       }
+      const bool inseparable = !firing.fires_every_iteration(it.source) || (it.is_data() && variables[it.source]);
+      if (inseparable && !will_move(it.source)) join(it.source, it.target);
     });
   }
 
@@ -76,6 +89,7 @@ class device_groups {
   }
 
   disjoint_sets sets_;
+  flags pinned_;
   std::vector<id> pins_;  ///< Holds for the root of each group.
 };
 

@@ -26,6 +26,17 @@ struct placing {
   [[nodiscard]] constexpr Ticks cost(id node, id device) const {
     return costs[(std::size_t{node} * costs_per_node) + (costs_per_node == 1 ? 0 : device)];
   }
+  /// The cost of all its runs.
+  [[nodiscard]] constexpr Ticks load(id node, id device) const {
+    return saturating_times(cost(node, device), work->runs_of(node));
+  }
+  /// The time of all the transfers along a data edge.
+  template <class Clock>
+  constexpr Ticks traffic(Clock& clock, id edge, id from, id to) const {
+    const value_record& value = work->values[work->value_of[edge]];
+    return work->dead_edges[edge] ? Ticks{}
+                                  : saturating_times(clock(value.bytes, from, to), work->sends_of(value.node));
+  }
 };
 
 /// A device for each node, and the times that whoever chose them expected.
@@ -42,16 +53,16 @@ constexpr std::vector<double> upward_ranks(const placing<Ticks>& job, Clock& clo
   const auto mean_transfer = [&](id edge) {
     if (job.choices < 2 || !job.graph().edges[edge].is_data()) return 0.0;
     double sum = 0;  // Round a ring: every pair would cost the square of the devices for each edge.
-    const std::uint64_t bytes = job.work->values[job.work->value_of[edge]].bytes;
+
     for (id from = 0; from < job.choices; ++from)
-      sum += static_cast<double>(clock(bytes, from, (from + 1) % job.choices));
+      sum += static_cast<double>(job.traffic(clock, edge, from, (from + 1) % job.choices));
     return sum / job.choices;
   };
   std::vector<double> rank(job.graph().node_count(), 0);
   for (std::size_t at = rank.size(); at-- > 0;) {
     const id node = job.flow->order[at];
     double sum = 0;
-    for (id device = 0; device < job.choices; ++device) sum += static_cast<double>(job.cost(node, device));
+    for (id device = 0; device < job.choices; ++device) sum += static_cast<double>(job.load(node, device));
     rank[node] += sum / job.choices;
     for (const id edge : job.inputs[node]) {
       const edge_record& it = job.graph().edges[edge];
@@ -112,7 +123,7 @@ class list_scheduler {
     const id from = made_.device[source];
     if (from == device) return finish_[source];
     const id value = job_->work->value_of[edge];
-    const Ticks length = (*clock_)(job_->work->values[value].bytes, from, device);
+    const Ticks length = job_->traffic(*clock_, edge, from, device);
     if (!how_.contention) return saturating_add(finish_[source], length);
     if (const Ticks known = arrived_.get({value, device}); known > 0) return known;
     const id channel = book ? channels_.intern({from, device}) : channels_.find({from, device});
@@ -132,14 +143,14 @@ class list_scheduler {
       if (!job_->graph().is_back_edge(it)) ready = std::max(ready, arrival(edge, device, book));
     }
     const timeline<Ticks>& line = timelines_[device];
-    return how_.by_readiness ? line.find_at_end(ready) : line.find(ready, job_->cost(node, device));
+    return how_.by_readiness ? line.find_at_end(ready) : line.find(ready, job_->load(node, device));
   }
 
   constexpr id best_device(id node, Ticks ready) {
     id best = 0;
     Ticks soonest = 0;
     for (id device = 0; device < job_->choices; ++device) {
-      const Ticks finish = saturating_add(first_opening(node, ready, device, false).start, job_->cost(node, device));
+      const Ticks finish = saturating_add(first_opening(node, ready, device, false).start, job_->load(node, device));
       if (device > 0 && finish >= soonest) continue;
       best = device;
       soonest = finish;
@@ -151,10 +162,10 @@ class list_scheduler {
     id& device = pin_[job_->group[node]];
     if (device == none) device = best_device(node, ready);
     const opening at = first_opening(node, ready, device, true);
-    timelines_[device].occupy(at, job_->cost(node, device));
+    timelines_[device].occupy(at, job_->load(node, device));
     made_.device[node] = device;
     made_.start[node] = at.start;
-    finish_[node] = saturating_add(at.start, job_->cost(node, device));
+    finish_[node] = saturating_add(at.start, job_->load(node, device));
     made_.makespan = std::max(made_.makespan, finish_[node]);
   }
 
