@@ -32,11 +32,16 @@ suites = {
     'passes/schedule_recvs.cpp',
     'passes/transitive_reduction.cpp',
   ],
-'properties': ['properties/random_net.cpp', 'properties/rewrites.cpp', 'properties/schedules.cpp'],
+  'properties': ['properties/random_net.cpp', 'properties/rewrites.cpp', 'properties/schedules.cpp'],
 }
 foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)
 endforeach
+
+boost_dep = dependency('boost', required: get_option('boost'), include_type: 'system')
+if boost_dep.found()
+  test('boost', executable('boost_tests', 'adapters/boost_graph.cpp', dependencies: [support_dep, boost_dep]))
+endif
 
 if is_variable('flowpass_tool')
   subdir('tool')

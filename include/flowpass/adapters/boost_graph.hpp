@@ -1,0 +1,210 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/graph_traits.hpp>
+#include <boost/range/iterator_range_core.hpp>
+
+#include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/callables.hpp>
+#include <flowpass/core/plan.hpp>
+
+namespace flowpass {
+
+/// A directed Boost graph as a `graph`, whose handles are its vertex descriptors.
+///
+/// `is_data` says of an edge whether it carries a value: a bool, or a std::optional<data_facts> that also gives its
+/// ports. By default all are control edges. `facts_of` gives a vertex's `node_facts`. Each is given the bundled
+/// property if it takes one, else the descriptor. The view refers to the graph, and is stale once the graph's edges
+/// change.
+template <class Boost, class IsData = unset, class FactsOf = detail::default_facts>
+class boost_view {
+  using traits = boost::graph_traits<std::remove_const_t<Boost>>;
+  static_assert(std::convertible_to<typename traits::directed_category, boost::directed_tag>,
+                "flowpass needs a directed graph");
+
+ public:
+  using vertex = typename traits::vertex_descriptor;
+  using edge = typename traits::edge_descriptor;
+
+  explicit boost_view(Boost& viewed, IsData is_data = {}, FactsOf facts_of = {})
+      : graph_(&viewed), is_data_(std::move(is_data)), facts_of_(std::move(facts_of)) {
+    for (const edge& it : boost::make_iterator_range(edges(viewed))) edges_.push_back(it);
+  }
+
+  [[nodiscard]] Boost& graph() const { return *graph_; }
+
+  /// The descriptor of the edge with this `edge_ref::index` or `plan_edge::origin`.
+  [[nodiscard]] const edge& descriptor(edge_id index) const { return edges_[index]; }
+
+  /// A callable for a pass, from one on bundled properties: `view.of_vertex(&task::cost)`.
+  template <class Ask>
+  [[nodiscard]] auto of_vertex(Ask question) const {
+    return [this, question](const vertex& it) { return ask(question, it); };
+  }
+  template <class Ask>
+  [[nodiscard]] auto of_edge(Ask question) const {
+    return [this, question](const edge_ref<vertex>& it) { return ask(question, edges_[it.index]); };
+  }
+
+  void describe(describer<vertex>& out) const {
+    out.reserve(num_vertices(*graph_), edges_.size());
+    for (const vertex it : boost::make_iterator_range(vertices(*graph_))) out.node(it, ask(facts_of_, it));
+    for (const edge& it : edges_) {
+      if (const std::optional<data_facts> ports = ports_of(it)) {
+        out.data(source(it, *graph_), target(it, *graph_), *ports);
+      } else {
+        out.control(source(it, *graph_), target(it, *graph_));
+      }
+    }
+  }
+
+ private:
+  template <class Ask, class Descriptor>
+  [[nodiscard]] auto ask(const Ask& question, const Descriptor& it) const {
+    if constexpr (requires { std::invoke(question, std::as_const(*graph_)[it]); }) {
+      return std::invoke(question, std::as_const(*graph_)[it]);
+    } else {
+      return std::invoke(question, it);
+    }
+  }
+
+  [[nodiscard]] std::optional<data_facts> ports_of([[maybe_unused]] const edge& it) const {
+    if constexpr (!detail::given<IsData>) {
+      return std::nullopt;
+    } else if constexpr (std::same_as<decltype(ask(is_data_, it)), bool>) {
+      return ask(is_data_, it) ? std::optional(data_facts{}) : std::nullopt;
+    } else {
+      return ask(is_data_, it);
+    }
+  }
+
+  Boost* graph_;
+  IsData is_data_;
+  FactsOf facts_of_;
+  std::vector<edge> edges_;
+};
+
+template <class... Parameters>
+struct graph_traits<boost_view<Parameters...>> {
+  using node = typename boost_view<Parameters...>::vertex;
+  static void describe(const boost_view<Parameters...>& view, describer<node>& out) { view.describe(out); }
+};
+
+namespace detail {
+
+/// Stands for both hooks where a plan only removes.
+struct no_hook {
+  void operator()(auto& /*bundle*/, const auto& /*item*/) const {}
+};
+
+template <class Node>
+bool only_removes(const plan<Node>& edits) {
+  return std::ranges::all_of(
+      edits.edits(), [](const edit& it) { return it.what == action::remove_node || it.what == action::remove_edge; });
+}
+
+/// Copies vertices and edges of a plan from the viewed graph into `List`, which may be that graph itself.
+template <class List, class View, class OnVertex, class OnEdge>
+struct boost_writer {
+  using from_type = std::remove_cvref_t<decltype(std::declval<View>().graph())>;
+  using vertex = typename List::vertex_descriptor;
+  static_assert(std::same_as<typename List::edge_parallel_category, boost::allow_parallel_edge_tag>,
+                "a plan may need parallel edges, so edges must be kept in a vecS, listS or multisetS");
+
+  const View& view;
+  List& list;
+  const OnVertex& on_vertex;
+  const OnEdge& on_edge;
+
+  /// All properties if the two graphs are of one type, else the bundled ones.
+  template <class Tag, class To, class From>
+  void copy_properties(Tag all, const To& to, const From& from) const {
+    if constexpr (std::same_as<from_type, List>) {
+      put(all, list, to, get(all, view.graph(), from));
+    } else if constexpr (!std::same_as<std::remove_cvref_t<decltype(list[to])>, boost::no_property>) {
+      list[to] = view.graph()[from];
+    }
+  }
+
+  [[nodiscard]] vertex add(const plan_node<typename View::vertex>& node) const {
+    const vertex made = add_vertex(list);
+    if (!node.is_new() || node.is_copy) copy_properties(boost::vertex_all, made, node.origin);
+    if (node.is_new() || node.is_changed()) on_vertex(list[made], node);
+    return made;
+  }
+
+  void add(const plan_edge& edge, const std::vector<vertex>& vertex_of) const {
+    const auto made = add_edge(vertex_of[edge.source], vertex_of[edge.target], list).first;
+    if (edge.origin != no_id) copy_properties(boost::edge_all, made, view.descriptor(edge.origin));
+    if (edge.is_new()) on_edge(list[made], edge);
+  }
+};
+
+}  // namespace detail
+
+/// A new `boost::adjacency_list` for a plan of any view. Vertices and edges keep their order and properties, and a copy
+/// or a rewired edge starts from its original's. `on_vertex(bundle, plan_node)` is then called for each new or changed
+/// vertex, and `on_edge(bundle, plan_edge)` for each new edge, to write roles and ports in your own terms. Linear time.
+template <class List, class Node, class... Parameters, class OnVertex, class OnEdge>
+List to_boost(const plan<Node>& edits, const boost_view<Parameters...>& view, const OnVertex& on_vertex,
+              const OnEdge& on_edge) {
+  List list;
+  if constexpr (requires { get_property(list, boost::graph_all) = get_property(view.graph(), boost::graph_all); }) {
+    get_property(list, boost::graph_all) = get_property(view.graph(), boost::graph_all);
+  }
+  const detail::boost_writer<List, boost_view<Parameters...>, OnVertex, OnEdge> out{view, list, on_vertex, on_edge};
+  std::vector<typename List::vertex_descriptor> vertex_of(edits.id_limit());
+  for (const plan_node<Node>& node : edits.nodes()) vertex_of[node.id] = out.add(node);
+  for (const plan_edge& edge : edits.edges()) out.add(edge, vertex_of);
+  return list;
+}
+
+/// Carries out a plan on the `boost::adjacency_list` that it was made from, with the hooks of `to_boost`. Descriptors
+/// of the vertices that stay remain valid, except that with `vecS` removing a vertex renumbers those after it.
+template <class Node, class List, class... Rest, class OnVertex, class OnEdge>
+void apply(const plan<Node>& edits, const boost_view<List, Rest...>& view, const OnVertex& on_vertex,
+           const OnEdge& on_edge) {
+  List& list = view.graph();
+  const std::vector<Node> gone = edits.removed_nodes();
+  if (std::integral<Node> && !gone.empty()) {  // Each remove_vertex would go through the whole graph.
+
+    list = to_boost<List>(edits, view, on_vertex, on_edge);
+
+    return;
+  }
+  const detail::boost_writer<List, boost_view<List, Rest...>, OnVertex, OnEdge> out{view, list, on_vertex, on_edge};
+  std::vector<Node> vertex_of(edits.id_limit());
+  const std::vector<plan_node<Node>> nodes = edits.nodes();
+  for (const plan_node<Node>& node : nodes) vertex_of[node.id] = node.is_new() ? out.add(node) : node.origin;
+  for (const plan_node<Node>& node : nodes) {
+    if (node.is_changed()) on_vertex(list[node.origin], node);
+  }
+  for (const plan_edge& edge : edits.edges()) {
+    if (edge.is_new()) out.add(edge, vertex_of);
+  }
+  // An edge is told from its parallels by the address of its properties.
+  std::unordered_set<const void*> removed;
+  for (const edge_ref<Node>& edge : edits.removed_edges()) removed.insert(view.descriptor(edge.index).get_property());
+  remove_edge_if([&](const auto& edge) { return removed.contains(edge.get_property()); }, list);
+  for (const Node vertex : gone) remove_vertex(vertex, list);
+}
+
+/// The same for a plan that only removes, as `transitive_reduction` does. For any other it returns false and changes
+/// nothing, because only your hooks can say what a new node is.
+template <class Node, class List, class... Rest>
+[[nodiscard]] bool apply(const plan<Node>& edits, const boost_view<List, Rest...>& view) {
+  if (!detail::only_removes(edits)) return false;
+  flowpass::apply(edits, view, detail::no_hook{}, detail::no_hook{});
+  return true;
+}
+
+}  // namespace flowpass
