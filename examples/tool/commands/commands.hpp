@@ -20,6 +20,7 @@ struct options {
   std::optional<std::string> parts_dir;
   std::optional<std::string> trace;
   std::optional<std::string> gantt;
+  double microseconds_per_tick = 0;  ///< 0 leaves it to the graph.
   bool explain = false;
   bool json = false;
   tool::deadline deadline = deadline::makespan;

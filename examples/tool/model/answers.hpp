@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <unordered_map>
+#include <utility>
 
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/plan.hpp>
@@ -40,6 +42,22 @@ inline auto bytes_in(const graph& source) {
   }
   return [&source](const flowpass::edge_ref<node_index>& it) {
     return static_cast<std::uint64_t>(std::ceil(source.edges[it.index].bytes));
+  };
+}
+
+/// Any enter of a loop may give the count for all of them.
+inline auto trips_in(const graph& source) {
+  std::unordered_map<value, int> of_frame;
+  for (const node& it : source.nodes) {
+    if (!it.trips) continue;
+    const int known = of_frame.try_emplace(it.frame, *it.trips).first->second;
+    if (known != *it.trips) {
+      throw failure("node {}: \"trips\" is {}, but another enter of its frame says {}", shown(it.id), *it.trips, known);
+    }
+  }
+  return [&source, of_frame = std::move(of_frame)](node_index enter) {
+    const auto found = of_frame.find(source.nodes[enter].frame);
+    return found == of_frame.end() ? 1 : found->second;
   };
 }
 

@@ -162,11 +162,20 @@ bool graph::has_costs() const {
   return std::ranges::any_of(nodes, [](const node& it) { return !it.attributes.get("cost").is_null(); });
 }
 
+const std::map<std::string, double>& time_units() {
+  static const std::map<std::string, double> units{{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}, {"s", 1e6}};
+  return units;
+}
+
 void read_keys(graph& it) {
   const typed_keys keys(it.attributes);
   const std::optional<number> bandwidth = keys.amount("bandwidth");
   keys.require(!bandwidth || as_double(*bandwidth) > 0, "bandwidth", "more than 0");
   if (bandwidth) it.bandwidth = as_double(*bandwidth);
+  if (const value& unit = it.attributes.get("time_unit"); !unit.is_null()) {
+    keys.require(time_units().contains(unit.text), "time_unit", "ns, us, ms or s");
+    it.microseconds_per_tick = time_units().at(unit.text);
+  }
   for (node& member : it.nodes) read_node(member);
   for (edge& link : it.edges) read_edge(link, it.nodes[link.source], it.nodes[link.target]);
   number_own_values(it);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -66,10 +67,14 @@ struct graph {
   std::vector<node> nodes;
   std::vector<edge> edges;
   std::optional<double> bandwidth = {};
+  std::optional<double> microseconds_per_tick = {};  ///< From `time_unit`.
 
   /// If no node has a cost each counts as 1; otherwise a missing cost is 0.
   [[nodiscard]] bool has_costs() const;
 };
+
+/// The names of the units of time, and how many microseconds each is.
+const std::map<std::string, double>& time_units();
 
 /// Fills in the typed fields of every node and edge. Throws a `failure` that names a key with a wrong value.
 void read_keys(graph& it);

@@ -41,7 +41,9 @@ placed_graph placed(const graph& source, std::size_t count, const machine& given
   const flowpass::place_options options{.bytes = bytes_in(source),
                                         .transfer_time = links_of(source, given),
                                         .pinned = pin,
-                                        .group_of = field_of(source, &node::cluster)};
+                                        .group_of = field_of(source, &node::cluster),
+                                        .branch = field_of(source, &node::taken),
+                                        .trips = trips_in(source)};
   const auto device_of =
       value_of(flowpass::place(checked, devices_for(source, count), costs_in(source), options), source);
   require_in_range(device_of.makespan);
