@@ -1,0 +1,155 @@
+#include "onnx/commands.hpp"
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <flowpass/adapters/onnx.hpp>
+#include <flowpass/passes/optimize.hpp>
+
+#include "commands/report.hpp"
+#include "json/node_link.hpp"
+#include "model/unused_names.hpp"
+#include "onnx/weights.hpp"
+#include "system/failure.hpp"
+#include "system/files.hpp"
+
+namespace tool::onnx_files {
+namespace {
+
+namespace adapter = flowpass::onnx_adapter;
+namespace fs = std::filesystem;
+
+onnx::ModelProto read_model(const std::string& path) {
+  const std::string bytes = read_file(path);
+  if (bytes.starts_with("version https://git-lfs")) throw failure("{} is a Git LFS pointer, not the model", path);
+  onnx::ModelProto model;
+  if (!model.ParseFromString(bytes) || !model.has_graph() ||
+      (model.ir_version() >= 3 && model.opset_import().empty())) {
+    throw failure("{} is not an ONNX model, or is damaged or cut short", path);
+  }
+  return model;
+}
+
+adapter::outline outline_of(const onnx::ModelProto& model) {
+  adapter::outline nodes(model);
+  if (!nodes.problem.empty()) throw failure("{}", shortened(nodes.problem, 400));
+  return nodes;
+}
+
+void optimize(const options& given) {
+  onnx::ModelProto model = read_model(given.input);
+  const adapter::outline nodes = outline_of(model);
+  const auto name_of = [&](flowpass::node_id node) { return printable(shortened(nodes.items[node].name)); };
+  const auto edits = flowpass::optimize(nodes);
+  if (!edits) throw failure("{}", flowpass::message(edits.error(), name_of));
+  std::string report;
+  if (given.explain) {
+    for (const flowpass::edit& change : edits->edits()) report += flowpass::explain(*edits, change, name_of) + '\n';
+  }
+  const onnx::GraphProto& graph = model.graph();
+  const auto weights = [&] { return graph.initializer_size() + graph.sparse_initializer_size(); };
+  const std::pair before(graph.node_size(), weights());
+  if (!adapter::write_back(*edits, model)) throw failure("the optimized graph cannot be written as ONNX");
+  report += fmt::format("optimize: nodes {} -> {}, initializers {} -> {}\n", before.first, graph.node_size(),
+                        before.second, weights());
+  const std::string path = given.output.value_or(standard_stream);
+  write_files({{path, serialized(std::move(model), given.input, path)}});
+  tell(report);
+}
+
+/// The model as the tool's own kind of graph, with costs in nanoseconds.
+std::string as_node_link(const onnx::ModelProto& model) {
+  const adapter::outline nodes = outline_of(model);
+  const std::vector<std::int64_t> costs = adapter::costs_of(model, nodes, adapter::infer_types(model, nodes));
+  unused_names names;
+  std::vector<std::string> ids;
+  std::vector<std::string> node_list;
+  for (const adapter::item& it : nodes.items) {
+    ids.push_back(json::encoded(names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name)));
+    const bool is_plain = it.facts.role == flowpass::role::ordinary;
+    const char* role = it.facts.role == flowpass::role::identity ? "identity" : "constant";
+    node_list.push_back(fmt::format(R"({{"id": {}, "role": "{}", "pure": {}, "keep": {}, "cost": {}}})", ids.back(),
+                                    is_plain ? "ordinary" : role, it.facts.pure, it.facts.keep, costs[ids.size() - 1]));
+  }
+  std::vector<std::string> edge_list;
+  for (std::size_t target = 0; target < ids.size(); ++target) {
+    for (const std::string& name : nodes.items[target].reads) {
+      const adapter::definition source = nodes.values.at(name);
+      edge_list.push_back(
+          fmt::format(R"({{"source": {}, "target": {}, "output": {}}})", ids[source.node], ids[target], source.output));
+    }
+  }
+  return fmt::format(R"({{"nodes": [{}], "edges": [{}]}})", fmt::join(node_list, ","), fmt::join(edge_list, ","));
+}
+
+/// Runs a command that only looks at a graph, through a nameless file.
+void look(void (*command)(const options&), options given) {
+  if (names_model(given.output.value_or(""))) throw failure("the result is text, so it cannot go to {}", *given.output);
+  const std::string text = as_node_link(read_model(given.input));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  if (!file) throw failure("cannot make a temporary file");
+  given.input = fmt::format("/dev/fd/{}", fileno(file.get()));
+  write_files({{given.input, text}});
+  if (std::fseek(file.get(), 0, SEEK_SET) != 0) throw failure("cannot read a temporary file");
+  command(given);
+}
+
+std::string part_name(std::size_t number) { return fmt::format("part_{}.onnx", number); }
+
+/// The files in a folder that are named as parts.
+std::set<fs::path> parts_in(const fs::path& folder) {
+  std::set<fs::path> found;
+  if (!fs::is_directory(folder)) return found;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    const bool is_part = name.starts_with("part_") && name == part_name(std::strtoul(name.c_str() + 5, nullptr, 10));
+    if (is_part && !entry.is_directory()) found.insert(entry.path());
+  }
+  return found;
+}
+
+void split(const options& given) {
+  adapter::pipeline made = adapter::split(read_model(given.input), given.devices);
+  if (!made.problem.empty()) throw failure("{}", shortened(made.problem, 400));
+  const fs::path folder = given.output.value_or(".");
+  std::set<fs::path> stale = parts_in(folder);
+  for (const fs::path& old : stale) {
+    std::error_code missing;
+    if (fs::equivalent(old, given.input, missing)) throw failure("the parts would replace {} itself", given.input);
+  }
+  double total = 0;
+  for (const adapter::part& it : made.parts) total += it.cost;
+  std::vector<output_file> files;
+  std::vector<row> rows{{"nodes", "cost", "bytes in", "file"}};
+  for (adapter::part& it : made.parts) {
+    const fs::path path = folder / part_name(files.size());
+    stale.erase(path);
+    rows.push_back({std::to_string(it.model.graph().node_size()),
+                    fmt::format("{:.1f}%", total > 0 ? 100 * it.cost / total : 100), fmt::format("{:.0f}", it.bytes_in),
+                    printable(path.string())});
+    files.push_back({path, serialized(std::move(it.model), given.input, path)});
+  }
+  make_directory(folder);
+  write_files(files);
+  for (const fs::path& old : stale) fs::remove(old);
+  tell(table(">>><", rows));
+  if (!stale.empty()) tell(fmt::format("Removed {} of an earlier split.\n", counted(stale.size(), "part")));
+}
+
+}  // namespace
+
+void run(const std::string& command, const options& given) {
+  if (command == "split") return split(given);
+  if (!names_model(given.input) && !names_model(given.after)) throw failure("only an ONNX model can be written as one");
+  if (command == "optimize") return optimize(given);
+  if (command == "times") return look(commands::times, given);
+  if (command == "draw") return look(commands::draw, given);
+  throw failure("{} does not take ONNX models; optimize, times, draw and split do", command);
+}
+
+}  // namespace tool::onnx_files

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include <onnx/onnx_pb.h>
+
+namespace tool::onnx_files {
+
+/// The bytes of a model that was read from `source` and goes to `destination`. Weights in other files stay there if
+/// both are in one folder, and are otherwise read into the model. Throws a `failure` if such a file is missing, short
+/// or outside the model's folder, or if the result is more than protobuf can hold.
+std::string serialized(onnx::ModelProto model, const std::string& source, const std::string& destination);
+
+}  // namespace tool::onnx_files

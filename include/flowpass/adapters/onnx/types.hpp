@@ -1,0 +1,162 @@
+#pragma once
+
+#include <algorithm>
+#include <exception>
+#include <string>
+#include <unordered_map>
+
+#include <onnx/shape_inference/implementation.h>
+
+#include <flowpass/adapters/onnx/outline.hpp>
+#include <flowpass/analysis/topological_order.hpp>
+
+namespace flowpass::onnx_adapter {
+
+/// The type of each value that has a known one.
+using type_table = std::unordered_map<std::string, onnx::TypeProto>;
+
+namespace detail {
+
+/// The tensor type that a type is or holds, or null.
+inline onnx::TypeProto::Tensor* tensor_in(onnx::TypeProto& type) {
+  onnx::TypeProto* it = &type;
+  while (it->has_sequence_type() || it->has_optional_type()) {
+    it = it->has_sequence_type() ? it->mutable_sequence_type()->mutable_elem_type()
+                                 : it->mutable_optional_type()->mutable_elem_type();
+  }
+  return it->has_tensor_type() ? it->mutable_tensor_type() : nullptr;
+}
+
+inline bool is_known(onnx::TypeProto type) {
+  const onnx::TypeProto::Tensor* tensor = tensor_in(type);
+  return tensor != nullptr
+             ? tensor->elem_type() != 0
+             : type.has_map_type() || type.has_sparse_tensor_type() || type.sequence_type().elem_type().has_map_type();
+}
+
+inline onnx::TypeProto tensor_type(int element, const auto& dimensions) {
+  onnx::TypeProto type;
+  type.mutable_tensor_type()->set_elem_type(element);
+  onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
+  for (const auto size : dimensions) shape.add_dim()->set_dim_value(size);
+  return type;
+}
+
+/// ONNX infers a node of a later opset by the last rules that it knows, which may be wrong. Nearly every change to
+/// those rules came with a new input or attribute, which `Verify` refuses. The others are named here.
+inline bool can_be_inferred(const onnx::NodeProto& node, const opsets& versions) {
+  const onnx::OpSchema* schema = schema_of(node, versions);
+  if (schema == nullptr) return false;
+  const int newest = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(schema->domain()).second;
+  static const name_set changed{"DequantizeLinear", "DFT", "GridSample", "OptionalGetElement"};
+  if (versions.at(schema->domain()) > newest && changed.contains(node.op_type())) return false;
+  try {
+    schema->Verify(node);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+/// Runs ONNX's inference on one node at a time, so that a node which makes it throw costs only its own types, and no
+/// weight is copied.
+class inference {
+ public:
+  explicit inference(const onnx::ModelProto& model) : versions_(opsets_of(model)), is_safe_(model, can_be_inferred) {
+    const onnx::GraphProto& graph = model.graph();
+    for (const auto& it : graph.initializer()) {
+      types[it.name()] = tensor_type(it.data_type(), it.dims());
+      note_constant(it.name(), it);
+    }
+    for (const auto& it : graph.sparse_initializer()) {
+      types[it.values().name()] = tensor_type(it.values().data_type(), it.dims());
+    }
+    for (const auto* list : {&graph.value_info(), &graph.output(), &graph.input()}) {
+      for (const onnx::ValueInfoProto& it : *list) {
+        if (is_known(it.type())) types[it.name()] = it.type();
+      }
+    }
+    // Before IR version 4 every initializer had to be an input. Since, being one means that it may be overridden.
+    for (const auto& it : graph.input()) {
+      if (model.ir_version() >= 4) constants_.erase(it.name());
+    }
+    if (model.ir_version() > onnx::IR_VERSION) return;  // Its functions may have overloads and defaults.
+    for (const auto& it : model.functions()) functions_[it.domain() + ':' + it.name()] = &it;
+  }
+
+  void infer(const onnx::NodeProto& node, const item& it) {
+    if (is_standard(node, "Constant") && node.output_size() == 1 && attribute_of(node, "value").has_t()) {
+      note_constant(node.output(0), attribute_of(node, "value").t());
+    }
+    const auto is_typed = [&](const std::string& name) { return types.contains(name); };
+    if (!std::ranges::all_of(it.reads, is_typed) || !is_safe_(node)) return;
+    onnx::GraphProto alone = graph_around(node, it);
+    try {
+      onnx::shape_inference::InferShapes(&alone, versions_, onnx::OpSchemaRegistry::Instance(), {}, functions_);
+    } catch (const std::exception&) {
+      return;
+    }
+    for (onnx::ValueInfoProto& info : *alone.mutable_value_info()) {
+      forget_invented_symbols(*info.mutable_type());
+      if (is_known(info.type())) types[info.name()] = info.type();
+    }
+  }
+
+  type_table types;
+
+ private:
+  /// Only small constants can decide a shape.
+  void note_constant(const std::string& name, const onnx::TensorProto& tensor) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL || tensor.ByteSizeLong() > 4096) return;
+    (constants_[name] = tensor).set_name(name);
+  }
+
+  [[nodiscard]] onnx::GraphProto graph_around(const onnx::NodeProto& node, const item& it) const {
+    onnx::GraphProto graph;
+    *graph.add_node() = node;
+    graph.mutable_node(0)->set_domain(plain_domain(node.domain()));
+    const auto declare = [&](onnx::ValueInfoProto& info, const std::string& name) {
+      info.set_name(name);
+      *info.mutable_type() = types.at(name);
+    };
+    for (const std::string& name : name_set(it.reads.begin(), it.reads.end())) {
+      declare(*graph.add_input(), name);
+      if (const auto found = constants_.find(name); found != constants_.end()) *graph.add_initializer() = found->second;
+    }
+    for (const std::string& name : it.yields) {
+      if (types.contains(name)) declare(*graph.add_value_info(), name);
+    }
+    return graph;
+  }
+
+  /// Each run numbers its unknown sizes from 0, so two that have one name need not be equal.
+  static void forget_invented_symbols(onnx::TypeProto& type) {
+    onnx::TypeProto::Tensor* tensor = tensor_in(type);
+    if (tensor == nullptr || !tensor->has_shape()) return;
+    for (auto& dimension : *tensor->mutable_shape()->mutable_dim()) {
+      if (dimension.dim_param().starts_with("unk__")) dimension.clear_dim_param();
+    }
+  }
+
+  opsets versions_;
+  operator_test is_safe_;
+  std::unordered_map<std::string, onnx::TensorProto> constants_;
+  onnx::shape_inference::ModelLocalFunctionsMap functions_;
+};
+
+}  // namespace detail
+
+/// The types that the model declares, and those that ONNX's shape inference can add. It never fails: a value is missing
+/// from the table, or has a partial shape, where inference gave up.
+inline type_table infer_types(const onnx::ModelProto& model, const outline& nodes) {
+  detail::inference known(model);
+  if (const auto order = topological_order(nodes)) {
+    for (const node_id node : order->handles) {
+      const item& it = nodes.items[node];
+      if (it.kind == kind::operation) known.infer(model.graph().node(it.index), it);
+    }
+  }
+  return std::move(known.types);
+}
+
+}  // namespace flowpass::onnx_adapter

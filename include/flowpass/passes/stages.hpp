@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/validate.hpp>
+#include <flowpass/core/callables.hpp>
+#include <flowpass/core/node_map.hpp>
+#include <flowpass/core/time.hpp>
+#include <flowpass/passes/stages/cuts.hpp>
+
+namespace flowpass {
+
+template <class BytesOf = unset, class Inseparable = unset>
+struct stage_options {
+  BytesOf bytes_of = {};         ///< The size of the value that a data edge carries. Unset, each counts as 1.
+  Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
+  double tolerance = 0.05;       ///< How much dearer than it need be the dearest stage may get, to save bytes.
+};
+
+template <class Node>
+struct staging {
+  node_map<Node, std::size_t> stage_of;
+  std::size_t count = 0;
+  std::vector<double> bytes;  ///< For each cut: the values made before it and read after it.
+};
+
+namespace detail {
+
+/// The topological order that keeps closest to the order of description.
+constexpr std::vector<id> described_order(const topology& graph, const adjacency& successors) {
+  std::vector<id> waiting = in_degrees(successors);
+  std::vector<id> ready;  // A heap, which a rising list is.
+  for (id node = 0; node < graph.node_count(); ++node) {
+    if (waiting[node] == 0 && graph.live(node)) ready.push_back(node);
+  }
+  std::vector<id> order;
+  while (!ready.empty()) {
+    std::pop_heap(ready.begin(), ready.end(), std::greater{});
+    order.push_back(ready.back());
+    ready.pop_back();
+    for (const id next : successors[order.back()]) {
+      if (--waiting[next] != 0) continue;
+      ready.push_back(next);
+      std::push_heap(ready.begin(), ready.end(), std::greater{});
+    }
+  }
+  return order;
+}
+
+/// The positions from a value's source to its last reader.
+struct reach {
+  id from = 0;
+  id to = 0;
+  double weight = 0;
+};
+
+/// For each position, the weight of the reaches that a cut just before it would sever.
+constexpr std::vector<double> severed(id positions, const std::vector<reach>& reaches) {
+  std::vector<double> total(positions + 1, 0);
+  for (const reach& it : reaches) {
+    total[std::min(it.from, it.to) + 1] += it.weight;
+    total[std::max(it.from, it.to) + 1] -= it.weight;
+  }
+  for (id at = 1; at <= positions; ++at) total[at] += total[at - 1];
+  return total;
+}
+
+/// The places in `order` where a cut may go, and both of its ends.
+constexpr std::vector<gap> gaps_of(const topology& graph, const precedence& flow, const std::vector<id>& order,
+                                   const auto& costs, const std::vector<double>& sizes, const edge_fact& inseparable) {
+  const std::vector<id> position = positions(order, graph.node_count());
+  const frame_table frames = frames_of(graph, flow);
+  id_table<tuple_key> outputs;
+  std::vector<reach> values;
+  std::vector<reach> ties;
+  each_edge(graph, [&](id edge, const edge_record& it) {
+    const reach span{.from = position[it.source], .to = position[it.target], .weight = 1};
+    if (frames.of_outputs[it.source] != 0 || inseparable(graph, edge)) ties.push_back(span);
+    if (!it.is_data()) return;
+    const id value = outputs.intern({it.source, static_cast<id>(graph.ports(edge).output)});
+    if (value == values.size()) values.push_back({.from = span.from, .to = span.from});
+    values[value].to = std::max(values[value].to, span.to);
+    values[value].weight = std::max(values[value].weight, sizes[edge]);
+  });
+  const std::vector<double> bytes = severed(count_of(order), values);
+  const std::vector<double> tied = severed(count_of(order), ties);
+  std::vector<gap> gaps(1, gap{});
+  double cost = 0;
+  for (id at = 1; at <= order.size(); ++at) {
+    cost += static_cast<double>(costs[order[at - 1]]);
+    if (tied[at] == 0) gaps.push_back({.position = at, .cost_before = cost, .bytes = bytes[at]});
+  }
+  return gaps;
+}
+
+}  // namespace detail
+
+/// Cuts a graph into `count` pipeline stages, so that every edge stays in its stage or leads to a later one.
+///
+/// The stages are runs of the order in which the nodes were described, as far as the edges allow that order. Of the
+/// ways to cut it whose dearest stage is within `tolerance` of the best, this is one with the fewest bytes over all
+/// cuts. No loop is cut and no stage is empty, so there may be fewer stages than were asked for. The errors are
+/// `bad_cost`, `bad_size`, and `no_devices` if `count` is 0. O(edges + nodes * (count + log nodes)).
+template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> BytesOf = unset,
+          optional_predicate<edge_ref<node_t<Graph>>> Inseparable = unset>
+constexpr result<staging<node_t<Graph>>, node_t<Graph>> stages(
+    const Graph& input, std::size_t count, const CostOf& cost_of,
+    const stage_options<BytesOf, Inseparable>& options = {}) {
+  using Node = node_t<Graph>;
+  auto source = detail::open(input);
+  if (!source) return source.error();
+  if (count == 0) return error<Node>{.what = fault::no_devices};
+  const detail::topology& numbered = source->graph();
+  const auto costs = detail::ask_times<answer_t<CostOf, Node>>(source->plan, cost_of);
+  if (!costs) return costs.error();
+  auto sizes = detail::ask_edge_times<double>(source->plan, options.bytes_of);
+  if (!sizes) return error<Node>{.what = fault::bad_size, .nodes = sizes.error().nodes};
+  sizes->resize(numbered.edge_count(), 1);
+
+  const std::vector<node_id> order = detail::described_order(numbered, source->flow.successors);
+  const std::vector<detail::gap> gaps =
+      detail::gaps_of(numbered, source->flow, order, *costs, *sizes,
+                      detail::ask_edges(source->plan, options.inseparable, &detail::edge_origins::at_target));
+  const std::vector<detail::gap> ends = detail::stage_ends(gaps, std::min(count, gaps.size() - 1), options.tolerance);
+  std::vector<std::size_t> stage_of(numbered.node_count(), 0);
+  std::vector<double> bytes;
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    if (at == ends[bytes.size()].position) bytes.push_back(ends[bytes.size()].bytes);
+    stage_of[order[at]] = bytes.size();
+  }
+  return staging<Node>{{source->plan, std::move(stage_of)}, ends.size(), std::move(bytes)};
+}
+
+}  // namespace flowpass
