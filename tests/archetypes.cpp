@@ -136,6 +136,7 @@ TEST_CASE("scheduling needs no more than its concepts") {
   CHECK(flowpass::blocking_order(*flowpass::schedule_recvs(split, cost_of{}))->size() == 2);
   CHECK(flowpass::simulate(graph, device_of{}, cost_of{})->makespan.count() == 8);
   CHECK((flowpass::place(graph, std::array{device(4), device(5)}, cost_of{}).value()(node(3)) == device(4)));
+  CHECK(flowpass::stages(graph, 2, cost_of{})->stage_of[node(2)] == 1);
   CHECK(flowpass::cluster(graph, [](const node& it) { return it != node(0); })->clusters.at(0).nodes.size() == 3);
 }
 

@@ -104,6 +104,7 @@ TEST_CASE("scheduling runs at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::simulate(fan, &device_of, &two_seconds)->makespan == std::chrono::seconds(16));
   CHECK_AT_BOTH_TIMES(flowpass::place(fan, std::array{0, 1, 2}, &two_seconds)->makespan == std::chrono::seconds(8));
   CHECK_AT_BOTH_TIMES(flowpass::cluster(fan, [](int node) { return node != 6; })->clusters[0].nodes.size() == 6);
+  CHECK_AT_BOTH_TIMES(flowpass::stages(fan, 4, &two_seconds)->stage_of[5] == 2);
   CHECK_AT_BOTH_TIMES(flowpass::time_priority_order(fan, &device_of)->start[7] == 3);
   CHECK_AT_BOTH_TIMES(
       flowpass::blocking_order(*flowpass::schedule_recvs(*flowpass::partition(fan, &device_of), &device_of))->size() ==

@@ -23,4 +23,5 @@
 #include <flowpass/passes/place.hpp>
 #include <flowpass/passes/rewrite_noops.hpp>
 #include <flowpass/passes/schedule_recvs.hpp>
+#include <flowpass/passes/stages.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>
