@@ -30,6 +30,7 @@ suites = {
     'passes/place.cpp',
     'passes/reduction_kernel.cpp',
     'passes/schedule_recvs.cpp',
+    'passes/stages.cpp',
     'passes/transitive_reduction.cpp',
   ],
   'properties': ['properties/random_net.cpp', 'properties/rewrites.cpp', 'properties/schedules.cpp'],
@@ -42,6 +43,10 @@ boost_dep = dependency('boost', required: get_option('boost'), include_type: 'sy
 if boost_dep.found()
   test('boost', executable('boost_tests', 'adapters/boost_graph.cpp', dependencies: [support_dep, boost_dep]))
 endif
+
+subdir('adapters/graphviz')
+subdir('adapters/onnx')
+subdir('adapters/tensorflow')
 
 if is_variable('flowpass_tool')
   subdir('tool')

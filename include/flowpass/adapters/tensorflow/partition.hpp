@@ -1,0 +1,189 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <flowpass/adapters/tensorflow/editor.hpp>
+#include <flowpass/adapters/tensorflow/functions.hpp>
+#include <flowpass/adapters/tensorflow/kernels.hpp>
+#include <flowpass/passes/partition.hpp>
+#include <flowpass/passes/partition/reachable_functions.hpp>
+
+namespace flowpass::tf {
+
+/// A graph for each device, by its full name.
+using device_graphs = std::map<std::string, GraphDef>;
+
+struct partition_options {
+  /// A number other than 0 for this life of a device: `DeviceAttributes::incarnation`. Within one process any will do.
+  std::function<std::uint64_t(std::string_view device)> incarnation = [](std::string_view) { return 1; };
+  /// The type in which an output of `source` crosses devices. By default its own.
+  std::function<tensorflow::DataType(const NodeDef& source, tensorflow::DataType type)> wire_type = {};
+  /// Your word that in each loop all NextIterations are live exactly when the LoopCond is true.
+  bool trust_loop_conds = false;
+};
+
+namespace detail {
+
+using split_plan = partitioned<node_index, std::string_view>;
+
+inline constexpr std::string_view incarnation_attr = "send_device_incarnation";
+
+inline std::optional<tensorflow::DataType> wire_type(const graph& source, const tf::partition_options& options,
+                                                     const edge_ref<node_index>& edge) {
+  if (!options.wire_type) return std::nullopt;
+  const tensorflow::DataType own = tensorflow::BaseType(source.type_of({edge.source, edge.output}));
+  const tensorflow::DataType wire = options.wire_type(source.node(edge.source), own);
+  return wire == own ? std::nullopt : std::optional(wire);
+}
+
+inline result<split_plan, node_index> plan_parts(const graph& source, const tf::partition_options& options) {
+  absl::flat_hash_set<std::string_view> accelerators;
+  for (node_index at = 0; at < source.size(); ++at) {
+    if (source.device(at).type != "CPU") accelerators.insert(source.device(at).name);
+  }
+  kernel_cache<memory_kinds> memory(source);
+  using edge = edge_ref<node_index>;
+  return flowpass::partition(
+      source, source.device_of(),
+      flowpass::partition_options{
+          .cluster_of = source.cluster_of(),
+          .has_host_memory = [&](std::string_view device) { return accelerators.contains(device); },
+          .from_host = [&](const edge& it) { return !accelerators.empty() && from_host(memory)(it); },
+          .to_host = [&](const edge& it) { return !accelerators.empty() && to_host(memory)(it); },
+          .wire_type = [&](const edge& it) { return wire_type(source, options, it); },
+          .incarnation = std::cref(options.incarnation),
+          .own_incarnation = [&](node_index at) { return attr(source.node(at), incarnation_attr).i(); },
+          .trust_loop_conds = options.trust_loop_conds});
+}
+
+/// Only values cross, so an op that changes a variable through a reference must be where the variable is.
+inline absl::Status check_refs(const graph& source, const split_plan& split) {
+  for (node_index at = 0; at < source.size(); ++at) {
+    const signature& wanted = source.signature(at);
+    for (std::size_t slot = 0; !is_control_flow(wanted.role) && slot < wanted.inputs.size(); ++slot) {
+      const node_index variable = source.inputs(at)[slot].node;
+      if (!is_ref(wanted.inputs[slot]) || split.part_of(variable) == split.part_of(at)) continue;
+      return bad_node(source.node(at), "takes a reference to '", source.node(variable).name(),
+                      "' on another device; put both on one device");
+    }
+  }
+  return absl::OkStatus();
+}
+
+/// Gives an incarnation to each of the user's sends and recvs that lacks one, even if its other end is elsewhere.
+inline absl::Status set_own_incarnations(const graph& source, const split_plan& split,
+                                         const tf::partition_options& options, const editor& out) {
+  for (node_index at = 0; at < source.size(); ++at) {
+    const role its_role = source.signature(at).role;
+    const NodeDef& end = source.node(at);
+    if ((its_role != role::send && its_role != role::recv) || attr(end, incarnation_attr).i() != 0) continue;
+    const transfer<std::string_view>* pair = split.transfer_of(at);
+    const std::uint64_t life = pair != nullptr ? pair->incarnation : options.incarnation(attr(end, "send_device").s());
+    if (life == 0) return bad_node(end, "has a sending device whose incarnation is 0");
+    set_attr(out.node_for(at), incarnation_attr).set_i(static_cast<std::int64_t>(life));
+  }
+  return absl::OkStatus();
+}
+
+inline void write_cast(NodeDef& cast, bool on_host, tensorflow::DataType from, tensorflow::DataType to) {
+  if (on_host) cast.set_op("_HostCast");
+  set_attr(cast, "SrcT").set_type(from);
+  set_attr(cast, "DstT").set_type(to);
+  set_attr(cast, "Truncate").set_b(false);
+}
+
+inline void write_transfer(const transfer<std::string_view>& pair, tensorflow::DataType own,
+                           std::optional<tensorflow::DataType> wire, const editor& out) {
+  NodeDef& send = out.node_for(pair.send);
+  NodeDef& recv = out.node_for(pair.recv);
+  if (pair.from_host) send.set_op("_HostSend");
+  if (pair.to_host) recv.set_op("_HostRecv");
+  set_attr(send, "T").set_type(wire.value_or(own));
+  set_attr(recv, "tensor_type").set_type(wire.value_or(own));
+  for (NodeDef* end : {&send, &recv}) {
+    set_attr(*end, "tensor_name").set_s(send.name());
+    set_attr(*end, "send_device").set_s(pair.from);
+    set_attr(*end, "recv_device").set_s(pair.to);
+    set_attr(*end, incarnation_attr).set_i(static_cast<std::int64_t>(pair.incarnation));
+    set_attr(*end, "client_terminated").set_b(false);
+  }
+  if (!wire) return;
+  write_cast(out.node_for(pair.before_send), pair.from_host, own, *wire);
+  write_cast(out.node_for(pair.after_recv), pair.to_host, *wire, own);
+}
+
+inline std::vector<tensorflow::FunctionDefLibrary> libraries_of(const graph& source, const split_plan& split) {
+  std::vector<tensorflow::FunctionDefLibrary> libraries;
+  const call_table calls(source.def().library());
+  const bool has_functions = source.def().library().function_size() > 0;
+  const auto by_node = [&](node_index at) {
+    return has_functions ? call_table::called_by(source.node(at)) : call_table::names{};
+  };
+  const auto by_function = [&](std::string_view function) { return calls.called_by(function); };
+  for (const auto& reached : reachable_functions(split, by_node, by_function)) libraries.push_back(calls.only(reached));
+  return libraries;
+}
+
+/// Moves each node into its device's graph. Colocation has done its job, and could name a node in another part.
+inline device_graphs deal_out(const graph& source, const split_plan& split, const editor& out) {
+  std::vector<tensorflow::FunctionDefLibrary> libraries = libraries_of(source, split);
+  device_graphs graphs;
+  for (std::size_t index = 0; const part<std::string_view>& each : split.parts()) {
+    const std::string_view device = each.devices.front();
+    GraphDef& made = graphs[std::string(device)];
+    *made.mutable_versions() = source.def().versions();
+    *made.mutable_library() = std::move(libraries[index++]);
+    made.mutable_node()->Reserve(static_cast<int>(each.nodes.size()));
+    for (const node_id id : each.nodes) {
+      NodeDef& node = *made.add_node() = std::move(out.node_for(id));
+      node.set_device(device);
+      node.mutable_attr()->erase(colocation_attr);
+    }
+  }
+  return graphs;
+}
+
+}  // namespace detail
+
+/// Runs `flowpass::partition` on a placed graph. Each part has its `_Send`s, `_Recv`s and control loops, the graph's
+/// versions, and the functions that it reaches. Move the graph in to save copying it.
+///
+/// Besides the errors of `graph::read` and of the pass, it refuses a node that names no one device, a reference that
+/// would have to cross, and a crossing value of an unknown op.
+inline absl::StatusOr<device_graphs> partition(GraphDef def, const endpoints& ends = {},
+                                               const partition_options& options = {}) {
+  const absl::StatusOr<graph> source = graph::read(def, ends);
+  if (!source.ok()) return source.status();
+  for (node_index at = 0; at < source->size(); ++at) {
+    if (source->device(at).exact) continue;
+    return detail::bad_node(source->node(at), "is not placed on one device: '", source->device(at).name, "'");
+  }
+  const auto split = detail::plan_parts(*source, options);
+  if (!split) return source->status_of(split.error());
+  const detail::value_types types(*source, *split);
+  absl::Status status = types.check();
+  status.Update(detail::check_refs(*source, *split));
+  if (!status.ok()) return status;
+
+  detail::editor out(*source, types, def);
+  flowpass::apply<node_index>(*split, out);
+  for (const transfer<std::string_view>& pair : split->transfers()) {
+    if (pair.edge == no_id) continue;
+    std::optional<tensorflow::DataType> wire;
+    if (!pair.is_control && pair.before_send != no_id) {
+      wire = detail::wire_type(*source, options, split->user_edge(split->edge(pair.edge).origin));
+    }
+    detail::write_transfer(pair, types.of(pair.send), wire, out);
+  }
+  status = detail::set_own_incarnations(*source, *split, options, out);
+  if (!status.ok()) return status;
+  return detail::deal_out(*source, *split, out);
+}
+
+}  // namespace flowpass::tf

@@ -1,0 +1,120 @@
+#include "session.hpp"
+
+#include <cmath>
+#include <fstream>
+#include <memory>
+#include <utility>
+
+#include <google/protobuf/io/gzip_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <tensorflow/core/common_runtime/graph_constructor.h>
+#include <tensorflow/core/public/session.h>
+
+namespace test {
+namespace {
+
+using tensorflow::GraphDef;
+using tensorflow::NodeDef;
+using tensorflow::Tensor;
+
+tensorflow::SessionOptions plain_session() {
+  tensorflow::SessionOptions options;
+  (*options.config.mutable_device_count())["CPU"] = 4;
+  options.config.set_intra_op_parallelism_threads(1);
+  options.config.set_operation_timeout_in_ms(120'000);
+  tensorflow::GraphOptions& graph = *options.config.mutable_graph_options();
+  graph.mutable_rewrite_options()->set_disable_meta_optimizer(true);
+  graph.mutable_optimizer_options()->set_opt_level(tensorflow::OptimizerOptions::L0);
+  return options;
+}
+
+/// Adds the initialiser under other names, and returns a reader for each variable. Handles find theirs by shared_name.
+std::vector<std::string> add_initializer(const GraphDef& init, GraphDef& graph) {
+  std::vector<std::string> readers;
+  for (const NodeDef& original : init.node()) {
+    NodeDef& node = *graph.add_node() = original;
+    node.set_name("init/" + node.name());
+    node.mutable_attr()->erase("_class");
+    for (std::string& input : *node.mutable_input()) input.insert(input.starts_with('^') ? 1 : 0, "init/");
+    if (node.op() != "VarHandleOp") continue;
+    NodeDef& reader = *graph.add_node();
+    reader.set_name(readers.emplace_back("read/" + original.name()));
+    reader.set_op("ReadVariableOp");
+    reader.add_input(node.name());
+    (*reader.mutable_attr())["dtype"] = node.attr().at("dtype");
+  }
+  return readers;
+}
+
+/// A batch of two: floats between -1 and 1, or labels.
+Tensor batch_for(const NodeDef& placeholder, int step) {
+  tensorflow::TensorShape shape;
+  for (const auto& dim : placeholder.attr().at("shape").shape().dim()) shape.AddDim(dim.size() < 0 ? 2 : dim.size());
+  Tensor batch(placeholder.attr().at("dtype").type(), shape);
+  for (int at = 0; at < batch.NumElements(); ++at) {
+    if (batch.dtype() == tensorflow::DT_FLOAT) {
+      batch.flat<float>()(at) = std::sin(static_cast<float>((7 * at) + step));
+    } else {
+      batch.flat<int>()(at) = (at + step) % 2;
+    }
+  }
+  return batch;
+}
+
+absl::Status run_step(tensorflow::Session& session, const GraphDef& graph, int step, training_run& run) {
+  std::vector<std::pair<std::string, Tensor>> feeds;
+  std::vector<std::string> targets{"train"};
+  for (const NodeDef& node : graph.node()) {
+    if (node.op() == "Placeholder") feeds.emplace_back(node.name(), batch_for(node, step));
+    if (node.op() == "_Send") targets.push_back(node.name());
+  }
+  tensorflow::RunOptions options;
+  options.set_output_partition_graphs(step == 0);
+  tensorflow::RunMetadata metadata;
+  std::vector<Tensor> loss;
+  absl::Status status = session.Run(options, feeds, {"loss"}, targets, &loss, &metadata);
+  if (!status.ok()) return status;
+  if (!std::isfinite(loss[0].flat<float>()(0))) return absl::InternalError("the loss is not finite");
+  run.losses.emplace_back(loss[0].tensor_data());
+  for (const GraphDef& part : metadata.partition_graphs()) {
+    for (const NodeDef& node : part.node()) ++run.ops[node.op()];
+  }
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<training_run> train(GraphDef step, const GraphDef& init) {
+  // XLA rounds differently when a cluster has other members.
+  for (NodeDef& node : *step.mutable_node()) node.mutable_attr()->erase("_XlaCluster");
+  const std::vector<std::string> readers = add_initializer(init, step);
+  const std::unique_ptr<tensorflow::Session> session(tensorflow::NewSession(plain_session()));
+  training_run run;
+  std::vector<Tensor> values;
+  absl::Status status = session->Create(step);
+  if (status.ok()) status = session->Run({}, {}, {"init/initialize"}, &values);
+  for (int at = 0; status.ok() && at < 2; ++at) status = run_step(*session, step, at, run);
+  if (status.ok()) status = session->Run({}, readers, {}, &values);
+  if (!status.ok()) return status;
+  for (std::size_t at = 0; at < readers.size(); ++at) run.variables.emplace(readers[at], values[at].tensor_data());
+  return run;
+}
+
+std::string import_error(const GraphDef& graph) {
+  tensorflow::Graph imported(tensorflow::OpRegistry::Global());
+  tensorflow::GraphConstructorOptions options;
+  options.allow_internal_ops = true;
+  options.validate_nodes = true;
+  return std::string(tensorflow::ConvertGraphDefToGraph(options, graph, &imported).message());
+}
+
+absl::StatusOr<GraphDef> load(const std::string& name) {
+  std::ifstream file(FLOWPASS_TEST_DATA "/" + name + ".pb.gz", std::ios::binary);
+  google::protobuf::io::IstreamInputStream packed(&file);
+  google::protobuf::io::GzipInputStream bytes(&packed);
+  GraphDef graph;
+  if (!file || !graph.ParseFromZeroCopyStream(&bytes)) return absl::DataLossError("cannot read " + name);
+  return graph;
+}
+
+}  // namespace test
