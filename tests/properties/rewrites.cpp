@@ -3,6 +3,7 @@
 
 #include "properties/property.hpp"
 #include "support/blocking_run.hpp"
+#include "support/families.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -156,6 +157,21 @@ TEST_CASE("a partitioned graph can be optimised") {
     const index_graph split(rebuilt(graph, partitioned(graph, declustered(graph, graph))));
     require_verified(split, optimized(split, split), "optimize after partition");
   });
+}
+
+TEST_CASE("verify notices any one order that a large graph loses") {
+  const families::successor_lists lists = families::training(300);
+  const auto graph = flowpass::from_successors(lists);
+  const auto implied = flowpass::transitive_reduction(graph)->removed_edges();
+  for (int node = 0; node < 300; node += 3) {
+    if (lists[node].empty()) continue;
+    families::successor_lists fewer = lists;
+    const int target = std::exchange(fewer[node][0], fewer[node].back());
+    fewer[node].pop_back();
+    const bool harmless =
+        std::ranges::any_of(implied, [&](auto it) { return it.source == node && it.target == target; });
+    CHECK(static_cast<bool>(*flowpass::verify(graph, flowpass::from_successors(fewer))) == harmless);
+  }
 }
 
 TEST_CASE("apply and rebuild agree, for every handle type") {

@@ -133,7 +133,7 @@ constexpr verdict<Node> invalid(const error<Node>& why) {
 /// shares no logic with the passes. Nodes correspond by handle, and a `partitioned` plan brings its own parts.
 ///
 /// An invalid `after` is rejected. It is an error if `before` is invalid, or `too_deep` if loops nest too deeply to
-/// unroll. A run takes linear memory, and linear time for each 64 effects and keep nodes.
+/// unroll. A run takes linear memory, and at worst linear time for each 64 effects and keep nodes.
 template <graph Before, graph After, class CopyOf = unset, class PartOf = unset>
   requires std::same_as<node_t<Before>, node_t<After>> && optional_device_map<PartOf, node_t<After>>
 constexpr result<verdict<node_t<Before>>, node_t<Before>> verify(const Before& before, const After& after,

@@ -4,9 +4,11 @@
 #include <bit>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/verify/reach.hpp>
 #include <flowpass/analysis/verify/trace.hpp>
 #include <flowpass/analysis/verify/verdict.hpp>
 
@@ -59,10 +61,12 @@ constexpr std::span<const Item> block(const std::vector<Item>& items, std::size_
   return {items.data() + first, std::min(word, items.size() - first)};
 }
 
-/// Compares two runs under the same outcomes. Orders are checked 64 sources at a time, so memory stays linear.
+/// Compares two runs under the same outcomes. Orders are checked 64 sources at a time, so memory stays linear, and only
+/// as far as the later run's longest chain does not vouch for them.
 class comparison {
  public:
-  constexpr comparison(const trace& before, const trace& after) : before_(&before), after_(&after) {
+  constexpr comparison(const trace& before, const trace& after)
+      : before_(&before), after_(&after), chain_(after.events), old_(before.events), new_(after.events) {
     for (const observation& it : after.observations) keys_.intern(it.key());
     alike_ = group(keys_.size(), [&](auto emit) {
       for (id at = 0; const observation& it : after.observations) emit(keys_.find(it.key()), at++);
@@ -72,6 +76,7 @@ class comparison {
   constexpr finding first_difference() {
     if (const finding found = compare_ends()) return found;
     if (const finding found = compare_results()) return found;
+    index_pairs();
     for (std::size_t first = 0; first < pairs_.size(); first += word) {
       if (const finding found = compare_orders(block(pairs_, first))) return found;
     }
@@ -141,43 +146,67 @@ class comparison {
     return {};
   }
 
+  constexpr void index_pairs() {
+    const auto place = [&](const pair& it) { return std::tuple(chain_.joins[it.after->end], it.before, it.after); };
+    if (pairs_.size() > word) std::ranges::sort(pairs_, {}, place);
+    starting_at_ = group(before_->events.size(), [&](auto emit) {
+      for (id at = 0; const pair& it : pairs_) emit(it.before->start, at++);
+    });
+    least_below_.assign(before_->events.size(), none);
+    for (id event = before_->events.size(); event-- > 0;) {
+      id& least = least_below_[event];
+      for (const id at : starting_at_[event]) least = std::min(least, chain_.leaves[pairs_[at].after->start]);
+      for (const id cause : before_->events.causes(event)) least_below_[cause] = std::min(least_below_[cause], least);
+    }
+  }
+
   /// A read has an order only against effects.
   constexpr finding compare_orders(std::span<const pair> sources) {
-    old_bits_.assign(before_->events.size(), 0);
-    new_bits_.assign(after_->events.size(), 0);
+    old_.clear();
+    new_.clear();
     std::uint64_t reads = 0;
     std::uint64_t effects = 0;
+    id link = 0;  // It follows all the sources.
     for (std::size_t at = 0; at < sources.size(); ++at) {
       const observation& old = *sources[at].before;
-      old_bits_[old.end] |= bit(at);
-      new_bits_[sources[at].after->end] |= bit(at);
+      old_.mark(old.end, bit(at));
+      new_.mark(sources[at].after->end, bit(at));
+      link = std::max(link, chain_.joins[sources[at].after->end]);
       if (old.what == seen::read) reads |= bit(at);
       if (old.what == seen::result && old.at.node->effect) effects |= bit(at);
     }
-    before_->events.spread(old_bits_);
-    after_->events.spread(new_bits_);
-    for (const auto& [old, now] : pairs_) {
-      std::uint64_t lost = old_bits_[old->start] & ~new_bits_[now->start];
-      if (old->what == seen::read) lost &= effects;
-      if (!old->at.node->effect) lost &= ~reads;
-      if (lost == 0) continue;
-      const observation& source = *sources[word - 1 - static_cast<std::size_t>(std::countl_zero(lost))].before;
-      if (old->what == seen::read) return difference{loss::early_read, old->at, source.at};
-      return difference{source.what == seen::read ? loss::late_read : loss::order, old->at, source.at};
+    old_.spread([&](id event) { return least_below_[event] >= link; });
+    new_.spread([&](id event) { return chain_.leaves[event] >= link; });
+    for (const id event : old_.reached()) {
+      for (const id at : starting_at_[event]) {
+        const auto& [old, now] = pairs_[at];
+        std::uint64_t lost = chain_.leaves[now->start] >= link ? 0 : old_[event] & ~new_[now->start];
+        if (old->what == seen::read) lost &= effects;
+        if (!old->at.node->effect) lost &= ~reads;
+        if (lost != 0)
+          return lost_order(*sources[word - 1 - static_cast<std::size_t>(std::countl_zero(lost))].before, *old);
+      }
     }
     return {};
   }
 
+  static constexpr difference lost_order(const observation& source, const observation& target) {
+    if (target.what == seen::read) return {loss::early_read, target.at, source.at};
+    return {source.what == seen::read ? loss::late_read : loss::order, target.at, source.at};
+  }
+
   constexpr finding compare_kept_orders(std::span<const kept_order> orders) {
     const auto passing = [&](site at) { return matches({.what = seen::waypoint, .at = at}); };
-    new_bits_.assign(after_->events.size(), 0);
+    new_.clear();
+    id last = 0;
     for (std::size_t at = 0; at < orders.size(); ++at) {
-      for (const id source : passing(orders[at].source)) new_bits_[after_->observations[source].end] |= bit(at);
+      for (const id source : passing(orders[at].source)) new_.mark(after_->observations[source].end, bit(at));
+      for (const id target : passing(orders[at].target)) last = std::max(last, after_->observations[target].start);
     }
-    after_->events.spread(new_bits_);
+    new_.spread([&](id event) { return event > last; });
     for (std::size_t at = 0; at < orders.size(); ++at) {
       for (const id found : passing(orders[at].target)) {
-        if ((new_bits_[after_->observations[found].start] & bit(at)) != 0) continue;
+        if ((new_[after_->observations[found].start] & bit(at)) != 0) continue;
         return difference{loss::kept_order, orders[at].target, orders[at].source};
       }
     }
@@ -189,8 +218,11 @@ class comparison {
   id_table<tuple_key> keys_;
   adjacency alike_;
   std::vector<pair> pairs_;
-  std::vector<std::uint64_t> old_bits_;
-  std::vector<std::uint64_t> new_bits_;
+  landmarks chain_;              ///< Of the later run.
+  adjacency starting_at_;        ///< The pairs at each event of the earlier run.
+  std::vector<id> least_below_;  ///< For each such event, the least `leaves` among the pairs at or after it.
+  wave old_;
+  wave new_;
 };
 
 }  // namespace flowpass::detail::proof

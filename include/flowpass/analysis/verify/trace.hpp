@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <flowpass/analysis/verify/outcomes.hpp>
@@ -26,18 +26,10 @@ class history {
 
   [[nodiscard]] constexpr id size() const { return count_of(events_); }
 
-  /// Given some bits on events, adds to each event the bits of all that are sure to come before it.
-  constexpr void spread(std::vector<std::uint64_t>& bits) const {
-    const auto first = std::find_if(bits.begin(), bits.end(), [](std::uint64_t word) { return word != 0; });
-    for (id event = static_cast<id>(first - bits.begin()) + 1; event < size(); ++event) {
-      std::uint64_t any = 0;
-      std::uint64_t all = ~any;
-      for (id at = events_[event - 1].end; at < events_[event].end; ++at) {
-        any |= bits[causes_[at]];
-        all &= bits[causes_[at]];
-      }
-      bits[event] |= events_[event].race ? all : any;
-    }
+  [[nodiscard]] constexpr bool is_race(id event) const { return events_[event].race; }
+  [[nodiscard]] constexpr std::span<const id> causes(id event) const {
+    const id first = event == 0 ? 0 : events_[event - 1].end;
+    return {causes_.data() + first, events_[event].end - first};
   }
 
  private:
