@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <graphviz/cgraph.h>
+
+/// Reading libcgraph's objects, and the text of their attributes.
+namespace flowpass::graphviz {
+
+/// The value of an attribute of a graph, node or edge, defaults included. In DOT, empty and missing are the same.
+inline std::string_view attribute(void* object, std::string name) {
+  const char* const found = agget(object, name.data());
+  return found == nullptr ? "" : found;
+}
+
+/// The attributes that are declared for `AGRAPH`, `AGNODE` or `AGEDGE`, by name.
+inline std::vector<Agsym_t*> symbols_of(Agraph_t* root, int kind) {
+  std::vector<Agsym_t*> found;
+  for (Agsym_t* it = agnxtattr(root, kind, nullptr); it != nullptr; it = agnxtattr(root, kind, it)) found.push_back(it);
+  return found;
+}
+
+/// In the order in which they were made, as are the next two.
+inline std::vector<Agnode_t*> nodes_of(Agraph_t* graph) {
+  std::vector<Agnode_t*> found;
+  for (Agnode_t* it = agfstnode(graph); it != nullptr; it = agnxtnode(graph, it)) found.push_back(it);
+  return found;
+}
+
+/// An `edge_ref::index` is a position in this list.
+inline std::vector<Agedge_t*> edges_of(Agraph_t* graph) {
+  std::vector<Agedge_t*> found;
+  for (Agnode_t* const node : nodes_of(graph)) {
+    for (Agedge_t* it = agfstout(graph, node); it != nullptr; it = agnxtout(graph, it)) found.push_back(it);
+  }
+  std::ranges::sort(found, {}, [](Agedge_t* it) -> unsigned { return AGSEQ(it); });
+  return found;
+}
+
+/// Only the children.
+inline std::vector<Agraph_t*> subgraphs_of(Agraph_t* graph) {
+  std::vector<Agraph_t*> found;
+  for (Agraph_t* it = agfstsubg(graph); it != nullptr; it = agnxtsubg(it)) found.push_back(it);
+  std::ranges::sort(found, {}, [](Agraph_t* it) -> unsigned { return AGSEQ(it); });
+  return found;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& it : lower) it = it >= 'A' && it <= 'Z' ? static_cast<char>(it - 'A' + 'a') : it;
+  return lower;
+}
+
+/// `true`, `yes` or 1, or `false`, `no` or 0, in any case.
+inline std::optional<bool> flag_in(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "true" || word == "yes" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "0") return false;
+  return {};
+}
+
+/// A finite decimal number, whatever the locale.
+inline std::optional<double> number_in(std::string_view text) {
+  double found = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, found);
+  return error == std::errc{} && stop == end && std::isfinite(found) ? std::optional(found) : std::nullopt;
+}
+
+}  // namespace flowpass::graphviz

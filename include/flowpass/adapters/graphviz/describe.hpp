@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <flowpass/adapters/graphviz/cgraph.hpp>
+#include <flowpass/core/describer.hpp>
+#include <flowpass/io/names.hpp>
+
+namespace flowpass::graphviz {
+
+/// A graph whose attributes mean nothing to flowpass: every node has effects, and every edge is a control edge.
+struct plain {
+  Agraph_t* graph;
+};
+
+namespace detail {
+
+/// A `keep` that cannot be read counts as true, and any other flag as false, since those are the cautious answers.
+inline bool is_kept(void* object) {
+  const std::string_view text = attribute(object, "keep");
+  return !text.empty() && flag_in(text).value_or(true);
+}
+
+inline node_facts facts_of(Agnode_t* node) {
+  constexpr auto unknown_role = static_cast<role>(0xff);  // The describer reports it.
+  const auto flag = [&](const char* key) { return flag_in(attribute(node, key)).value_or(false); };
+  const auto name = [&](const char* key) {
+    return attribute(node, key).empty() ? label() : label(attribute(node, key));
+  };
+  const std::string_view given = attribute(node, "role");
+  return {.role = given.empty() ? role::ordinary : role_named(given).value_or(unknown_role),
+          .pure = flag("pure"),
+          .keep = is_kept(node),
+          .frame = name("frame"),
+          .loop_invariant = flag("loop_invariant"),
+          .channel = name("channel")};
+}
+
+/// What is not a slot becomes -1, which validation reports.
+inline std::optional<int> slot_of(Agedge_t* edge, const char* key) {
+  const std::string_view text = attribute(edge, key);
+  if (text.empty()) return {};
+  const double found = number_in(text).value_or(-1);
+  const bool is_slot = found >= 0 && found == std::floor(found) && found <= std::numeric_limits<int>::max();
+  return is_slot ? static_cast<int>(found) : -1;
+}
+
+inline bool is_data(Agedge_t* edge) {
+  return slot_of(edge, "output") || slot_of(edge, "input") || !attribute(edge, "bytes").empty();
+}
+
+/// Says which output each data edge reads. One with `bytes` alone carries a value that no other edge shares.
+class output_numbers {
+ public:
+  explicit output_numbers(const std::vector<Agedge_t*>& edges) {
+    for (Agedge_t* const it : edges) {
+      if (const std::optional<int> output = stated(it)) named_.emplace(AGSEQ(agtail(it)) + 0U, *output);
+    }
+  }
+
+  /// Takes each data edge once, in order.
+  int next(Agedge_t* edge) {
+    if (const std::optional<int> output = stated(edge)) return *output;
+    const role source = facts_of(agtail(edge)).role;
+    if (source == role::switch_) return -1;  // Either branch could be meant.
+    if (source != role::ordinary && source != role::opaque && source != role::variable) return 0;
+    int& free = free_[agtail(edge)];
+    while (named_.contains({AGSEQ(agtail(edge)) + 0U, free})) ++free;
+    return free++;
+  }
+
+ private:
+  static std::optional<int> stated(Agedge_t* edge) {
+    const std::optional<int> output = slot_of(edge, "output");
+    return !output && slot_of(edge, "input") ? 0 : output;
+  }
+
+  std::set<std::pair<unsigned, int>> named_;
+  std::unordered_map<Agnode_t*, int> free_;
+};
+
+}  // namespace detail
+}  // namespace flowpass::graphviz
+
+/// An edge leads from its tail to its head, so the graph should be directed. O(m log m) for m edges.
+template <>
+struct flowpass::graph_traits<Agraph_t*> {
+  using node = Agnode_t*;
+
+  static void describe(Agraph_t* graph, describer<node>& out) {
+    namespace keys = graphviz::detail;
+    for (Agnode_t* const it : graphviz::nodes_of(graph)) out.node(it, keys::facts_of(it));
+    const std::vector<Agedge_t*> edges = graphviz::edges_of(graph);
+    keys::output_numbers outputs(edges);
+    for (Agedge_t* const it : edges) {
+      if (keys::is_data(it)) {
+        out.data(agtail(it), aghead(it),
+                 {.output = outputs.next(it), .input = keys::slot_of(it, "input").value_or(next_input)});
+      } else {
+        out.control(agtail(it), aghead(it), {.keep = keys::is_kept(it)});
+      }
+    }
+  }
+};
+
+template <>
+struct flowpass::graph_traits<flowpass::graphviz::plain> {
+  using node = Agnode_t*;
+
+  static void describe(const graphviz::plain& view, describer<node>& out) {
+    for (Agnode_t* const it : graphviz::nodes_of(view.graph)) out.node(it);
+    for (Agedge_t* const it : graphviz::edges_of(view.graph)) out.control(agtail(it), aghead(it));
+  }
+};

@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <flowpass/adapters/graphviz.hpp>
+#include <flowpass/flowpass.hpp>
+
+#include "support/catch.hpp"
+
+namespace {
+
+namespace gv = flowpass::graphviz;
+using texts = std::vector<std::string>;
+
+auto parsed(const char* text) { return std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>(agmemread(text), agclose); }
+
+Agnode_t* node(Agraph_t* graph, std::string name) {
+  Agnode_t* const found = agnode(graph, name.data(), 0);
+  REQUIRE(found != nullptr);
+  return found;
+}
+
+/// Each edge as "tail>head", followed by the values of `keys`.
+texts edges(Agraph_t* graph, const texts& keys = {}) {
+  texts found;
+  for (Agedge_t* const it : gv::edges_of(graph)) {
+    found.push_back(gv::name_of(agtail(it)) + '>' + gv::name_of(aghead(it)));
+    for (const std::string& key : keys) found.back().append(",").append(gv::attribute(it, key));
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+// [graphviz]
+bool reduce(Agraph_t* graph) {
+  const auto lean = flowpass::transitive_reduction(graph);
+  if (lean) flowpass::apply(*lean, flowpass::graphviz::editor(graph));
+  return lean.has_value();
+}
+// [graphviz]
+
+}  // namespace
+
+TEST_CASE("An Agraph_t loses its implied control edges, in its subgraphs too") {
+  const auto graph = parsed(
+      "digraph { subgraph s { a -> b [color=red]; a -> c } b -> c -> d; a -> d [bytes=4];"
+      "b -> d [keep=yes] }");
+  REQUIRE(reduce(graph.get()));
+  CHECK(edges(graph.get(), {"color"}) == texts{"a>b,red", "a>d,", "b>c,", "b>d,", "c>d,"});
+  CHECK(edges(agfstsubg(graph.get())) == texts{"a>b"});
+}
+
+TEST_CASE("Attributes that cannot be read are errors, unless the graph is viewed as plain") {
+  const auto fault_in = [](const char* text) { return flowpass::validate(parsed(text).get()).error().what; };
+  CHECK(fault_in("digraph { a [role=boss] }") == flowpass::fault::unknown_role);
+  CHECK(fault_in("digraph { a -> b [input=x] }") == flowpass::fault::no_such_input);
+  CHECK(fault_in("digraph { a -> b [output=1.5] }") == flowpass::fault::no_such_output);
+
+  const auto graph = parsed("digraph { a [role=boss]; edge [input=x]; a -> b -> c; a -> c }");
+  flowpass::apply(flowpass::transitive_reduction(gv::plain{graph.get()}).value(), gv::editor(graph.get()));
+  CHECK(edges(graph.get(), {"input"}) == texts{"a>b,x", "b>c,x"});
+}
+
+TEST_CASE("A bypass keeps an edge's label and the ports that still apply, and may end strictness") {
+  const auto graph = parsed(
+      "strict digraph { i [role=identity]; z [keep=true]; a:p -> i [output=0];"
+      "i:q -> z:r [input=0, label=<<b>x</b>>]; a -> z [output=1] }");
+  flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));
+  CHECK(edges(graph.get(), {"output", "input", "tailport", "headport", "label"}) ==
+        texts{"a>z,0,0,p,r,<b>x</b>", "a>z,1,1,,,"});
+  CHECK(aghtmlstr(agget(gv::edges_of(graph.get()).back(), std::string("label").data())) != 0);
+  CHECK(agnnodes(graph.get()) == 2);
+  CHECK(agisstrict(graph.get()) == 0);
+}
+
+TEST_CASE("Partitioning adds nodes and edges that take no defaults") {
+  const auto graph = parsed(
+      "digraph { node [cost=5, keep=true, device=x]; edge [bytes=8]; b [device=y]; \"a/send\";"
+      "a -> b; a -> b; c -> b [bytes=\"\"] }");
+  const auto parts = flowpass::partition(graph.get(), gv::device_of).value();
+  flowpass::apply(parts, gv::editor(graph.get()));
+  CHECK(flowpass::validate(graph.get()).value().size() == parts.size());
+  for (Agedge_t* const it : gv::edges_of(graph.get())) CHECK(gv::device_of(agtail(it)) == gv::device_of(aghead(it)));
+  Agnode_t* const send = node(graph.get(), "a/send_2");
+  CHECK(gv::attribute(send, "role") == "send");
+  CHECK(gv::attribute(send, "keep").empty());
+  CHECK(gv::cost_of(send) == 0);
+  CHECK(gv::cost_of(node(graph.get(), "a")) == 5);
+}
+
+TEST_CASE("A clone has its original's attributes, outside the cluster") {
+  const auto graph = parsed(
+      "digraph { node [cluster=k, pure=true]; a [shape=box]; z [cluster=\"\", keep=true];"
+      "a -> b [output=0]; a -> z [output=0, from_host=true] }");
+  const auto on_host = [](const auto& edge) { return gv::name_of(edge.source) == "a"; };
+  const flowpass::decluster_options facts{.from_host = on_host, .to_host = on_host};
+  flowpass::apply(flowpass::decluster(graph.get(), gv::cluster_of, facts).value(), gv::editor(graph.get()));
+  CHECK(edges(graph.get()) == texts{"a/clone>z", "a>b"});
+  Agnode_t* const clone = node(graph.get(), "a/clone");
+  CHECK(gv::attribute(clone, "shape") == "box");
+  CHECK(gv::attribute(clone, "clone_of") == "a");
+  CHECK(!gv::cluster_of(clone));
+}
