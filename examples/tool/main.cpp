@@ -12,6 +12,7 @@
 
 #include "commands/commands.hpp"
 #include "model/place.hpp"
+#include "onnx/commands.hpp"
 #include "system/failure.hpp"
 #include "system/terminal.hpp"
 
@@ -83,6 +84,7 @@ class command_line {
     add_compile();
     add_verify();
     add_draw();
+    add_split();
   }
 
   /// Returns the exit status.
@@ -96,14 +98,18 @@ class command_line {
       std::fprintf(stderr, "flowpass: %s\nRun 'flowpass --help' for usage.\n", tool::printable(why.what()).c_str());
       return bad_usage;
     }
-    chosen_(given_);
+    if (tool::onnx_files::is_for_models(given_)) {
+      tool::onnx_files::run(app_.get_subcommands().front()->get_name(), given_);
+    } else {
+      chosen_(given_);
+    }
     return 0;
   }
 
  private:
   CLI::App& add(const char* name, const char* purpose, command run, const char* output) {
     CLI::App& it = *app_.add_subcommand(name, purpose)->group("Commands");
-    it.add_option("file", given_.input, "A node-link JSON graph, plain or gzip; - for standard input")
+    it.add_option("file", given_.input, "A graph in node-link JSON or DOT, plain or gzip; - for standard input")
         ->type_name("FILE")
         ->required();
     add_path(it, "-o,--output", given_.output, output)->type_name("FILE");
@@ -195,6 +201,14 @@ class command_line {
                 {"decluster", tool::declustered},
                 {"partition", tool::partitioned}},
                "Show what this pass would add, remove and change");
+  }
+
+  void add_split() {
+    const command split = [](const tool::options& given) { tool::onnx_files::run("split", given); };
+    CLI::App& it = add("split", "Cut an ONNX model into pipeline stages", split, "Write part_0.onnx and so on here");
+    it.get_option("file")->description("An ONNX model");
+    it.get_option("--output")->type_name("DIR")->required();
+    add_count(it, "--parts", given_.devices, "How many stages there are", tool::max_devices)->required();
   }
 
   void add_verify() {

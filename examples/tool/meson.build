@@ -1,11 +1,13 @@
 tool_deps = []
-foreach name : ['CLI11', 'fmt', 'nlohmann_json', 'zlib']
+foreach name : ['CLI11', 'fmt', 'libcgraph', 'nlohmann_json', 'zlib']
   dep = dependency(name, required: get_option('examples'), include_type: 'system')
   if not dep.found()
     subdir_done()
   endif
   tool_deps += dep
 endforeach
+
+subdir('onnx')
 
 flowpass_tool = executable(
   'flowpass',
@@ -21,6 +23,11 @@ flowpass_tool = executable(
   'commands/simulate.cpp',
   'commands/times.cpp',
   'commands/verify.cpp',
+  'dot/keys.cpp',
+  'dot/parser.cpp',
+  'dot/reader.cpp',
+  'dot/spelling.cpp',
+  'dot/writer.cpp',
   'json/reader.cpp',
   'json/writer.cpp',
   'model/attributes.cpp',
@@ -35,6 +42,7 @@ flowpass_tool = executable(
   'model/verify.cpp',
   'system/files.cpp',
   'system/terminal.cpp',
+  onnx_sources,
   cpp_args: '-DFLOWPASS_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [flowpass_dep, tool_deps],
   install: true,

@@ -3,7 +3,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['bad_input', 'commands', 'files', 'format', 'planning', 'simulate', 'verify']
+foreach name : ['bad_input', 'commands', 'dot', 'files', 'format', 'networkx', 'planning', 'simulate', 'verify']
   test(
     'tool/' + name,
     python,

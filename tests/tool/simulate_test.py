@@ -88,6 +88,18 @@ class Simulate(ToolTest):
             self.assertIn(name, text)
             self.assertIn("</svg>", text)
 
+    def test_pictures_take_the_unit_of_the_flag_or_else_the_graph(self) -> None:
+        given = graph([node("a", cost=2000)], [], graph={"time_unit": "ns"})
+        for flags, microseconds in [("", 2), ("--time-unit ms", 2_000_000)]:
+            events = self.result("simulate", given, "--trace", "-", *flags.split())["traceEvents"]
+            self.assertEqual({it["dur"] for it in events if it["name"] == "a"}, {microseconds})
+        self.assertRegex(self.succeed("simulate", "-", "--gantt", "-", given=given)[0], r"\b2 .s\b")
+        self.refuse("ns, us, ms or s", "simulate", "-", given=graph([], [], graph={"time_unit": "h"}))
+
+    def test_place_counts_branches_and_trips_as_simulate_does(self) -> None:
+        for given, time in [(conditional(taken=1), 5), (loop(None, 10), 70)]:
+            self.assertIn(f"makespan {time}\n", self.succeed("place", "-", "--devices", "1", given=given)[1])
+
     def test_a_piped_picture_has_standard_output_to_itself(self) -> None:
         out, err = self.succeed("simulate", "-", "--trace", "-", given=CROSSING)
         self.assertIn("traceEvents", json.loads(out))

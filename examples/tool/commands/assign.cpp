@@ -10,7 +10,7 @@
 namespace tool::commands {
 
 void place(const options& given) {
-  const graph_file file(given.input);
+  const graph_file file(given.input, dot::timing::used);
   const placed_graph after = placed(file.graph(), given.devices, given.machine);
   const census old = census_of(file.graph());
   const census now = census_of(after.graph);
@@ -18,7 +18,7 @@ void place(const options& given) {
   tell(fmt::format("place: {} placed and {} pinned, on {} of {}, with {} and makespan {}\n{}",
                    counted(old.unplaced, "node"), old.nodes - old.unplaced, now.devices,
                    counted(given.devices, "device"), counted(now.transfers, "transfer"), rounded(after.makespan),
-                   note_on_costs(after.graph)));
+                   note_on_costs(after.graph) + file.notes()));
 }
 
 void cluster(const options& given) {
@@ -27,7 +27,8 @@ void cluster(const options& given) {
   write_files({file.holding(after.graph, given.output.value_or(standard_stream))});
   tell(fmt::format("cluster: {} of {} in {}\n{}", census_of(after.graph).clustered,
                    counted(after.fusible, "fusible node"), counted(after.clusters, "cluster"),
-                   after.fusible == 0 ? "No node has \"fusible\": true.\n" : ""));
+                   after.fusible == 0 ? "No node has \"fusible\": true.\n" : "") +
+       file.notes());
 }
 
 }  // namespace tool::commands

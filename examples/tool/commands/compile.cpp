@@ -127,7 +127,7 @@ simulation simulation_of(const graph& before, const graph& after, const options&
 
 void compile(const options& given) {
   step_log log;
-  const graph_file file = log.run("read", [&] { return graph_file(given.input); });
+  const graph_file file = log.run("read", [&] { return graph_file(given.input, dot::timing::used); });
   const graph& before = file.graph();
   plan edits = log.run("validate", [&] { return validated(before); });
   log.note_size(edits);
@@ -147,6 +147,7 @@ void compile(const options& given) {
   if (given.output) files.push_back(file.holding(after, *given.output));
   files.insert(files.end(), run.pictures.begin(), run.pictures.end());
   write_with_report(std::move(files), report);
+  tell(file.notes());
   if (given.explain) tell(explanation(before, edits, after));
 }
 

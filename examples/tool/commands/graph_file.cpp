@@ -1,8 +1,11 @@
 #include "commands/graph_file.hpp"
 
+#include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "model/unused_names.hpp"
+#include "system/failure.hpp"
 
 namespace tool {
 namespace {
@@ -22,7 +25,37 @@ std::string file_stem(const value& device) {
   return stem.empty() ? "device" : stem;
 }
 
+std::string_view extension_of(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  return path.substr(std::min(path.rfind('.'), path.size()));
+}
+
+bool names_dot(std::string_view path) { return extension_of(path) == ".dot" || extension_of(path) == ".gv"; }
+
 }  // namespace
+
+graph_file::graph_file(const std::string& path, dot::timing need) {
+  const std::string text = read_file(path);
+  if (names_dot(path) || dot::is_dot(text)) {
+    dot::document found = dot::read(text, need);
+    graph_ = std::move(found.graph);
+    envelope_ = std::move(found.envelope);
+    notes_ = std::move(found.notes);
+  } else {
+    json::document found = json::read(text);
+    graph_ = std::move(found.graph);
+    envelope_ = std::move(found.envelope);
+  }
+}
+
+output_file graph_file::holding(const tool::graph& other, const std::string& path) const {
+  if (is_dot()) {
+    if (extension_of(path) == ".json") throw failure("cannot write {}: a graph read as DOT is written as DOT", path);
+    return {.path = path, .contents = dot::write(other, std::get<dot::envelope>(envelope_))};
+  }
+  if (names_dot(path)) throw failure("cannot write {}: a graph read as JSON is written as JSON; draw makes DOT", path);
+  return {.path = path, .contents = json::write(other, std::get<json::envelope>(envelope_))};
+}
 
 std::vector<output_file> graph_file::holding_parts(const std::vector<tool::graph>& parts,
                                                    const std::string& directory) const {
@@ -32,7 +65,8 @@ std::vector<output_file> graph_file::holding_parts(const std::vector<tool::graph
   std::vector<output_file> files;
   files.reserve(parts.size());
   for (const tool::graph& part : parts) {
-    files.push_back(holding(part, folder + names.like(file_stem(part.nodes.front().device)).text + ".json"));
+    files.push_back(
+        holding(part, folder + names.like(file_stem(part.nodes.front().device)).text + (is_dot() ? ".dot" : ".json")));
   }
   return files;
 }

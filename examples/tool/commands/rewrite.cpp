@@ -29,7 +29,7 @@ void rewrite(std::string_view command, pass run, const options& given) {
   }
   files.push_back(file.holding(after, given.output.value_or(standard_stream)));
   write_files(files);
-  tell(report);
+  tell(report + file.notes());
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ std::string as_json(const graph& source, const schedule& run) {
 }  // namespace
 
 void simulate(const options& given) {
-  const graph_file file(given.input);
+  const graph_file file(given.input, dot::timing::used);
   const graph& source = file.graph();
   const schedule run = simulated(source, given.machine);
   std::vector<output_file> files = pictures_of(source, run, given);
@@ -42,7 +42,7 @@ void simulate(const options& given) {
   }
   tell(fmt::format("simulate: makespan {} on {}, with {}\n{}", rounded(run.makespan),
                    counted(run.devices.size(), "device"), counted(run.transfers.size(), "transfer"),
-                   note_on_costs(source)));
+                   note_on_costs(source) + file.notes()));
 }
 
 }  // namespace tool::commands

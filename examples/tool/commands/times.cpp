@@ -40,13 +40,14 @@ std::string as_table(const graph& source, const timing& found) {
 }  // namespace
 
 void times(const options& given) {
-  const graph_file file(given.input);
+  const graph_file file(given.input, dot::timing::used);
   const graph& source = file.graph();
   const timing found = times_of(source, given.deadline);
   write_files(
       {{given.output.value_or(standard_stream), given.json ? as_json(source, found) : as_table(source, found)}});
   tell(fmt::format("times: makespan {}, with {} of {} on the critical path\n{}", rounded(found.makespan),
-                   found.critical_path.size(), counted(source.nodes.size(), "node"), note_on_costs(source)));
+                   found.critical_path.size(), counted(source.nodes.size(), "node"),
+                   note_on_costs(source) + file.notes()));
 }
 
 }  // namespace tool::commands

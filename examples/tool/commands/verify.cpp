@@ -2,6 +2,7 @@
 
 #include "commands/commands.hpp"
 #include "commands/graph_file.hpp"
+#include "commands/report.hpp"
 #include "system/failure.hpp"
 
 namespace tool::commands {
@@ -27,6 +28,7 @@ void verify(const options& given) {
   const verdict found = verified(before.graph(), after.graph(), given.most_runs);
   if (!found.accepted) throw rejection("rejected: {}", found.text);
   write_files({{.path = standard_stream, .contents = printable(found.text) + '\n'}});
+  tell(before.notes() + after.notes());
 }
 
 }  // namespace tool::commands

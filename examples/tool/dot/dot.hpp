@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "model/graph.hpp"
+
+/// Graphviz's DOT language.
+namespace tool::dot {
+
+/// The most subgraphs that may lie inside each other.
+inline constexpr std::size_t max_depth = 256;
+
+/// Attributes by name, without the empty ones: in DOT, empty and missing are the same.
+using settings = std::map<std::string, std::string>;
+
+/// The graph itself, or a subgraph. Its settings include those that it inherits.
+struct scope {
+  std::string name;  ///< Empty if it has none.
+  settings attributes = {};
+  settings node_defaults = {};
+  settings edge_defaults = {};
+  std::vector<std::size_t> children = {};
+};
+
+/// What the file says of a node or an edge besides its attributes. It follows them through a rewrite.
+struct origin {
+  std::string tail = {};  ///< Of a node, its own name.
+  std::string head = {};
+  std::string key = {};
+  std::vector<std::size_t> scopes = {};  ///< The innermost subgraphs that hold it.
+};
+
+/// All of a file that is not the graph.
+struct envelope {
+  bool is_strict = false;
+  bool is_latin1 = false;
+  std::vector<scope> scopes;  ///< The first is the graph itself.
+  std::vector<origin> origins;
+  std::unordered_set<std::string> html;  ///< To libcgraph, equal texts are all HTML or all plain.
+};
+
+struct document {
+  tool::graph graph;
+  dot::envelope envelope;
+  std::string notes;  ///< Lines for the user about attributes that were not read.
+};
+
+/// Whether a command's result depends on `cost`, `bytes`, `bandwidth` and `time_unit`.
+enum class timing : std::uint8_t { unused, used };
+
+/// True if the text starts as DOT does, after any comments.
+bool is_dot(std::string_view text);
+
+/// Throws a `failure` that says what is wrong and where.
+document read(std::string_view text, timing need);
+
+/// Throws a `failure` if the graph needs an attribute that the file uses for something else.
+std::string write(const graph& it, const envelope& around);
+
+}  // namespace tool::dot

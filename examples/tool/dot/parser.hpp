@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include <graphviz/cgraph.h>
+
+/// From bytes to a graph of libcgraph's.
+namespace tool::dot {
+
+/// What Graphviz draws on a node that has no label: its name.
+inline constexpr const char* default_label = "\\N";
+
+struct parsed {
+  std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph{nullptr, agclose};
+  std::unordered_map<void*, std::string> percent_names;  ///< libcgraph forgets names that start with '%'.
+  bool is_latin1 = false;                                ///< The text was, and the graph is in UTF-8.
+};
+
+/// Throws a `failure` unless the text is one directed graph.
+parsed parse(std::string_view text);
+
+/// Nothing if the text is not in the first encoding, or does not fit the second.
+std::optional<std::string> recoded(std::string text, const char* from, const char* to);
+
+}  // namespace tool::dot

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tool::dot {
+
+/// A name or a value as a token from which Graphviz reads the same text.
+std::string spelt(std::string_view text, bool is_html);
+
+}  // namespace tool::dot
