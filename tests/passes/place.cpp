@@ -115,9 +115,9 @@ TEST_CASE("placing needs a device") {
         flowpass::fault::no_devices);
 }
 
-TEST_CASE("a timeline finds the first gap that fits") {
+TEST_CASE("insertion finds the first gap that fits") {
   std::minstd_rand random(1);
-  flowpass::detail::timeline<int> line;
+  flowpass::detail::free_time<int> line;
   std::vector<int> busy(20'000, 0);
   for (int task = 0; task < 1500; ++task) {
     const int ready = static_cast<int>(random() % 6000);

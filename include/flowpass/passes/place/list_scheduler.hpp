@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <flowpass/analysis/simulate/event_loop.hpp>
-#include <flowpass/passes/place/timeline.hpp>
+#include <flowpass/passes/place/free_time.hpp>
 
 namespace flowpass::detail {
 
@@ -86,7 +86,7 @@ template <number Ticks, class Clock>
 class list_scheduler {
  public:
   constexpr list_scheduler(const placing<Ticks>& job, Clock& clock, tactic how)
-      : job_(&job), clock_(&clock), how_(how), pin_(job.pin), timelines_(job.devices, timeline<Ticks>{}) {
+      : job_(&job), clock_(&clock), how_(how), pin_(job.pin), calendars_(job.devices, free_time<Ticks>{}) {
     made_.device.assign(job.graph().node_count(), 0);
     made_.start.assign(job.graph().node_count(), 0);
     finish_ = made_.start;
@@ -115,7 +115,7 @@ class list_scheduler {
   }
 
  private:
-  using opening = typename timeline<Ticks>::opening;
+  using opening = typename free_time<Ticks>::opening;
 
   /// When the value on `edge` could be on `device`. With `book`, the channel is taken for it.
   constexpr Ticks arrival(id edge, id device, bool book) {
@@ -128,8 +128,8 @@ class list_scheduler {
     if (const Ticks known = arrived_.get({value, device}); known > 0) return known;
     const id channel = book ? channels_.intern({from, device}) : channels_.find({from, device});
     if (channel == none) return saturating_add(finish_[source], length);
-    if (channel + job_->devices == timelines_.size()) timelines_.push_back({});
-    timeline<Ticks>& line = timelines_[job_->devices + channel];
+    if (channel + job_->devices == calendars_.size()) calendars_.push_back({});
+    free_time<Ticks>& line = calendars_[job_->devices + channel];
     const opening at = line.find(finish_[source], length);
     if (!book) return saturating_add(at.start, length);
     line.occupy(at, length);
@@ -142,7 +142,7 @@ class list_scheduler {
       if (!it.is_data()) break;
       if (!job_->graph().is_back_edge(it)) ready = std::max(ready, arrival(edge, device, book));
     }
-    const timeline<Ticks>& line = timelines_[device];
+    const free_time<Ticks>& line = calendars_[device];
     return how_.by_readiness ? line.find_at_end(ready) : line.find(ready, job_->load(node, device));
   }
 
@@ -162,7 +162,7 @@ class list_scheduler {
     id& device = pin_[job_->group[node]];
     if (device == none) device = best_device(node, ready);
     const opening at = first_opening(node, ready, device, true);
-    timelines_[device].occupy(at, job_->load(node, device));
+    calendars_[device].occupy(at, job_->load(node, device));
     made_.device[node] = device;
     made_.start[node] = at.start;
     finish_[node] = saturating_add(at.start, job_->load(node, device));
@@ -173,7 +173,7 @@ class list_scheduler {
   Clock* clock_;
   tactic how_;
   std::vector<id> pin_;
-  std::vector<timeline<Ticks>> timelines_;  ///< Of the devices, then of the channels.
+  std::vector<free_time<Ticks>> calendars_;  ///< Of the devices, then of the channels.
   id_table<tuple_key> channels_;
   id_map<tuple_key, Ticks> arrived_{0};
   std::vector<Ticks> finish_;

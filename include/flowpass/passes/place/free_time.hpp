@@ -12,7 +12,7 @@ namespace flowpass::detail {
 /// When a device is free: from some time on, and in the gaps before it. The gaps are a treap in time order, in which
 /// each knows the longest below it, so the first that fits is found in O(log n).
 template <number Ticks>
-class timeline {
+class free_time {
  public:
   struct opening {
     Ticks start = 0;
