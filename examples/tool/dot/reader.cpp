@@ -112,6 +112,7 @@ class reader {
     return found;
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): it stops at `max_depth`.
   std::size_t read_scope(Agraph_t* part, std::size_t depth) {
     if (depth > max_depth) throw failure("subgraphs are nested more than {} deep", max_depth);
     const std::size_t index = around_.scopes.size();

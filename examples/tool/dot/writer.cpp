@@ -166,6 +166,7 @@ class writer {
     set("edge", &scope::edge_defaults);
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): the reader has refused what is deeper than `max_depth`.
   void close(std::size_t index) {
     const scope& it = around_->scopes[index];
     for (const node_index at : members_[index].nodes) line(token(graph_->nodes[at].id.text) + ';');

@@ -69,7 +69,7 @@ inline std::optional<bool> flag_in(std::string_view text) {
 inline std::optional<double> number_in(std::string_view text) {
   double found = 0;
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, found);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), found);
   return error == std::errc{} && stop == end && std::isfinite(found) ? std::optional(found) : std::nullopt;
 }
 
