@@ -62,6 +62,14 @@ void optimize(const options& given) {
   tell(report);
 }
 
+std::string id_of(const value& name) {
+  try {
+    return json::encoded(name);
+  } catch (const std::exception&) {
+    throw failure("the model has a name that is not UTF-8");
+  }
+}
+
 /// The model as the tool's own kind of graph, with costs in nanoseconds.
 std::string as_node_link(const onnx::ModelProto& model) {
   const adapter::outline nodes = outline_of(model);
@@ -70,7 +78,7 @@ std::string as_node_link(const onnx::ModelProto& model) {
   std::vector<std::string> ids;
   std::vector<std::string> node_list;
   for (const adapter::item& it : nodes.items) {
-    ids.push_back(json::encoded(names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name)));
+    ids.push_back(id_of(names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name)));
     const bool is_plain = it.facts.role == flowpass::role::ordinary;
     const char* role = it.facts.role == flowpass::role::identity ? "identity" : "constant";
     node_list.push_back(fmt::format(R"({{"id": {}, "role": "{}", "pure": {}, "keep": {}, "cost": {}}})", ids.back(),
@@ -89,7 +97,7 @@ std::string as_node_link(const onnx::ModelProto& model) {
 
 /// Runs a command that only looks at a graph, through a nameless file.
 void look(void (*command)(const options&), options given) {
-  if (names_model(given.output.value_or(""))) throw failure("the result is text, so it cannot go to {}", *given.output);
+  if (names_model(given.output.value_or(""))) throw failure("the result is text, so it cannot be an ONNX model");
   const std::string text = as_node_link(read_model(given.input));
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   if (!file) throw failure("cannot make a temporary file");
@@ -144,12 +152,17 @@ void split(const options& given) {
 }  // namespace
 
 void run(const std::string& command, const options& given) {
-  if (command == "split") return split(given);
-  if (!names_model(given.input) && !names_model(given.after)) throw failure("only an ONNX model can be written as one");
-  if (command == "optimize") return optimize(given);
-  if (command == "times") return look(commands::times, given);
-  if (command == "draw") return look(commands::draw, given);
-  throw failure("{} does not take ONNX models; optimize, times, draw and split do", command);
+  if (command == "split") {
+    split(given);
+  } else if (!names_model(given.input) && !names_model(given.after)) {
+    throw failure("only an ONNX model can be written as one");
+  } else if (command == "optimize") {
+    optimize(given);
+  } else if (command == "times" || command == "draw") {
+    look(command == "times" ? commands::times : commands::draw, given);
+  } else {
+    throw failure("{} does not take ONNX models; optimize, times, draw and split do", command);
+  }
 }
 
 }  // namespace tool::onnx_files

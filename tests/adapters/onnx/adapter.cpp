@@ -24,9 +24,9 @@ onnx::ModelProto parse(const std::string& graph, int opset = 17) {
   return model;
 }
 
-/// A model of these nodes, from `x` and `c` to `y`.
+/// A model of these nodes, from `x`, `c` and `n` to `y`.
 onnx::ModelProto with_nodes(const std::string& nodes, int opset = 17) {
-  return parse("(float[2,2] x, bool c) => (float[2,2] y) {" + nodes + "}", opset);
+  return parse("(float[2,2] x, bool c, int64 n) => (float[2,2] y) {" + nodes + "}", opset);
 }
 
 std::string branches(const std::string& nodes, const std::string& output) {
@@ -70,9 +70,9 @@ TEST_CASE("captured values are read, and renamed at any depth") {
 
 TEST_CASE("no renaming meets a name that a body shadows") {
   const std::string loop = "y = Loop <body = b (int64 i, bool k, float[2,2] a) => (bool k, float[2,2] r) {r = Add(a, ";
-  const std::string both = "a = Relu(x) b = Identity(a) " + loop + "b)}> (, c, x)";
+  const std::string both = "a = Relu(x) b = Identity(a) " + loop + "b)}> (n, c, x)";
   check_becomes(both, both);
-  check_becomes("a = Identity(x) " + loop + "a)}> (, c, a)", loop + "a)}> (, c, x)");
+  check_becomes("a = Identity(x) " + loop + "a)}> (n, c, a)", loop + "a)}> (n, c, x)");
 }
 
 TEST_CASE("what is random or unknown stays, inside bodies and functions too") {
@@ -134,6 +134,25 @@ TEST_CASE("operations are counted from inferred shapes") {
   CHECK(count("float[1,4,8,8] a, float[6,2,3,3] b", "Conv <group = 2> (a, b)") == 2 * (6 * 6 * 6) * (2 * 3 * 3));
   CHECK(count("float[5,3] a, float[5,7] b", "Gemm <transA = 1> (a, b)") == 2 * 3 * 5 * 7);
   CHECK(count("float[N,2,3,5] a, float[5,7] b", "MatMul(a, b)") == 2 * 2 * 3 * 5 * 7);
+}
+
+TEST_CASE("a size that ONNX and the runtimes disagree on is left open") {
+  const onnx::ModelProto model = parse(
+      "(float[1,1,2,3] x) => (float y) {"
+      "p = MaxPool <ceil_mode = 1, kernel_shape = [1,1], strides = [2,2]> (x) y = ReduceSum(p)}");
+  const auto shape = adapter::infer_types(model, adapter::outline(model)).at("p").tensor_type().shape();
+  CHECK(!shape.dim(2).has_dim_value());
+  CHECK(shape.dim(3).dim_value() == 2);
+}
+
+TEST_CASE("a node that would crash ONNX's inference gets no type") {
+  for (const std::string node :
+       {"Conv <strides = [0]> (x, x)", "ConvTranspose(x, s)", "GatherND <batch_dims = -99> (x, x)", "STFT(s, s)",
+        "LayerNormalization <axis = -99> (x, x)", "Conv(x)"}) {
+    const std::string outputs = node.starts_with("Layer") ? "r, mean = " : "r = ";
+    const onnx::ModelProto model = parse("(float[1,1,3] x, float s) => (float y) {" + outputs + node + " y = Neg(s)}");
+    CHECK(!adapter::infer_types(model, adapter::outline(model)).contains("r"));
+  }
 }
 
 TEST_CASE("no cut goes through a value whose type is unknown") {

@@ -4,10 +4,10 @@ import random
 import unittest
 from typing import Any
 
-import numpy as np  # type: ignore[import-not-found, unused-ignore]
-import onnx  # type: ignore[import-not-found, unused-ignore]
-import onnxruntime  # type: ignore[import-not-found, import-untyped, unused-ignore]
-from harness import ToolTest  # type: ignore[import-not-found, unused-ignore]
+import numpy as np  # type: ignore[import]
+import onnx  # type: ignore[import]
+import onnxruntime  # type: ignore[import]
+from harness import ToolTest
 
 make_node = onnx.helper.make_node
 FEED = {"x": np.linspace(-1, 1, 24, dtype=np.float32).reshape(3, 8), "flag": np.array(True)}
@@ -58,7 +58,7 @@ def random_model(seed: int, opset: int = 17) -> Any:
                                   opset_imports=[onnx.helper.make_opsetid("", opset)])
 
 
-class Models(ToolTest):  # type: ignore[misc, unused-ignore]
+class Models(ToolTest):
     def save(self, model: Any, **how: Any) -> None:
         onnx.save(model, self.folder / "m.onnx", **how)
 
@@ -67,7 +67,8 @@ class Models(ToolTest):  # type: ignore[misc, unused-ignore]
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads, options.log_severity_level = 1, 3
-        known, made = dict(FEED), {}
+        known = dict(FEED)
+        made: dict[str, Any] = {}
         for name in files:
             onnx.checker.check_model(self.folder / name, full_check=True)
             session = onnxruntime.InferenceSession(self.folder / name, options)
@@ -161,6 +162,8 @@ class Models(ToolTest):  # type: ignore[misc, unused-ignore]
         for contents in (b"", b"{}", model.SerializeToString()[:500]):
             (self.folder / "bad.onnx").write_bytes(contents)
             self.refuse("not an ONNX model", "optimize", "bad.onnx")
+        (self.folder / "bad.onnx").write_bytes(model.SerializeToString().replace(b"shared", b"shar\xffd"))
+        self.refuse("not UTF-8", "draw", "bad.onnx")
         model.graph.node[0].input[0] = "nowhere"
         self.save(model)
         self.refuse('"nowhere" is read but never defined', "times", "m.onnx")

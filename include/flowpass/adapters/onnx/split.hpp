@@ -47,10 +47,11 @@ class splitter {
       fixed_[node] = at(node).facts.pure && std::ranges::all_of(at(node).reads, is_fixed);
     }
     std::vector<bool> needed(nodes.items.size(), false);
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
-      if (!needed[*node] && at(*node).facts.pure && !at(*node).facts.keep) continue;
-      for (const std::string& name : at(*node).reads) needed[source_of(name)] = true;
-      staged_[*node] = at(*node).kind == kind::operation && !fixed_[*node];
+    for (std::size_t left = order.size(); left-- > 0;) {
+      const node_id node = order[left];
+      if (!needed[node] && at(node).facts.pure && !at(node).facts.keep) continue;
+      for (const std::string& name : at(node).reads) needed[source_of(name)] = true;
+      staged_[node] = at(node).kind == kind::operation && !fixed_[node];
     }
   }
 

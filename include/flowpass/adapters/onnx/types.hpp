@@ -50,6 +50,10 @@ inline bool can_be_inferred(const onnx::NodeProto& node, const opsets& versions)
   const int newest = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(schema->domain()).second;
   static const name_set changed{"DequantizeLinear", "DFT", "GridSample", "OptionalGetElement"};
   if (versions.at(schema->domain()) > newest && changed.contains(node.op_type())) return false;
+  // ONNX 1.12 divides by the one and indexes with the other, unchecked.
+  const auto is_zero = [](auto stride) { return stride == 0; };
+  if (std::ranges::any_of(attribute_of(node, "strides").ints(), is_zero)) return false;
+  if (attribute_of(node, "batch_dims").i() < 0) return false;
   try {
     schema->Verify(node);
     return true;
@@ -89,7 +93,7 @@ class inference {
       note_constant(node.output(0), attribute_of(node, "value").t());
     }
     const auto is_typed = [&](const std::string& name) { return types.contains(name); };
-    if (!std::ranges::all_of(it.reads, is_typed) || !is_safe_(node)) return;
+    if (!std::ranges::all_of(it.reads, is_typed) || !is_safe_(node) || has_impossible_ranks(node)) return;
     onnx::GraphProto alone = graph_around(node, it);
     try {
       onnx::shape_inference::InferShapes(&alone, versions_, onnx::OpSchemaRegistry::Instance(), {}, functions_);
@@ -98,6 +102,7 @@ class inference {
     }
     for (onnx::ValueInfoProto& info : *alone.mutable_value_info()) {
       forget_invented_symbols(*info.mutable_type());
+      if (attribute_of(node, "ceil_mode").i() != 0) forget_disputed_sizes(node, *info.mutable_type());
       if (is_known(info.type())) types[info.name()] = info.type();
     }
   }
@@ -109,6 +114,19 @@ class inference {
   void note_constant(const std::string& name, const onnx::TensorProto& tensor) {
     if (tensor.data_location() == onnx::TensorProto::EXTERNAL || tensor.ByteSizeLong() > 4096) return;
     (constants_[name] = tensor).set_name(name);
+  }
+
+  /// The broken nodes on which ONNX 1.12 is known to read out of bounds.
+  [[nodiscard]] bool has_impossible_ranks(const onnx::NodeProto& node) const {
+    const auto rank = [&](int slot) {
+      const auto found = slot < node.input_size() ? types.find(node.input(slot)) : types.end();
+      return found == types.end() ? 0 : found->second.tensor_type().shape().dim_size();
+    };
+    const std::string& type = node.op_type();
+    if (type.starts_with("Conv")) return rank(0) > 0 && rank(0) != rank(1);
+    if (type == "QLinearConv") return rank(0) > 0 && rank(0) != rank(3);
+    if (type == "LayerNormalization") return rank(0) == 0 || attribute_of(node, "axis").i() < -rank(0);
+    return type == "STFT" && rank(0) < 2;
   }
 
   [[nodiscard]] onnx::GraphProto graph_around(const onnx::NodeProto& node, const item& it) const {
@@ -135,6 +153,21 @@ class inference {
     if (tensor == nullptr || !tensor->has_shape()) return;
     for (auto& dimension : *tensor->mutable_shape()->mutable_dim()) {
       if (dimension.dim_param().starts_with("unk__")) dimension.clear_dim_param();
+    }
+  }
+
+  /// Runtimes, and ONNX from opset 22 on, drop a last pooling window that starts in the padding. Older rules count it.
+  void forget_disputed_sizes(const onnx::NodeProto& pool, onnx::TypeProto& result) const {
+    const auto& input = types.at(pool.input(0)).tensor_type().shape();
+    const auto entry = [&](const char* name, int axis, double otherwise) {
+      const auto& list = attribute_of(pool, name).ints();
+      return axis - 2 < list.size() ? static_cast<double>(list[axis - 2]) : otherwise;
+    };
+    for (int axis = 2; axis < std::min(input.dim_size(), result.tensor_type().shape().dim_size()); ++axis) {
+      auto& size = *result.mutable_tensor_type()->mutable_shape()->mutable_dim(axis);
+      const double last_start = (static_cast<double>(size.dim_value()) - 1) * entry("strides", axis, 1);
+      const double padding_start = static_cast<double>(input.dim(axis).dim_value()) + entry("pads", axis, 0);
+      if (last_start >= padding_start) size.clear_dim_value();
     }
   }
 
