@@ -12,7 +12,6 @@
 
 namespace flowpass::tf::detail {
 
-inline constexpr std::string_view colocation_attr = "_class";
 inline constexpr std::string_view colocation_prefix = "loc:@";
 
 inline std::optional<node_index> colocated_with(const graph& source, std::string_view entry) {
@@ -25,6 +24,7 @@ inline void mend_colocation(const graph& source, const flowpass::detail::flags& 
   const auto count = static_cast<node_index>(def.node_size());
   flowpass::detail::disjoint_sets groups(count);
   for (node_index node = 0; node < count; ++node) {
+    if (node < source.size() && !source.is_colocated(node)) continue;
     for (const std::string& entry : attr(source.node(node), colocation_attr).list().s()) {
       const node_index other = groups.root(colocated_with(source, entry).value_or(node));
       if (other != groups.root(node)) groups.join(other, groups.root(node));

@@ -41,9 +41,7 @@ inline absl::Status decluster(GraphDef& def, const endpoints& ends) {
   if (!source.ok()) return source.status();
   detail::kernel_cache<detail::memory_kinds> memory(*source);
   detail::kernel_cache<detail::compiler_facts> compiler(*source);
-  std::vector<std::optional<std::string_view>> clusters;
-  clusters.reserve(source->size());
-  for (node_index at = 0; at < source->size(); ++at) clusters.push_back(source->cluster_of()(at));
+  const auto cluster_of = source->cluster_of();
 
   // Only what bears on a cluster is worth a look-up.
   using edge = edge_ref<node_index>;
@@ -51,16 +49,17 @@ inline absl::Status decluster(GraphDef& def, const endpoints& ends) {
       .device_of = source->device_of(),
       .must_compile =
           [&](node_index at) {
-            return clusters[at] && (compiler[at].must_compile || detail::attr(source->node(at), "_XlaMustCompile").b());
+            return cluster_of(at) &&
+                   (compiler[at].must_compile || detail::attr(source->node(at), "_XlaMustCompile").b());
           },
-      .reads_shape_only = [&](node_index at) { return clusters[at] && compiler[at].reads_shape_only; },
-      .from_host = [&](const edge& it) { return clusters[it.source] && detail::from_host(memory)(it); },
-      .to_host = [&](const edge& it) { return clusters[it.source] && detail::to_host(memory)(it); },
+      .reads_shape_only = [&](node_index at) { return cluster_of(at) && compiler[at].reads_shape_only; },
+      .from_host = [&](const edge& it) { return cluster_of(it.source) && detail::from_host(memory)(it); },
+      .to_host = [&](const edge& it) { return cluster_of(it.source) && detail::to_host(memory)(it); },
       .must_be_constant =
           [&](const edge& it) {
-            return clusters[it.target] && std::ranges::binary_search(compiler[it.target].constant_inputs, it.input);
+            return cluster_of(it.target) && std::ranges::binary_search(compiler[it.target].constant_inputs, it.input);
           }};
-  return write(flowpass::decluster(*source, [&](node_index at) { return clusters[at]; }, options), *source, def);
+  return write(flowpass::decluster(*source, cluster_of, options), *source, def);
 }
 
 }  // namespace flowpass::tf

@@ -35,6 +35,7 @@ struct tensor {
 namespace detail {
 
 inline constexpr std::string_view cluster_attr = "_XlaCluster";
+inline constexpr std::string_view colocation_attr = "_class";
 
 /// Splits "node", "node:2" or "^node" into the node's name and the output.
 inline std::pair<std::string_view, int> split_tensor_name(std::string_view text) {
@@ -71,6 +72,8 @@ class graph {
   [[nodiscard]] const tf::signature& signature(node_index at) const { return signatures_[nodes_[at].signature]; }
   [[nodiscard]] const tf::device& device(node_index at) const { return devices_[nodes_[at].device]; }
 
+  [[nodiscard]] bool is_colocated(node_index at) const { return nodes_[at].colocated; }
+
   /// Data inputs by slot, then control inputs.
   [[nodiscard]] std::span<const tensor> inputs(node_index at) const {
     return std::span(inputs_).subspan(nodes_[at].first_input, nodes_[at].input_count);
@@ -96,7 +99,7 @@ class graph {
   }
   [[nodiscard]] auto cluster_of() const {
     return [this](node_index at) {
-      const std::string_view name = detail::attr(node(at), detail::cluster_attr).s();
+      const std::string_view name = nodes_[at].cluster;
       return name.empty() ? std::nullopt : std::optional(name);
     };
   }
@@ -122,10 +125,14 @@ class graph {
 
  private:
   struct node_record {
+    std::string_view name;
+    std::string_view cluster;
     int signature = 0;
     unsigned device = 0;
     std::size_t first_input = 0;
     std::size_t input_count = 0;
+    node_index listed_next = 0;  ///< The node that last came after it in a list of inputs.
+    bool colocated = false;
     bool reads_ref = false;
     bool overridden = false;  ///< Fed, and no placeholder: its readers get the feed, but a control edge makes it run.
     bool keep = false;
@@ -148,10 +155,13 @@ class graph {
         if (!parsed) return detail::bad_node(it, "has the malformed device '", it.device(), "'");
         devices_.push_back(*parsed);
       }
-      nodes_.push_back({.signature = *number,
+      nodes_.push_back({.name = it.name(),
+                        .cluster = detail::attr(it, detail::cluster_attr).s(),
+                        .signature = *number,
                         .device = spelling->second,
                         .first_input = edges,
                         .input_count = static_cast<std::size_t>(it.input_size()),
+                        .colocated = it.attr().contains(detail::colocation_attr),
                         .keep = detail::attr(it, "_grappler_do_not_remove").b()});
       edges += nodes_.back().input_count;
     }
@@ -164,7 +174,7 @@ class graph {
     std::size_t values = 0;
     for (const std::string& text : it.input()) {
       const auto [name, output] = detail::split_tensor_name(text);
-      const std::optional<node_index> source = find(name);
+      const std::optional<node_index> source = find_input(name);
       if (!source) return detail::bad_node(it, "has the input '", text, "', which names no node");
       inputs_.push_back({*source, output});
       if (output < 0) continue;
@@ -177,6 +187,15 @@ class graph {
     const tf::signature& wanted = signature(at);
     if (wanted.op == nullptr || values == wanted.inputs.size()) return absl::OkStatus();
     return detail::bad_node(it, "needs ", wanted.inputs.size(), " data inputs, but has ", values);
+  }
+
+  /// Many nodes wait for the same long list, so what followed the last input before is a guess that saves hashing.
+  std::optional<node_index> find_input(std::string_view name) {
+    node_index& guess = nodes_[inputs_.empty() ? 0 : inputs_.back().node].listed_next;
+    if (nodes_[guess].name == name) return guess;
+    const std::optional<node_index> found = find(name);
+    guess = found.value_or(0);
+    return found;
   }
 
   [[nodiscard]] bool exists(tensor value) const {
