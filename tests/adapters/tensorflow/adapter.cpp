@@ -97,8 +97,8 @@ int differences(const test::training_run& left, const test::training_run& right)
 
 /// The example in docs/adapters/tensorflow.md.
 absl::StatusOr<tf::device_graphs> compile(tensorflow::GraphDef graph, const tf::endpoints& ends) {
-  TF_RETURN_IF_ERROR(tf::optimize(graph, ends));
-  TF_RETURN_IF_ERROR(tf::decluster(graph, ends));
+  if (absl::Status status = tf::optimize(graph, ends); !status.ok()) return status;
+  if (absl::Status status = tf::decluster(graph, ends); !status.ok()) return status;
   return tf::partition(std::move(graph), ends);
 }
 
@@ -282,7 +282,7 @@ TEST_CASE("each part has the functions that it reaches") {
   GraphDef graph = graph_of({node("a by_op"), node("b NoOp @/cpu:1", R"(
       attr { key: '_one' value { func { name: 'by_attr' attr { key: 'f' value { func { name: 'nested' } } } } } }
       attr { key: '_many' value { list { func { name: 'by_list' } } } })")});
-  REQUIRE(google::protobuf::TextFormat::ParseFromString(R"(
+  const std::string library = R"(
       function { signature { name: 'by_op' } node_def { op: 'inner' } }
       function { signature { name: 'inner' } node_def { op: 'by_op' } }
       function { signature { name: 'gradient' } }
@@ -291,8 +291,9 @@ TEST_CASE("each part has the functions that it reaches") {
       function { signature { name: 'by_list' } attr { key: 'api_implements' value { s: 'lstm' } } }
       function { signature { name: 'twin' } attr { key: 'api_implements' value { s: 'lstm' } } }
       function { signature { name: 'unused' } }
-      gradient { function_name: 'inner' gradient_func: 'gradient' })",
-                                                        graph.mutable_library()));
+      gradient { function_name: 'inner' gradient_func: 'gradient' })";
+  const bool parsed = google::protobuf::TextFormat::ParseFromString(library, graph.mutable_library());
+  REQUIRE(parsed);
   const tf::device_graphs parts = value_of(tf::partition(graph));
   const auto functions = [&](const std::string& device) {
     return absl::StrJoin(parts.at(local + device).library().function(), " ",
