@@ -7,6 +7,7 @@
 
 #include "commands/commands.hpp"
 #include "commands/graph_file.hpp"
+#include "commands/inspect.hpp"
 #include "commands/schedule_report.hpp"
 #include "model/traits.hpp"
 
@@ -22,9 +23,9 @@ std::vector<output_file> pictures_of(const graph& source, const schedule& run, c
   return files;
 }
 
-void commands::draw(const options& given) {
-  const graph_file file(given.input);
-  const graph& source = file.graph();
+void commands::draw(const options& given) { write_drawing(graph_file(given.input).graph(), given); }
+
+void commands::write_drawing(const graph& source, const options& given) {
   plan edits = validated(source);
   if (given.drawn_pass != nullptr) edits = given.drawn_pass(source, edits);
   const auto box = [](const value& name) { return name.is_null() ? std::string() : bare(name); };

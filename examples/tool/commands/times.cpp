@@ -3,6 +3,7 @@
 
 #include "commands/commands.hpp"
 #include "commands/graph_file.hpp"
+#include "commands/inspect.hpp"
 #include "commands/json_result.hpp"
 #include "commands/report.hpp"
 #include "system/terminal.hpp"
@@ -41,13 +42,15 @@ std::string as_table(const graph& source, const timing& found) {
 
 void times(const options& given) {
   const graph_file file(given.input, dot::timing::used);
-  const graph& source = file.graph();
+  write_times(file.graph(), given, file.notes());
+}
+
+void write_times(const graph& source, const options& given, const std::string& notes) {
   const timing found = times_of(source, given.deadline);
   write_files(
       {{given.output.value_or(standard_stream), given.json ? as_json(source, found) : as_table(source, found)}});
   tell(fmt::format("times: makespan {}, with {} of {} on the critical path\n{}", rounded(found.makespan),
-                   found.critical_path.size(), counted(source.nodes.size(), "node"),
-                   note_on_costs(source) + file.notes()));
+                   found.critical_path.size(), counted(source.nodes.size(), "node"), note_on_costs(source) + notes));
 }
 
 }  // namespace tool::commands

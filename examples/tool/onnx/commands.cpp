@@ -1,16 +1,17 @@
 #include "onnx/commands.hpp"
 
-#include <cstdio>
+#include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include <flowpass/adapters/onnx.hpp>
+#include <flowpass/io/names.hpp>
 #include <flowpass/passes/optimize.hpp>
 
+#include "commands/inspect.hpp"
 #include "commands/report.hpp"
 #include "json/node_link.hpp"
 #include "model/unused_names.hpp"
@@ -41,7 +42,14 @@ adapter::outline outline_of(const onnx::ModelProto& model) {
   return nodes;
 }
 
+bool names_text_graph(fs::path path) {
+  if (path.extension() == ".gz") path.replace_extension();
+  return path.extension() == ".json" || path.extension() == ".dot" || path.extension() == ".gv";
+}
+
 void optimize(const options& given) {
+  const std::string path = given.output.value_or(standard_stream);
+  if (names_text_graph(path)) throw failure("cannot write {}: a model is written as ONNX; draw makes DOT", path);
   onnx::ModelProto model = read_model(given.input);
   const adapter::outline nodes = outline_of(model);
   const auto name_of = [&](flowpass::node_id node) { return printable(shortened(nodes.items[node].name)); };
@@ -57,54 +65,42 @@ void optimize(const options& given) {
   if (!adapter::write_back(*edits, model)) throw failure("the optimized graph cannot be written as ONNX");
   report += fmt::format("optimize: nodes {} -> {}, initializers {} -> {}\n", before.first, graph.node_size(),
                         before.second, weights());
-  const std::string path = given.output.value_or(standard_stream);
   write_files({{path, serialized(std::move(model), given.input, path)}});
   tell(report);
 }
 
-std::string id_of(const value& name) {
-  try {
-    return json::encoded(name);
-  } catch (const std::exception&) {
-    throw failure("the model has a name that is not UTF-8");
-  }
+/// Protobuf takes any bytes for a name, but JSON and DOT do not.
+value checked(value name) try {
+  json::encoded(name);
+  return name;
+} catch (const std::exception&) {
+  throw failure("the model has a name that is not UTF-8");
 }
 
 /// The model as the tool's own kind of graph, with costs in nanoseconds.
-std::string as_node_link(const onnx::ModelProto& model) {
+graph as_graph(const onnx::ModelProto& model) {
   const adapter::outline nodes = outline_of(model);
   const std::vector<std::int64_t> costs = adapter::costs_of(model, nodes, adapter::infer_types(model, nodes));
   unused_names names;
-  std::vector<std::string> ids;
-  std::vector<std::string> node_list;
-  for (const adapter::item& it : nodes.items) {
-    ids.push_back(id_of(names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name)));
-    const bool is_plain = it.facts.role == flowpass::role::ordinary;
-    const char* role = it.facts.role == flowpass::role::identity ? "identity" : "constant";
-    node_list.push_back(fmt::format(R"({{"id": {}, "role": "{}", "pure": {}, "keep": {}, "cost": {}}})", ids.back(),
-                                    is_plain ? "ordinary" : role, it.facts.pure, it.facts.keep, costs[ids.size() - 1]));
-  }
-  std::vector<std::string> edge_list;
-  for (std::size_t target = 0; target < ids.size(); ++target) {
-    for (const std::string& name : nodes.items[target].reads) {
+  graph made;
+  for (node_index at = 0; at < nodes.items.size(); ++at) {
+    const adapter::item& it = nodes.items[at];
+    const value id = checked(names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name));
+    attribute_list keys;
+    keys.set("id", id);
+    keys.set("role", value::of_text(flowpass::role_name(it.facts.role)));
+    keys.set("cost", value::of_integer(costs[at]));
+    if (it.facts.pure) keys.set("pure", value::yes());
+    if (it.facts.keep) keys.set("keep", value::yes());
+    made.nodes.push_back({.attributes = std::move(keys)});
+    for (const std::string& name : it.reads) {
       const adapter::definition source = nodes.values.at(name);
-      edge_list.push_back(
-          fmt::format(R"({{"source": {}, "target": {}, "output": {}}})", ids[source.node], ids[target], source.output));
+      made.edges.push_back({.source = source.node, .target = at});
+      made.edges.back().attributes.set("output", value::of_integer(source.output));
     }
   }
-  return fmt::format(R"({{"nodes": [{}], "edges": [{}]}})", fmt::join(node_list, ","), fmt::join(edge_list, ","));
-}
-
-/// Runs a command that only looks at a graph, through a nameless file.
-void look(void (*command)(const options&), options given) {
-  if (names_model(given.output.value_or(""))) throw failure("the result is text, so it cannot be an ONNX model");
-  const std::string text = as_node_link(read_model(given.input));
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
-  if (!file) throw failure("cannot make a temporary file");
-  given.input = fmt::format("/dev/fd/{}", fileno(file.get()));
-  write_files({{given.input, text}});
-  if (std::fseek(file.get(), 0, SEEK_SET) != 0) throw failure("cannot read a temporary file");
-  command(given);
+  read_keys(made);
+  return made;
 }
 
 std::string part_name(std::size_t number) { return fmt::format("part_{}.onnx", number); }
@@ -159,7 +155,10 @@ void run(const std::string& command, const options& given) {
   } else if (command == "optimize") {
     optimize(given);
   } else if (command == "times" || command == "draw") {
-    look(command == "times" ? commands::times : commands::draw, given);
+    if (names_model(given.output.value_or(""))) throw failure("the result is text, so it cannot be an ONNX model");
+    const graph source = as_graph(read_model(given.input));
+    if (command == "times") commands::write_times(source, given);
+    if (command == "draw") commands::write_drawing(source, given);
   } else {
     throw failure("{} does not take ONNX models; optimize, times, draw and split do", command);
   }
