@@ -62,7 +62,7 @@ class Models(ToolTest):
     def save(self, model: Any, **how: Any) -> None:
         onnx.save(model, self.folder / "m.onnx", **how)
 
-    def outputs(self, files: list[str]) -> dict[str, Any]:
+    def outputs(self, files: list[str], full_check: bool = True) -> dict[str, Any]:
         """Checks the files and runs them in a row."""
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -70,7 +70,7 @@ class Models(ToolTest):
         known = dict(FEED)
         made: dict[str, Any] = {}
         for name in files:
-            onnx.checker.check_model(self.folder / name, full_check=True)
+            onnx.checker.check_model(self.folder / name, full_check=full_check)
             session = onnxruntime.InferenceSession(self.folder / name, options)
             results = session.run(None, {it.name: known[it.name] for it in session.get_inputs()})
             made.update(zip([it.name for it in session.get_outputs()], results))
@@ -93,6 +93,22 @@ class Models(ToolTest):
                 self.assert_like_whole(self.split(1 + seed % 7))
                 self.succeed("optimize", "m.onnx", "-o", "lean.onnx")
                 self.assert_like_whole(["lean.onnx"])
+
+    def test_parts_take_what_the_whole_takes_whatever_sizes_it_declares(self) -> None:
+        def tensor(name: str, rows: int | str) -> Any:
+            return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [rows, 8])
+
+        nodes = [make_node("Concat", ["x", "x"], ["a"], axis=0), make_node("Sin", ["x"], ["b"]),
+                 make_node("Pad", ["b", "pads"], ["c"]), make_node("Concat", ["a", "c"], ["y"], axis=0)]
+        pads = onnx.numpy_helper.from_array(np.array([2, 0, 2, 0]), "pads")
+        stale = [tensor("a", 2), tensor("b", 1), tensor("c", 5)]
+        cases: list[tuple[int | str, list[Any]]] = [(-1, []), ("batch", stale), (3, stale)]
+        for rows, notes in cases:
+            with self.subTest(rows=rows):
+                graph = onnx.helper.make_graph(nodes, "g", [tensor("x", rows)], [matrix("y")], [pads], value_info=notes)
+                self.save(onnx.helper.make_model(graph, ir_version=8, opset_imports=[onnx.helper.make_opsetid("", 17)]))
+                found = self.outputs(self.split(4), full_check=False)
+                np.testing.assert_array_equal(found["y"], self.outputs(["m.onnx"], full_check=False)["y"])
 
     def test_each_part_has_only_its_own_weights(self) -> None:
         model = random_model(1)
@@ -159,6 +175,7 @@ class Models(ToolTest):
         model = random_model(1)
         self.save(model)
         self.refuse("partition does not take ONNX", "partition", "m.onnx")
+        self.refuse("written as ONNX", "optimize", "m.onnx", "-o", "lean.dot")
         for contents in (b"", b"{}", model.SerializeToString()[:500]):
             (self.folder / "bad.onnx").write_bytes(contents)
             self.refuse("not an ONNX model", "optimize", "bad.onnx")

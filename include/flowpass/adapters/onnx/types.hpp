@@ -17,6 +17,8 @@ using type_table = std::unordered_map<std::string, onnx::TypeProto>;
 
 namespace detail {
 
+using dimension = onnx::TensorShapeProto::Dimension;
+
 /// The tensor type that a type is or holds, or null.
 inline onnx::TypeProto::Tensor* tensor_in(onnx::TypeProto& type) {
   onnx::TypeProto* it = &type;
@@ -40,6 +42,22 @@ inline onnx::TypeProto tensor_type(int element, const auto& dimensions) {
   onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
   for (const auto size : dimensions) shape.add_dim()->set_dim_value(size);
   return type;
+}
+
+/// Some exporters write -1 for a size that is not known, and ONNX would calculate with it.
+inline onnx::TypeProto without_negative_sizes(onnx::TypeProto type) {
+  onnx::TypeProto::Tensor* tensor = tensor_in(type);
+  if (tensor == nullptr || !tensor->has_shape()) return type;
+  for (auto& size : *tensor->mutable_shape()->mutable_dim()) {
+    if (size.dim_value() < 0) size.clear_dim_value();
+  }
+  return type;
+}
+
+/// True if a declared size is a number, and inference finds another number or a name.
+inline bool contradicts(const dimension& said, const dimension& found) {
+  if (!said.has_dim_value()) return false;
+  return found.has_dim_value() ? found.dim_value() != said.dim_value() : found.has_dim_param();
 }
 
 /// ONNX infers a node of a later opset by the last rules that it knows, which may be wrong. Nearly every change to
@@ -66,7 +84,9 @@ inline bool can_be_inferred(const onnx::NodeProto& node, const opsets& versions)
 /// weight is copied.
 class inference {
  public:
-  explicit inference(const onnx::ModelProto& model) : versions_(opsets_of(model)), is_safe_(model, can_be_inferred) {
+  /// Without `trusts_sizes`, a size that the model declares of a computed value counts only if inference agrees.
+  inference(const onnx::ModelProto& model, bool trusts_sizes)
+      : versions_(opsets_of(model)), is_safe_(model, can_be_inferred), trusts_sizes_(trusts_sizes) {
     const onnx::GraphProto& graph = model.graph();
     for (const auto& it : graph.initializer()) {
       types[it.name()] = tensor_type(it.data_type(), it.dims());
@@ -77,7 +97,8 @@ class inference {
     }
     for (const auto* list : {&graph.value_info(), &graph.output(), &graph.input()}) {
       for (const onnx::ValueInfoProto& it : *list) {
-        if (is_known(it.type())) types[it.name()] = it.type();
+        if (!is_known(it.type())) continue;
+        (list == &graph.input() ? types : declared_)[it.name()] = without_negative_sizes(it.type());
       }
     }
     // Before IR version 4 every initializer had to be an input. Since, being one means that it may be overridden.
@@ -89,6 +110,47 @@ class inference {
   }
 
   void infer(const onnx::NodeProto& node, const item& it) {
+    infer_alone(node, it);
+    for (const std::string& name : it.yields) {
+      if (const auto said = declared_.find(name); said != declared_.end()) complete(types[name], said->second);
+    }
+  }
+
+  type_table types;
+  bool saw_stale_shape = false;
+
+ private:
+  /// Fills in, from what the model declares, what inference left open. Where they disagree, neither is believed.
+  void complete(onnx::TypeProto& inferred, onnx::TypeProto declared) {
+    onnx::TypeProto::Tensor* found = tensor_in(inferred);
+    onnx::TypeProto::Tensor* said = tensor_in(declared);
+    const bool comparable = found != nullptr && said != nullptr && found->has_shape();
+    if (comparable && said->has_shape() && said->shape().dim_size() != found->shape().dim_size()) {
+      saw_stale_shape = true;
+      said->clear_shape();
+    } else if (comparable && !said->has_shape()) {
+      *said->mutable_shape() = found->shape();
+    } else {
+      for (int axis = 0; said != nullptr && axis < said->shape().dim_size(); ++axis) {
+        settle(*said->mutable_shape()->mutable_dim(axis), comparable ? found->shape().dim(axis) : dimension());
+      }
+    }
+    inferred = std::move(declared);
+  }
+
+  void settle(dimension& said, const dimension& found) {
+    const bool is_disputed = contradicts(said, found);
+    saw_stale_shape = saw_stale_shape || is_disputed;
+    if (found.has_dim_value() && !is_disputed) {
+      said.set_dim_value(found.dim_value());
+    } else if (found.has_dim_param()) {
+      said.set_dim_param(found.dim_param());
+    } else if (is_disputed || !trusts_sizes_) {
+      said.clear_dim_value();
+    }
+  }
+
+  void infer_alone(const onnx::NodeProto& node, const item& it) {
     if (is_standard(node, "Constant") && node.output_size() == 1 && attribute_of(node, "value").has_t()) {
       note_constant(node.output(0), attribute_of(node, "value").t());
     }
@@ -107,9 +169,6 @@ class inference {
     }
   }
 
-  type_table types;
-
- private:
   /// Only small constants can decide a shape.
   void note_constant(const std::string& name, const onnx::TensorProto& tensor) {
     if (tensor.data_location() == onnx::TensorProto::EXTERNAL || tensor.ByteSizeLong() > 4096) return;
@@ -133,16 +192,11 @@ class inference {
     onnx::GraphProto graph;
     *graph.add_node() = node;
     graph.mutable_node(0)->set_domain(plain_domain(node.domain()));
-    const auto declare = [&](onnx::ValueInfoProto& info, const std::string& name) {
-      info.set_name(name);
-      *info.mutable_type() = types.at(name);
-    };
     for (const std::string& name : name_set(it.reads.begin(), it.reads.end())) {
-      declare(*graph.add_input(), name);
+      onnx::ValueInfoProto& input = *graph.add_input();
+      input.set_name(name);
+      *input.mutable_type() = types.at(name);
       if (const auto found = constants_.find(name); found != constants_.end()) *graph.add_initializer() = found->second;
-    }
-    for (const std::string& name : it.yields) {
-      if (types.contains(name)) declare(*graph.add_value_info(), name);
     }
     return graph;
   }
@@ -151,8 +205,8 @@ class inference {
   static void forget_invented_symbols(onnx::TypeProto& type) {
     onnx::TypeProto::Tensor* tensor = tensor_in(type);
     if (tensor == nullptr || !tensor->has_shape()) return;
-    for (auto& dimension : *tensor->mutable_shape()->mutable_dim()) {
-      if (dimension.dim_param().starts_with("unk__")) dimension.clear_dim_param();
+    for (auto& size : *tensor->mutable_shape()->mutable_dim()) {
+      if (size.dim_param().starts_with("unk__")) size.clear_dim_param();
     }
   }
 
@@ -173,6 +227,8 @@ class inference {
 
   opsets versions_;
   operator_test is_safe_;
+  bool trusts_sizes_;
+  type_table declared_;
   std::unordered_map<std::string, onnx::TensorProto> constants_;
   onnx::shape_inference::ModelLocalFunctionsMap functions_;
 };
@@ -180,16 +236,21 @@ class inference {
 }  // namespace detail
 
 /// The types that the model declares, and those that ONNX's shape inference can add. It never fails: a value is missing
-/// from the table, or has a partial shape, where inference gave up.
+/// from the table, or has a partial shape, where inference gave up. If one declared shape is found to be
+/// stale, as after an input was resized by hand, only the declared sizes that inference confirms are used.
 inline type_table infer_types(const onnx::ModelProto& model, const outline& nodes) {
-  detail::inference known(model);
-  if (const auto order = topological_order(nodes)) {
+  const auto order = topological_order(nodes);
+  const auto run = [&](bool trusts_sizes) {
+    detail::inference known(model, trusts_sizes);
+    if (!order) return known;
     for (const node_id node : order->handles) {
       const item& it = nodes.items[node];
       if (it.kind == kind::operation) known.infer(model.graph().node(it.index), it);
     }
-  }
-  return std::move(known.types);
+    return known;
+  };
+  detail::inference trusting = run(true);
+  return trusting.saw_stale_shape ? run(false).types : std::move(trusting.types);
 }
 
 }  // namespace flowpass::onnx_adapter
