@@ -7,4 +7,13 @@ reduction_benchmark = executable(
   override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
 )
 
+growth_benchmark = executable(
+  'growth_benchmark',
+  'growth.cpp',
+  include_directories: include_directories('..'),
+  dependencies: [flowpass_dep, dependency('benchmark')],
+  override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
+)
+benchmark('growth', growth_benchmark, timeout: 1800, verbose: true)
+
 benchmark('reduction', reduction_benchmark, timeout: 600, verbose: true)

@@ -10,6 +10,14 @@
 
 namespace benchmarks {
 
+template <class Work>
+auto* add_benchmark(const std::string& name, Work work) {
+  const auto timed = [work](benchmark::State& state) {
+    while (state.KeepRunning()) work();
+  };
+  return benchmark::RegisterBenchmark(name.c_str(), timed)->Unit(benchmark::kMillisecond)->UseRealTime();
+}
+
 /// Prints the usual table, and remembers each benchmark's best repetition: other load only ever adds time.
 class ratio_reporter : public benchmark::ConsoleReporter {
  public:

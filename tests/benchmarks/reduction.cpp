@@ -20,6 +20,8 @@
 
 namespace {
 
+using benchmarks::add_benchmark;
+
 /// The whole call that a user makes.
 auto removed_edges(const families::successor_lists& lists) {
   return flowpass::transitive_reduction(flowpass::from_successors(lists)).value().removed_edges();
@@ -43,14 +45,6 @@ struct contest {
   [[nodiscard]] std::string our_name() const { return name + "/flowpass"; }
   [[nodiscard]] std::string peer_name() const { return name + "/boost"; }
 };
-
-template <class Work>
-auto* add_benchmark(const std::string& name, Work work) {
-  const auto timed = [work](benchmark::State& state) {
-    while (state.KeepRunning()) work();
-  };
-  return benchmark::RegisterBenchmark(name.c_str(), timed)->Unit(benchmark::kMillisecond)->UseRealTime();
-}
 
 void add_benchmarks(contest& it) {
   add_benchmark(it.our_name(), [&it] { benchmark::DoNotOptimize(removed_edges(it.lists)); })
