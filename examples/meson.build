@@ -1,5 +1,5 @@
-foreach name : ['first_graph']
-  test(name, executable(name, name + '.cpp', dependencies: flowpass_dep))
+foreach name : ['build_engine', 'first_graph', 'manual', 'ml_compiler', 'signal_pipeline', 'task_runtime']
+  test(name, executable(name, name + '.cpp', dependencies: [flowpass_dep, range_v3_dep]))
 endforeach
 
 boost_dep = dependency('boost', required: get_option('boost'), include_type: 'system')

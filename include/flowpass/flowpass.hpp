@@ -12,6 +12,7 @@
 #include <flowpass/analysis/verify.hpp>
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/apply.hpp>
+#include <flowpass/core/freeze.hpp>
 #include <flowpass/core/rebuild.hpp>
 #include <flowpass/passes/cluster.hpp>
 #include <flowpass/passes/decluster.hpp>

@@ -14,7 +14,7 @@ using test::op;
 template <class Graph>
 auto cut(const Graph& graph, std::size_t count, double tolerance = 0.05) {
   const flowpass::stage_options options{
-      .bytes_of = [&](const auto& edge) { return graph.op_of(edge.source).bytes; },
+      .bytes = [&](const auto& edge) { return graph.op_of(edge.source).bytes; },
       .inseparable = [&](const auto& edge) { return graph.op_of(edge.source).kind == "shape"; },
       .tolerance = tolerance};
   return flowpass::stages(graph, count, field(graph, &op::cost), options);

@@ -97,7 +97,7 @@ constexpr result<opened<node_t<Graph>>, node_t<Graph>> open(const Graph& input) 
 }  // namespace detail
 
 /// What a rewriting pass returns for a `Graph`.
-template <graph Graph>
+template <class Graph>
 using plan_result = result<plan<node_t<Graph>>, node_t<Graph>>;
 
 /// Checks handles, input slots, roles, channels, cycles and frames, as every pass does first, and returns a plan with

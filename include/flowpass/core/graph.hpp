@@ -8,11 +8,18 @@
 
 namespace flowpass {
 
+namespace detail {
+
+template <class Key>
+inline constexpr bool has_std_hash = text<Key> || requires(const Key& key) {
+  { std::hash<Key>{}(key) } -> std::convertible_to<std::size_t>;
+};
+
+}  // namespace detail
+
 /// What names a node, a device or a cluster: anything that can be copied, compared and hashed. It needs no order.
 template <class Key>
-concept handle = std::copyable<Key> && std::equality_comparable<Key> && (detail::text<Key> || requires(const Key& key) {
-                   { std::hash<Key>{}(key) } -> std::convertible_to<std::size_t>;
-                 });
+concept handle = std::copyable<Key> && std::equality_comparable<Key> && detail::has_std_hash<Key>;
 
 template <class Node>
 class describer;
@@ -32,16 +39,27 @@ namespace detail {
 template <class Graph>
 concept planned = requires { typename Graph::node_type; } && std::derived_from<Graph, plan<typename Graph::node_type>>;
 
-template <class Graph>
-concept names_a_node_type = requires { typename graph_traits<Graph>::node; };
+// These are variables and not concepts, so that a compiler prints just the name of the one that fails.
 
 template <class Graph>
-concept has_describe = requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
-  graph_traits<Graph>::describe(graph, out);
+inline constexpr bool graph_traits_name_a_node_type =
+    planned<Graph> || requires { typename graph_traits<Graph>::node; };
+
+template <class Graph>
+inline constexpr bool graph_traits_have_describe =
+    planned<Graph> || requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
+      graph_traits<Graph>::describe(graph, out);
+    };
+
+/// Defined for any type, so that a pass's signature is well formed and the `graph` concept gets to name the fault.
+template <class Graph>
+struct node_of {
+  using type = int;
 };
 
 template <class Graph>
-struct node_of {
+  requires requires { typename graph_traits<Graph>::node; }
+struct node_of<Graph> {
   using type = typename graph_traits<Graph>::node;
 };
 
@@ -54,11 +72,11 @@ struct node_of<Graph> {
 
 /// A type with `graph_traits`, or the plan that a pass made of one.
 template <class Graph>
-concept graph = detail::planned<Graph> || (detail::names_a_node_type<Graph> &&
-                                           handle<typename graph_traits<Graph>::node> && detail::has_describe<Graph>);
+concept graph = detail::graph_traits_name_a_node_type<Graph> && handle<typename detail::node_of<Graph>::type> &&
+                detail::graph_traits_have_describe<Graph>;
 
 /// The user's handle for a node of `Graph`.
-template <graph Graph>
+template <class Graph>
 using node_t = typename detail::node_of<Graph>::type;
 
 }  // namespace flowpass

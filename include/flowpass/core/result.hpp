@@ -15,11 +15,9 @@ template <fault What>
   std::abort();
 }
 
-template <int Candidate = 0>
-constexpr void stop_at(fault what) {
-  constexpr auto candidate = static_cast<fault>(Candidate);
-  if (what == candidate) the_result_is_the_error<candidate>();
-  if constexpr (candidate != last_fault) stop_at<Candidate + 1>(what);
+template <int... Faults>
+constexpr void stop_at(fault what, std::integer_sequence<int, Faults...> /*all*/) {
+  ((what == static_cast<fault>(Faults) ? the_result_is_the_error<static_cast<fault>(Faults)>() : void()), ...);
 }
 
 }  // namespace detail
@@ -53,7 +51,7 @@ class [[nodiscard]] result {
   template <class Self>
   static constexpr auto& checked(Self& self) {
     if (self.value_.has_value()) return *self.value_;
-    detail::stop_at(self.error_.what);
+    detail::stop_at(self.error_.what, std::make_integer_sequence<int, static_cast<int>(last_fault) + 1>{});
     std::abort();
   }
 

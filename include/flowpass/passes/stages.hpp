@@ -14,9 +14,9 @@
 
 namespace flowpass {
 
-template <class BytesOf = unset, class Inseparable = unset>
+template <class Bytes = unset, class Inseparable = unset>
 struct stage_options {
-  BytesOf bytes_of = {};         ///< The size of the value that a data edge carries. Unset, each counts as 1.
+  Bytes bytes = {};              ///< The size of the value that a data edge carries. Unset, each counts as 1.
   Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
   double tolerance = 0.05;       ///< How much dearer than it need be the dearest stage may get, to save bytes.
 };
@@ -26,6 +26,9 @@ struct staging {
   node_map<Node, std::size_t> stage_of;
   std::size_t count = 0;
   std::vector<double> bytes;  ///< For each cut: the values made before it and read after it.
+
+  /// A `device_map`, so it can be given to `partition`.
+  constexpr std::size_t operator()(const Node& node) const { return stage_of[node]; }
 };
 
 namespace detail {
@@ -105,11 +108,11 @@ constexpr std::vector<gap> gaps_of(const topology& graph, const precedence& flow
 /// ways to cut it whose dearest stage is within `tolerance` of the best, this is one with the fewest bytes over all
 /// cuts. No loop is cut and no stage is empty, so there may be fewer stages than were asked for. The errors are
 /// `bad_cost`, `bad_size`, and `no_devices` if `count` is 0. O(edges + nodes * (count + log nodes)).
-template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> BytesOf = unset,
+template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> Bytes = unset,
           optional_predicate<edge_ref<node_t<Graph>>> Inseparable = unset>
-constexpr result<staging<node_t<Graph>>, node_t<Graph>> stages(
-    const Graph& input, std::size_t count, const CostOf& cost_of,
-    const stage_options<BytesOf, Inseparable>& options = {}) {
+constexpr result<staging<node_t<Graph>>, node_t<Graph>> stages(const Graph& input, std::size_t count,
+                                                               const CostOf& cost_of,
+                                                               const stage_options<Bytes, Inseparable>& options = {}) {
   using Node = node_t<Graph>;
   auto source = detail::open(input);
   if (!source) return source.error();
@@ -117,7 +120,7 @@ constexpr result<staging<node_t<Graph>>, node_t<Graph>> stages(
   const detail::topology& numbered = source->graph();
   const auto costs = detail::ask_times<answer_t<CostOf, Node>>(source->plan, cost_of);
   if (!costs) return costs.error();
-  auto sizes = detail::ask_edge_times<double>(source->plan, options.bytes_of);
+  auto sizes = detail::ask_edge_times<double>(source->plan, options.bytes);
   if (!sizes) return error<Node>{.what = fault::bad_size, .nodes = sizes.error().nodes};
   sizes->resize(numbered.edge_count(), 1);
 
