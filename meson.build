@@ -7,9 +7,7 @@ project(
   default_options: ['cpp_std=c++20', 'warning_level=3', 'werror=true'],
 )
 
-range_v3_dep = dependency('range-v3', version: '>=0.12', include_type: 'system')
-
-flowpass_dep = declare_dependency(include_directories: 'include', dependencies: range_v3_dep)
+flowpass_dep = declare_dependency(include_directories: 'include')
 meson.override_dependency('flowpass', flowpass_dep)
 
 if meson.is_subproject()
@@ -22,10 +20,22 @@ import('pkgconfig').generate(
   description: 'The passes of a dataflow compiler, for any graph type',
   install_dir: get_option('datadir') / 'pkgconfig',
 )
+subdir('packaging')
 
-if get_option('examples').allowed()
+# The headers accept range-v3's views without including it. The examples and tests use it.
+range_v3_dep = dependency('', required: false)
+if get_option('examples').allowed() or get_option('tests').allowed()
+  range_v3_dep = dependency(
+    'range-v3',
+    version: '>=0.12',
+    required: get_option('examples').enabled() or get_option('tests').enabled(),
+    include_type: 'system',
+  )
+endif
+
+if range_v3_dep.found() and get_option('examples').allowed()
   subdir('examples')
 endif
-if get_option('tests').allowed()
+if range_v3_dep.found() and get_option('tests').allowed()
   subdir('tests')
 endif

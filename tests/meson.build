@@ -3,7 +3,7 @@ if not catch2_dep.found()
   subdir_done()
 endif
 
-test_deps = [flowpass_dep, catch2_dep, dependency('threads')]
+test_deps = [flowpass_dep, range_v3_dep, catch2_dep, dependency('threads')]
 support_dep = declare_dependency(
   include_directories: '.',
   dependencies: test_deps,
@@ -38,6 +38,10 @@ suites = {
 foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)
 endforeach
+
+python = find_program('python3')
+test('diagnostics', python, args: [files('packaging/diagnostics_test.py'), meson.get_compiler('cpp').cmd_array()], timeout: 120)
+test('manual is current', python, args: files('../docs/snippets.py'))
 
 boost_dep = dependency('boost', required: get_option('boost'), include_type: 'system')
 if boost_dep.found()

@@ -44,6 +44,6 @@ flowpass_tool = executable(
   'system/terminal.cpp',
   onnx_sources,
   cpp_args: '-DFLOWPASS_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [flowpass_dep, tool_deps],
+  dependencies: [flowpass_dep, range_v3_dep, tool_deps],
   install: true,
 )
