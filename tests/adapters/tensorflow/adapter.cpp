@@ -95,12 +95,13 @@ int differences(const test::training_run& left, const test::training_run& right)
       std::ranges::count_if(left.variables, [&](const auto& it) { return right.variables.at(it.first) != it.second; }));
 }
 
-/// The example in docs/adapters/tensorflow.md.
+// [compile]
 absl::StatusOr<tf::device_graphs> compile(tensorflow::GraphDef graph, const tf::endpoints& ends) {
   if (absl::Status status = tf::optimize(graph, ends); !status.ok()) return status;
   if (absl::Status status = tf::decluster(graph, ends); !status.ok()) return status;
   return tf::partition(std::move(graph), ends);
 }
+// [compile]
 
 }  // namespace
 
@@ -316,9 +317,11 @@ TEST_CASE("times and simulation take their costs from shapes") {
   REQUIRE(costs.time_of()(1) == product);
   REQUIRE(costs.bytes_of()({.source = 0, .target = 1, .output = 0}) == 400);
 
+  // [times]
   const auto times = flowpass::estimate_times(graph, costs.time_of());
   const auto run = flowpass::simulate(graph, graph.device_of(), costs.time_of(),
                                       flowpass::simulate_options{.bytes = costs.bytes_of()});
+  // [times]
   REQUIRE(times->makespan == costs.time_of()(0) + product);
   REQUIRE(run->makespan == times->makespan + product);
 }

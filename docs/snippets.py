@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Keeps the C++ in the manual equal to the compiled code that it comes from, and its links unbroken.
+
+Each C++ block follows a comment such as `<!-- examples/manual.cpp#times -->`, and holds what lies between the two
+`// [times]` lines of that file. Without `--update` nothing is written, and any drift is an error.
+"""
+
+import argparse
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BLOCK = re.compile(r"(?:<!-- (?P<file>\S+)#(?P<name>\S+) -->\n)?```(?:cpp|c\+\+)\n.*?^```", re.DOTALL | re.MULTILINE)
+LINK = re.compile(r"\]\((?!https?:)([^)#\s]+)")
+
+
+def current(block: re.Match[str]) -> str:
+    """The block as its source has it now."""
+    if block["file"] is None:
+        raise ValueError("a C++ block does not name the compiled file that it comes from")
+    marker = rf"^ *// \[{re.escape(block['name'])}\]\n"
+    pieces = re.split(marker, (ROOT / block["file"]).read_text(encoding="utf-8"), flags=re.MULTILINE)
+    if len(pieces) != 3:
+        raise ValueError(f"{block['file']} does not have two lines `// [{block['name']}]`")
+    return f"<!-- {block['file']}#{block['name']} -->\n```cpp\n{textwrap.dedent(pieces[1])}```"
+
+
+def faults_of(page: Path, update: bool) -> list[str]:
+    text = page.read_text(encoding="utf-8")
+    try:
+        fresh = BLOCK.sub(current, text)
+    except (OSError, ValueError) as error:
+        return [str(error)]
+    prose = re.sub(r"```.*?```|`[^`]*`", "", text, flags=re.DOTALL)
+    faults = [f"the link to {target} is broken" for target in LINK.findall(prose) if not (page.parent / target).exists()]
+    if fresh != text and update:
+        page.write_text(fresh, encoding="utf-8")
+    elif fresh != text:
+        faults.append("its code differs from the source; run docs/snippets.py --update")
+    return faults
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--update", action="store_true", help="rewrite the blocks from their sources")
+    update: bool = parser.parse_args().update
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    faults = [f"{page.relative_to(ROOT)}: {fault}" for page in pages for fault in faults_of(page, update)]
+    print("\n".join(faults) or f"{len(pages)} pages agree with the code")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
