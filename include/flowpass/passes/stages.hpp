@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/node_map.hpp>
@@ -35,22 +35,9 @@ namespace detail {
 
 /// The topological order that keeps closest to the order of description.
 constexpr std::vector<id> described_order(const topology& graph, const adjacency& successors) {
-  std::vector<id> waiting = in_degrees(successors);
-  std::vector<id> ready;  // A heap, which a rising list is.
-  for (id node = 0; node < graph.node_count(); ++node) {
-    if (waiting[node] == 0 && graph.live(node)) ready.push_back(node);
-  }
-  std::vector<id> order;
-  while (!ready.empty()) {
-    std::pop_heap(ready.begin(), ready.end(), std::greater{});
-    order.push_back(ready.back());
-    ready.pop_back();
-    for (const id next : successors[order.back()]) {
-      if (--waiting[next] != 0) continue;
-      ready.push_back(next);
-      std::push_heap(ready.begin(), ready.end(), std::greater{});
-    }
-  }
+  std::vector<int> times(successors.size(), 0);
+  std::vector<id> order = sort_by_time(successors, times, 0);
+  std::erase_if(order, [&](id node) { return !graph.live(node); });
   return order;
 }
 
@@ -82,7 +69,7 @@ constexpr std::vector<gap> gaps_of(const topology& graph, const precedence& flow
   std::vector<reach> ties;
   each_edge(graph, [&](id edge, const edge_record& it) {
     const reach span{.from = position[it.source], .to = position[it.target], .weight = 1};
-    if (frames.of_outputs[it.source] != 0 || inseparable(graph, edge)) ties.push_back(span);
+    if (frames.of_outputs[it.source] != root_frame || inseparable(graph, edge)) ties.push_back(span);
     if (!it.is_data()) return;
     const id value = outputs.intern({it.source, static_cast<id>(graph.ports(edge).output)});
     if (value == values.size()) values.push_back({.from = span.from, .to = span.from});
