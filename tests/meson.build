@@ -29,6 +29,7 @@ suites = {
     'passes/partition_options.cpp',
     'passes/place.cpp',
     'passes/reduction_kernel.cpp',
+    'passes/reduction_threads.cpp',
     'passes/schedule_recvs.cpp',
     'passes/stages.cpp',
     'passes/transitive_reduction.cpp',

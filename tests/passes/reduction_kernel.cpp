@@ -19,14 +19,9 @@ using flowpass::detail::count_of;
 using flowpass::detail::edge_verdict;
 using flowpass::detail::id;
 using flowpass::detail::instruction_set;
-using flowpass::detail::none;
 using flowpass::detail::ranked_dag;
-
-struct test_edge {
-  id source;
-  id target;
-  bool removable = true;
-};
+using flowpass::detail::reduction_method;
+using test_edge = flowpass::detail::ranked_edge;
 
 struct test_dag {
   id nodes = 0;
@@ -34,20 +29,17 @@ struct test_dag {
 };
 
 constexpr ranked_dag ranked(const test_dag& dag) {
-  std::vector<flowpass::detail::ranked_edge> edges;
-  edges.reserve(dag.edges.size());
-  for (const test_edge& edge : dag.edges) edges.push_back({edge.source, edge.target, edge.removable ? 0 : none});
-  return {dag.nodes, edges};
+  return {dag.nodes, count_of(dag.edges), [&](id edge) { return dag.edges[edge]; }};
 }
 
-/// The verdicts of the whole pass, which drops what its spine bypasses before it runs the kernel.
-std::vector<edge_verdict> verdicts_of_pass(const test_dag& dag) {
+/// The verdicts of the whole pass, which ranks the nodes itself and may drop what its spine bypasses.
+std::vector<edge_verdict> verdicts_of_pass(const test_dag& dag, const reduction_method& method) {
   const auto graph = flowpass::make_graph<id>([&](flowpass::describer<id>& out) {
     for (id node = 0; node < dag.nodes; ++node) out.node(node);
     for (const test_edge& edge : dag.edges) out.control(edge.source, edge.target, {.keep = !edge.removable});
   });
   std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
-  for (const auto& edge : flowpass::transitive_reduction(graph).value().removed_edges()) {
+  for (const auto& edge : flowpass::detail::reduction_of(graph, method).value().removed_edges()) {
     verdicts[edge.index] = edge_verdict::implied;
   }
   return verdicts;
@@ -89,11 +81,15 @@ std::vector<edge_verdict> naive_verdicts(const test_dag& dag) {
   return verdicts;
 }
 
+// Values for `pretest_above`.
+constexpr std::uint64_t always = 0;
+constexpr std::uint64_t never = 1'000'000;
+
 void check_every_method(const test_dag& dag) {
-  constexpr std::uint64_t always = 0;
-  constexpr std::uint64_t never = 1'000'000;
   const std::vector<edge_verdict> expected = naive_verdicts(dag);
-  CHECK((verdicts_of_pass(dag) == expected));
+  CHECK((verdicts_of_pass(dag, {.pretest_above = always}) == expected));
+  CHECK((verdicts_of_pass(dag, {.pretest_above = never}) == expected));
+  CHECK((verdicts_of_pass(dag, {.pretest_above = never, .max_jobs = 3, .least_job_cost = 1}) == expected));
   const ranked_dag input = ranked(dag);
   for (const instruction_set set :
        {instruction_set::portable, instruction_set::vector128, instruction_set::avx2, instruction_set::avx512}) {
@@ -160,12 +156,16 @@ static_assert(only_the_chain_stays(ladder(70, 3), 0), "the pre-tests run at comp
 }  // namespace
 
 TEST_CASE("every kernel agrees with a naive reduction around the block boundaries") {
-  // The last node takes no bit, so 65 and 513 nodes fill one block exactly.
+  // The first node takes no bit, so where all others have inputs, 65 and 513 nodes fill one block exactly.
   for (const id nodes : {0U, 1U, 2U, 3U, 64U, 65U, 66U, 129U, 130U, 257U, 258U, 512U, 513U, 514U, 1025U, 1026U}) {
-    for (const id reach : {6U, 2000U}) {
+    for (const id reach : {1U, 6U, 2000U}) {
       for (const id percent_removable : {100U, 70U, 10U}) {
         CAPTURE(nodes, reach, percent_removable);
-        check_every_method(random_dag(nodes, reach, percent_removable));
+        test_dag dag = random_dag(nodes, reach, percent_removable);
+        check_every_method(dag);
+        // Edges that come as successor lists do have a shorter way to the kernel.
+        std::ranges::sort(dag.edges, {}, &test_edge::source);
+        CHECK((verdicts_of_pass(dag, {.pretest_above = never}) == naive_verdicts(dag)));
       }
     }
   }
@@ -182,13 +182,33 @@ TEST_CASE("a sweep stops where its block's removable edges do") {
   const ranked_dag dag = ranked(ladder(10'000, 3));
   const auto plan = flowpass::detail::plan_blocks(horizons_of(dag), 512);
   REQUIRE(plan.blocks.size() == 20);
-  for (const auto& block : plan.blocks) CHECK(block.horizon == std::min(block.last + 3, 9'999U));
+  for (id block = 1; block < 20; ++block) CHECK(plan.blocks[block].horizon == plan.blocks[block - 1].last - 2);
 }
 
 TEST_CASE("the pre-tests leave nothing to sweep when a whole chain feeds one node") {
   test_dag dag = ladder(10'000, 1);
   for (id source = 0; source + 2 < dag.nodes; ++source) dag.edges.push_back({source, dag.nodes - 1});
   std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
-  CHECK(flowpass::detail::plan_blocks(pretest(ranked(dag), verdicts), 512).blocks.empty());
+  CHECK(flowpass::detail::plan_blocks(pretest(ranked(dag), 0, verdicts), 512).blocks.empty());
   CHECK(only_the_chain_stays(dag, 0));
+}
+
+TEST_CASE("short searches settle the edges that the forest leaves open") {
+  const ranked_dag dag = ranked(in_topological_order(families::band(2000)));
+  std::vector<edge_verdict> verdicts(dag.edge_count(), edge_verdict::stays);
+  const auto left = flowpass::detail::plan_blocks(pretest(dag, dag.size(), verdicts), 64);
+  CHECK(left.blocks.size() <= 1);
+}
+
+TEST_CASE("a search that gives up leaves its edges to the sweep") {
+  // Node 0 reaches the last node only at the end of a long chain, which a longer chain keeps out of the forest.
+  constexpr id length = 2 * flowpass::detail::short_search::max_steps;
+  constexpr id last = (2 * length) + 1;
+  test_dag dag{.nodes = last + 1, .edges = {{0, last}, {length - 1, last}}};
+  for (id node = 0; node < last; ++node) {
+    if (node != length - 1) dag.edges.push_back({node, node + 1});
+  }
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  CHECK(pretest(ranked(dag), dag.nodes, verdicts)[last] == 0);
+  CHECK(judge_edges(ranked(dag), {.pretest_above = 0}).front() == edge_verdict::implied);
 }

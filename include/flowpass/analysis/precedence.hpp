@@ -25,6 +25,8 @@ constexpr void each_precedence(const topology& graph, const Emit& emit) {
 struct precedence {
   adjacency successors;
   std::vector<id> order;  ///< Topological. Shorter than the graph if there is a cycle.
+  bool plain =
+      false;  ///< True promises that item k of `successors` is edge k, and that each is a removable control edge.
 };
 
 /// The same as `precedence_of` in one pass over the edges, if they are sorted by source, as successor lists are.
@@ -32,25 +34,24 @@ constexpr std::optional<precedence> precedence_of_sorted(const topology& graph) 
   if (graph.channels > 0 || graph.may_have(role::next_iteration)) return {};
   adjacency lists{.first = std::vector<id>(std::size_t{graph.node_count()} + 1, 0),
                   .items = std::vector<id>(graph.edge_count(), 0)};
-  std::vector<id> degrees(graph.node_count(), 0);
   id* const first = lists.first.data();
   id* const items = lists.items.data();
-  id* const degree = degrees.data();
   const edge_record* const edges = graph.edges.data();
+  id other_kinds = 0;
   for (id edge = 0, end = graph.edge_count(), latest = 0; edge < end; ++edge) {
     const edge_record it = edges[edge];
     if (it.source < latest || it.removed != reason::none) return {};
     latest = it.source;
     first[latest + 1] = edge + 1;
     items[edge] = it.target;
-    ++degree[it.target];
+    other_kinds |= static_cast<id>(it.kind) ^ static_cast<id>(edge_kind::control);
   }
   // A node without successors has not been written to.
   for (id node = 0, nodes = graph.node_count(); node < nodes; ++node) {
     if (first[node + 1] == 0) first[node + 1] = first[node];
   }
-  std::vector<id> order = kahn_order(lists, std::move(degrees));
-  return precedence{.successors = std::move(lists), .order = std::move(order)};
+  std::vector<id> order = kahn_order(lists);
+  return precedence{.successors = std::move(lists), .order = std::move(order), .plain = other_kinds == 0};
 }
 
 constexpr precedence precedence_of(const topology& graph) {

@@ -105,10 +105,7 @@ class describer {
     const detail::id from = end_of(source, false);
     const detail::id to = end_of(target, true);
     // Built in place: copying a record that was just written field by field stalls the processor.
-    detail::edge_record& edge = graph_.edges.emplace_back();
-    edge.source = from;
-    edge.target = to;
-    edge.kind = kind;
+    graph_.edges.emplace_back(from, to, kind);
   }
 
   /// A small integer stands for itself until `resolve_ends`. Any other handle is looked up at once.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include <flowpass/detail/id.hpp>
@@ -17,9 +18,27 @@ struct lists_of {
   constexpr std::span<const Item> operator[](id key) const {
     return {items.data() + first[key], first[key + 1] - first[key]};
   }
+
+  /// True if the lists are too many for the processor's nearer caches, so that `prefetch` is worth its cost.
+  [[nodiscard]] constexpr bool is_large() const { return !std::is_constant_evaluated() && first.size() > 100'000; }
+
+  /// Asks for the list of `key` to be fetched. Requires `is_large()`.
+  [[gnu::always_inline]] void prefetch([[maybe_unused]] id key) const {
+#if defined(__GNUC__)
+    __builtin_prefetch(items.data() + first[key]);
+#endif
+  }
 };
 
 using adjacency = lists_of<id>;
+
+/// How far ahead a loop that visits lists out of their order should ask for them.
+inline constexpr id lookahead = 16;
+
+/// Asks for the list of `keys[at]` to be fetched, if there is such a key and that is worth while.
+[[gnu::always_inline]] constexpr void prefetch_list(const adjacency& lists, const std::vector<id>& keys, id at) {
+  if (lists.is_large() && at < keys.size()) lists.prefetch(keys[at]);
+}
 
 /// Sorts (key, item) pairs into lists, stably and in linear time. `pairs(emit)` is called twice, and must call
 /// `emit(key, item)` for the same pairs both times.

@@ -14,6 +14,7 @@ struct word_row {
   std::uint64_t word = 0;
 
   constexpr void unite(const word_row& other) { word |= other.word; }
+  [[nodiscard]] constexpr bool test(id bit) const { return ((word >> bit) & 1U) != 0; }
 
   /// Adds `bit`, and says whether it was there before.
   constexpr bool test_and_set(id bit) {
@@ -43,6 +44,11 @@ struct alignas(cache_line) vector_row {
   [[gnu::always_inline]] void unite(const vector_row& other) {
 #pragma GCC unroll 4
     for (id lane = 0; lane < width / lane_width; ++lane) lanes[lane] |= other.lanes[lane];
+  }
+
+  [[nodiscard, gnu::always_inline]] bool test(id bit) const {
+    const auto* const bytes = reinterpret_cast<const unsigned char*>(lanes.data());  // NOLINT(*-reinterpret-cast)
+    return ((bytes[bit / 8] >> (bit % 8)) & 1) != 0;
   }
 
   [[gnu::always_inline]] bool test_and_set(id bit) {

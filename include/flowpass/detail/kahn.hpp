@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include <flowpass/detail/adjacency.hpp>
@@ -21,16 +22,18 @@ constexpr std::vector<id> kahn_order(const adjacency& successors, std::vector<id
   id* const waiting = degrees.data();
   id* const queue = order.data();
   id end = 0;
-  const auto offer = [&](id node) {
+  const auto offer = [&](id node, id missing) {
     queue[end] = node;
-    end += static_cast<id>(waiting[node] == 0);
+    end += static_cast<id>(missing == 0);
   };
-  for (id node = 0, nodes = successors.size(); node < nodes; ++node) offer(node);
+  for (id node = 0, nodes = successors.size(); node < nodes; ++node) offer(node, waiting[node]);
+  const bool large = successors.is_large();
   for (id at = 0; at < end; ++at) {
-    for (const id next : successors[queue[at]]) {
-      --waiting[next];
-      offer(next);
+    const std::span<const id> list = successors[queue[at]];
+    if (large) {  // In a narrow graph these are soon taken from the queue, with nothing to do while they load.
+      for (const id next : list) successors.prefetch(next);
     }
+    for (const id next : list) offer(next, --waiting[next]);
   }
   order.resize(end, 0);
   return order;

@@ -1,87 +1,111 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/passes/reduction/implied_edges.hpp>
 #include <flowpass/passes/reduction/ranking.hpp>
+#include <flowpass/passes/reduction/sift.hpp>
 #include <flowpass/passes/reduction/spine.hpp>
 
 namespace flowpass {
 namespace detail {
 
-/// Appends an edge if its target dies with its inputs. It is removable if it is a control edge.
-constexpr void add_if_strict(std::vector<ranked_edge>& edges, const ranking& ranked, id edge, const edge_record& it) {
-  const id target = ranked.as_strict_target[it.target];
-  if (target != none) append(edges, ranked.as_source[it.source], target, it.kind == edge_kind::control ? edge : none);
+/// Gives each verdict to the live edge `edge_of(its place)`. True if any edge went.
+template <class EdgeOf>
+constexpr bool carry_out(topology& graph, const std::vector<edge_verdict>& verdicts, const EdgeOf edge_of) {
+  edge_record* const edges = graph.edges.data();
+  id dropped = 0;
+  for (id place = 0; const edge_verdict verdict : verdicts) {
+    edges[edge_of(place++)].removed = implied_if(verdict == edge_verdict::implied);
+    dropped += static_cast<id>(verdict == edge_verdict::implied);
+  }
+  return dropped > 0;
 }
 
-/// Drops the removable `edges` that paths of the others imply. True if there were any.
-constexpr bool drop_implied(topology& graph, id ranks, const std::vector<ranked_edge>& edges) {
-  bool dropped = false;
-  const ranked_edge* edge = edges.data();
-  for (const edge_verdict verdict : judge_edges(ranked_dag(ranks, edges))) {
-    if (verdict == edge_verdict::implied) graph.edges[edge->number].removed = reason::implied;
-    dropped = dropped || verdict == edge_verdict::implied;
-    ++edge;
-  }
-  return dropped;
+/// Drops those of the `chosen` edges that are `removable(record)` and that paths of the others imply. True if there
+/// were any.
+template <class Removable>
+constexpr bool drop_implied(topology& graph, const ranking& ranked, const std::vector<id>& chosen,
+                            const Removable& removable, const reduction_method& method) {
+  const auto edge_at = [edges = graph.edges.data(), &removable, numbers = chosen.data(),
+                        as_source = ranked.as_source.data(), as_target = ranked.as_target.data()](id place) {
+    const edge_record& it = edges[numbers[place]];
+    return ranked_edge{.source = as_source[it.source], .target = as_target[it.target], .removable = removable(it)};
+  };
+  const ranked_dag dag(ranked.ranks, count_of(chosen), edge_at);
+  return carry_out(graph, judge_edges(dag, method), [numbers = chosen.data()](id place) { return numbers[place]; });
+}
+
+/// The same for every edge of a graph that is `plain` and has only ordinary nodes, straight from its successor lists.
+constexpr bool reduce_plain(topology& graph, const precedence& flow, const ranking& ranked,
+                            const reduction_method& method) {
+  const ranked_dag dag(flow.successors, ranked.order, ranked.as_target);
+  return carry_out(graph, judge_edges(dag, method), [](id edge) { return edge; });
+}
+
+/// Sweeps alone are quickest on a sparse graph whose edges are all short.
+constexpr bool needs_spine(const topology& graph, const ranking& ranked, const reduction_method& method) {
+  if (graph.edge_count() > method.pretest_above * graph.node_count()) return true;
+  const std::uint64_t longest = method.pretest_above * kernel_for(method.instructions).width;
+  const id* const rank = ranked.as_source.data();
+  return ranked.ranks > longest && std::ranges::any_of(graph.edges, [&](const edge_record& it) {
+           return rank[it.target] > rank[it.source] + longest;
+         });
 }
 
 /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
-constexpr bool reduce_strict(topology& graph, const precedence& flow, const ranking& ranked) {
-  const spine path(flow, ranked);
-  const auto bypasses = path.bypass_test();
-  std::vector<ranked_edge> rest;
-  rest.reserve(graph.edges.size());
-  bool dropped = false;
-  for (id edge = 0; edge_record & it : graph.edges) {
-    // Leaving an edge out at once changes no other verdict, since the path that implies it is still there.
-    if (it.removed == reason::none && it.kind == edge_kind::control && bypasses(it.source, it.target)) {
-      it.removed = reason::implied;
-      dropped = true;
-    } else if (it.removed == reason::none) {
-      add_if_strict(rest, ranked, edge, it);
-    }
-    ++edge;
+constexpr bool reduce_strict(topology& graph, const precedence& flow, const ranking& ranked,
+                             const reduction_method& method) {
+  const bool with_spine = needs_spine(graph, ranked, method);
+  if (!with_spine && flow.plain && is_all_ordinary(graph)) return reduce_plain(graph, flow, ranked, method);
+  sifted_edges strict = with_spine ? sift(graph, spine(graph, flow).bypass_test()) : unsifted(graph);
+  if (may_ignore_dead_inputs(graph)) {
+    std::erase_if(strict.left, [&](id edge) { return ignores_dead_inputs(graph.role_of(graph.edges[edge].target)); });
   }
-  return drop_implied(graph, ranked.ranks, rest) || dropped;
+  const auto removable = [](const edge_record& it) { return it.kind == edge_kind::control; };
+  return drop_implied(graph, ranked, strict.left, removable, method) || strict.dropped;
 }
 
 /// Reduces the control edges into nodes that ignore dead inputs, along paths of edges that their targets wait for.
-constexpr bool reduce_lenient(topology& graph, const ranking& ranked) {
-  std::vector<ranked_edge> edges;
-  edges.reserve(graph.edges.size());
-  each_edge(graph, [&](id edge, const edge_record& it) {
-    const role target = graph.role_of(it.target);
-    if (it.is_data() && target == role::merge) return;
-    const bool removable = it.kind == edge_kind::control && ignores_dead_inputs(target);
-    append(edges, ranked.as_source[it.source], ranked.as_target[it.target], removable ? edge : none);
+constexpr bool reduce_lenient(topology& graph, const ranking& ranked, const reduction_method& method) {
+  std::vector<id> awaited = unsifted(graph).left;
+  std::erase_if(awaited, [&](id edge) {
+    return graph.edges[edge].is_data() && graph.role_of(graph.edges[edge].target) == role::merge;
   });
-  return drop_implied(graph, ranked.ranks, edges);
+  const auto removable = [&](const edge_record& it) {
+    return it.kind == edge_kind::control && ignores_dead_inputs(graph.role_of(it.target));
+  };
+  return drop_implied(graph, ranked, awaited, removable, method);
 }
 
 /// True if it removed anything. `flow` must be that of the graph as it is now, its successors included.
-constexpr bool reduce(topology& graph, const precedence& flow) {
-  const bool lenient_nodes = graph.may_have(role::merge) || graph.may_have(role::trigger) || graph.may_have(role::recv);
-  const ranking ranked = ranking_of(graph, flow.order);
-  const bool dropped = reduce_strict(graph, flow, ranked);
-  return (lenient_nodes && reduce_lenient(graph, ranked)) || dropped;
+constexpr bool reduce(topology& graph, const precedence& flow, const reduction_method& method = {}) {
+  const ranking ranked = ranking_of(graph, flow);
+  const bool dropped = reduce_strict(graph, flow, ranked, method);
+  return (may_ignore_dead_inputs(graph) && reduce_lenient(graph, ranked, method)) || dropped;
+}
+
+template <graph Graph>
+constexpr plan_result<Graph> reduction_of(const Graph& input, const reduction_method& method) {
+  auto source = detail::open(input);
+  if (!source) return source.error();
+  reduce(source->graph(), source->flow, method);
+  return std::move(source->plan);
 }
 
 }  // namespace detail
 
 /// Removes each control edge that another path implies, for order and for deadness alike. Data edges and `keep` edges
 /// stay, and of parallel control edges the first. On a plain DAG this is the unique transitive reduction.
-/// Fails as `validate` does. Memory is linear. Time is linear where control edges are short, and at worst one pass over
-/// the graph for each 512 nodes that have control edges out.
+/// Fails as `validate` does. Memory is linear. Time is linear where control edges are short or run beside long paths,
+/// and at worst one pass over the graph for each 512 nodes that have control edges in.
 template <graph Graph>
 constexpr plan_result<Graph> transitive_reduction(const Graph& input) {
-  auto source = detail::open(input);
-  if (!source) return source.error();
-  detail::reduce(source->graph(), source->flow);
-  return std::move(source->plan);
+  return detail::reduction_of(input, {});
 }
 
 }  // namespace flowpass

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <flowpass/detail/instruction_set.hpp>
@@ -11,22 +13,49 @@
 
 namespace flowpass::detail {
 
+constexpr void run_in_turn(const sweep_kernel& kernel, std::span<const sweep_job> jobs) {
+  for (const sweep_job& job : jobs) kernel.run(job);
+}
+
 /// How the edges are judged. Every choice gives the same verdicts.
 struct reduction_method {
   instruction_set instructions = best_instruction_set();
   /// The pre-tests are run if the sweeps would cost more than this many passes over the whole graph.
   std::uint64_t pretest_above = 16;
+  /// The sweeps are split into at most this many jobs, and into no more than one for each `least_job_cost` steps.
+  id max_jobs = 1;
+  std::uint64_t least_job_cost = 1U << 18U;
+  void (*run_jobs)(const sweep_kernel&, std::span<const sweep_job>) = run_in_turn;
 };
+
+/// Splits the sweeps of `plan` into jobs, and runs them.
+constexpr void sweep(const ranked_dag& dag, const block_plan& plan, const reduction_method& method,
+                     std::vector<edge_verdict>& verdicts) {
+  if (plan.blocks.empty()) return;
+  const sweep_kernel kernel = kernel_for(method.instructions);
+  const lists_of<block_input> inputs = inputs_of(dag, plan, kernel.width);
+  const std::uint64_t worthwhile =
+      std::min<std::uint64_t>(sweep_cost(dag, plan) / method.least_job_cost, inputs.size());
+  const auto count = static_cast<id>(std::clamp<std::uint64_t>(worthwhile, 1, method.max_jobs));
+  std::vector<sweep_job> jobs;
+  jobs.reserve(count);
+  for (id job = 0; job < count; ++job) jobs.push_back({&dag, plan.blocks, &inputs, verdicts.data(), job, count});
+  method.run_jobs(kernel, jobs);
+}
 
 /// A verdict for each edge of `dag`: `implied` on a removable edge whose ends a longer path joins, or an edge that must
 /// stay, or an earlier parallel edge.
 constexpr std::vector<edge_verdict> judge_edges(const ranked_dag& dag, const reduction_method& method = {}) {
-  const sweep_kernel kernel = kernel_for(method.instructions);
-  const std::uint64_t one_pass = std::uint64_t{dag.size()} + dag.edge_count();
+  const id width = kernel_for(method.instructions).width;
   std::vector<edge_verdict> verdicts(dag.edge_count(), edge_verdict::stays);
-  block_plan plan = plan_blocks(horizons_of(dag), kernel.width);
-  if (sweep_cost(dag, plan) > method.pretest_above * one_pass) plan = plan_blocks(pretest(dag, verdicts), kernel.width);
-  kernel.run({.dag = &dag, .blocks = plan.blocks, .bit_of = plan.bit_of.data(), .verdicts = verdicts.data()});
+  block_plan plan = plan_blocks(horizons_of(dag), width);
+  const std::uint64_t cost = sweep_cost(dag, plan);
+  if (cost > method.pretest_above * (std::uint64_t{dag.size()} + dag.edge_count())) {
+    // Searches that give up may waste a small part of what the sweeps would cost.
+    const std::uint64_t patience = cost / 128 / short_search::max_steps;
+    plan = plan_blocks(pretest(dag, patience, verdicts), width);
+  }
+  sweep(dag, plan, method, verdicts);
   return verdicts;
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include <flowpass/passes/reduction/ranked_dag.hpp>
@@ -10,19 +14,19 @@ namespace flowpass::detail {
 class longest_path_forest {
  public:
   constexpr explicit longest_path_forest(const ranked_dag& dag) : nodes_(dag.size(), entry{}) {
-    for (id node = 0; node < dag.size(); ++node) hang(node, dag.inputs(node));
+    for (id node = 0; node < dag.size(); ++node) adopt(node, dag.outputs(node));
     count_descendants();
     number_depth_first();
   }
 
-  /// False proves that no path of two edges or more joins the nodes.
-  [[nodiscard]] constexpr bool has_room_between(id source, id target) const {
-    return nodes_[source].level + 1 < nodes_[target].level;
+  /// True proves that a path of two edges or more joins the nodes.
+  [[nodiscard]] constexpr bool proves_detour(id source, id target) const {
+    return has_room_between(source, target) && is_ancestor(source, target);
   }
 
-  /// True proves that a path joins the nodes.
-  [[nodiscard]] constexpr bool is_ancestor(id source, id target) const {
-    return nodes_[target].number - nodes_[source].number < nodes_[source].size;
+  /// True if the forest can neither prove such a path nor rule it out.
+  [[nodiscard]] constexpr bool leaves_open(id source, id target) const {
+    return has_room_between(source, target) && !is_ancestor(source, target);
   }
 
  private:
@@ -33,12 +37,20 @@ class longest_path_forest {
     id number = 0;  ///< In depth-first order.
   };
 
-  constexpr void hang(id node, std::span<const arc> inputs) {
-    entry& it = nodes_[node];
-    for (const arc& input : inputs) {
-      if (nodes_[input.source].level < it.level) continue;
-      it.parent = input.source;
-      it.level = nodes_[input.source].level + 1;
+  [[nodiscard]] constexpr bool has_room_between(id source, id target) const {
+    return nodes_[source].level + 1 < nodes_[target].level;
+  }
+
+  [[nodiscard]] constexpr bool is_ancestor(id source, id target) const {
+    return nodes_[target].number - nodes_[source].number < nodes_[source].size;
+  }
+
+  constexpr void adopt(id node, std::span<const arc> outputs) {
+    const id level = nodes_[node].level + 1;
+    for (const arc& output : outputs) {
+      entry& it = nodes_[output.target];
+      it.parent = it.level <= level ? node : it.parent;
+      it.level = std::max(it.level, level);
     }
   }
 
@@ -62,20 +74,66 @@ class longest_path_forest {
   std::vector<entry> nodes_;
 };
 
+/// Finds what one node reaches in two steps or more, if that takes few steps.
+class short_search {
+ public:
+  static constexpr id max_steps = 1024;
+
+  constexpr explicit short_search(const ranked_dag& dag)
+      : dag_(&dag), reached_from_(dag.size(), none), queue_(max_steps + 1, 0) {}
+
+  /// Marks the nodes up to `limit` that such a path from `source` reaches. False if it gave up, and marked only some.
+  constexpr bool run(id source, id limit) {
+    const std::span<const arc> outputs = dag_->outputs(source);
+    std::size_t steps = outputs.size();
+    if (steps > max_steps) return false;
+    id* const queue = queue_.data();
+    id end = 0;
+    const auto offer = [&](id node, bool is_new) {
+      queue[end] = node;
+      end += static_cast<id>(is_new) & static_cast<id>(node < limit);
+    };
+    // The first step marks nothing, so its nodes may be queued again. Parallel edges queue them once each.
+    for (const arc& output : outputs) offer(output.target, true);
+    for (id at = 0; at < end; ++at) {
+      const std::span<const arc> further = dag_->outputs(queue[at]);
+      steps += further.size();
+      if (steps > max_steps) return false;
+      for (const arc& output : further) offer(output.target, !test_and_mark(source, output.target));
+    }
+    return true;
+  }
+
+  /// Marks `node` as reached from `source`, and says whether it was before.
+  constexpr bool test_and_mark(id source, id node) { return std::exchange(reached_from_[node], source) == source; }
+
+ private:
+  const ranked_dag* dag_;
+  std::vector<id> reached_from_;
+  std::vector<id> queue_;
+};
+
 /// Gives the verdicts that take constant time for each edge, and returns the horizons of the edges that are left.
-constexpr horizons pretest(const ranked_dag& dag, std::vector<edge_verdict>& verdicts) {
+/// Searching ends for good when more than `patience` searches have given up.
+constexpr horizons pretest(const ranked_dag& dag, std::uint64_t patience, std::vector<edge_verdict>& verdicts) {
   const longest_path_forest forest(dag);
-  horizons horizon(dag.size(), 0);
-  std::vector<id> last_target(dag.size(), none);
+  short_search search(dag);
+  horizons horizon(dag.size(), none);
+  std::uint64_t failures = 0;
   for (id node = 0; node < dag.size(); ++node) {
-    for (const auto [source, edge] : dag.inputs(node)) {
-      const bool repeats = last_target[source] == node;
-      last_target[source] = node;
-      if (edge == none || !(repeats || forest.has_room_between(source, node))) continue;
-      if (repeats || forest.is_ancestor(source, node)) {
+    id limit = 0;
+    for (const arc& output : dag.outputs(node)) {
+      if (output.edge != none && forest.leaves_open(node, output.target)) limit = std::max(limit, output.target);
+    }
+    const bool settled = limit == 0 || (failures <= patience && search.run(node, limit));
+    if (!settled) ++failures;
+    for (const auto [target, edge] : dag.outputs(node)) {
+      const bool reached = search.test_and_mark(node, target);  // The mark makes the next parallel edge implied.
+      if (edge == none) continue;
+      if (reached || forest.proves_detour(node, target)) {
         verdicts[edge] = edge_verdict::implied;
-      } else {
-        horizon[source] = node;
+      } else if (!settled && forest.leaves_open(node, target)) {
+        horizon[target] = std::min(horizon[target], node);
       }
     }
   }

@@ -7,79 +7,77 @@
 
 namespace flowpass::detail {
 
-/// Each rank's closest neighbours along edges into nodes that die with their inputs.
-struct nearest_ranks {
-  std::vector<id> next;      ///< Or `none`.
-  std::vector<id> previous;  ///< Plus one, or 0.
-};
-
-constexpr nearest_ranks nearest_of(const precedence& flow, const ranking& ranked) {
-  nearest_ranks nearest{.next = std::vector<id>(ranked.ranks, none), .previous = std::vector<id>(ranked.ranks, 0)};
-  const id* const as_target = ranked.as_strict_target.data();
-  id* const previous = nearest.previous.data();
-  for (const id node : flow.order) {
-    const id source = ranked.as_source[node];
-    id next = none;
-    for (const id successor : flow.successors[node]) {
-      const id target = as_target[successor];
-      if (target == none) continue;
-      next = target < next ? target : next;
-      previous[target] = source + 1;  // The sources come in order, so the last is the closest.
-    }
-    nearest.next[source] = next;
-  }
-  return nearest;
-}
-
-/// Marks the longest of the paths that always step to `next`.
-constexpr std::vector<char> longest_walk(const std::vector<id>& next) {
-  std::vector<id> length(next.size(), 0);
-  id start = none;
-  for (id rank = count_of(next); rank-- > 0;) {
-    if (next[rank] != none) length[rank] = length[next[rank]] + 1;
-    if (start == none || length[rank] > length[start]) start = rank;
-  }
-  std::vector<char> on_walk(next.size(), 0);
-  for (id rank = start; rank != none; rank = next[rank]) on_walk[rank] = 1;
-  return on_walk;
-}
-
-/// Replaces each neighbour that is off the walk by the rank on the walk that its own neighbours lead to.
-constexpr void follow_to(const std::vector<char>& on_walk, nearest_ranks& nearest) {
-  for (id rank = count_of(on_walk); rank-- > 0;) {
-    id& next = nearest.next[rank];
-    if (next != none && on_walk[next] == 0) next = nearest.next[next];
-  }
-  for (id& previous : nearest.previous) {
-    if (previous != 0 && on_walk[previous - 1] == 0) previous = nearest.previous[previous - 1];
-  }
-}
-
-/// One long path, with a place where each node can join it and a place from which it reaches each node. It takes linear
-/// time, and in a deep graph it proves most implied edges to be so.
+/// One long path, with the first place where each node can join it and a late place from which it reaches each node.
+/// It takes linear time, and in a deep graph it proves most implied edges to be so.
+/// A place is one more than a position in the topological order, and 0 is no place.
 class spine {
  public:
-  constexpr spine(const precedence& flow, const ranking& ranked)
+  constexpr spine(const topology& graph, const precedence& flow)
       : joins_(flow.order.size(), none), leaves_(flow.order.size(), 0) {
-    nearest_ranks nearest = nearest_of(flow, ranked);
-    follow_to(longest_walk(nearest.next), nearest);
-    for (id node = 0, nodes = count_of(joins_); node < nodes; ++node) {
-      joins_[node] = nearest.next[ranked.as_source[node]];
-      leaves_[node] = nearest.previous[ranked.as_target[node]];
+    std::vector<id> previous = latest_inputs(graph, flow);
+    const std::vector<char> on_path = longest_walk(previous);
+    for (id place = 1; const id node : flow.order) {
+      id& before = previous[place++];
+      if (on_path[before] == 0) before = previous[before];
+      leaves_[node] = before;
     }
+    find_joins(graph, flow, on_path);
   }
 
   /// A function of two nodes, which refers to the spine. True proves that a path of two edges or more joins them, and
   /// passes deadness on.
   [[nodiscard]] constexpr auto bypass_test() const {
     return [joins = joins_.data(), leaves = leaves_.data()](id source, id target) {
-      return joins[source] < leaves[target];
+      return joins[source] <= leaves[target];
     };
   }
 
  private:
-  std::vector<id> joins_;   ///< A rank on the path that each node reaches, or `none`.
-  std::vector<id> leaves_;  ///< One more than a rank on the path that reaches each node, or 0.
+  /// For each place, the last one from which a path can step to it. In a breadth-first order that ends a longest path.
+  static constexpr std::vector<id> latest_inputs(const topology& graph, const precedence& flow) {
+    std::vector<id> previous(flow.order.size() + 1, 0);
+    std::vector<id> of_node(flow.order.size(), 0);
+    id* const latest = of_node.data();
+    for (id place = 0; const id node : flow.order) {
+      prefetch_list(flow.successors, flow.order, place + lookahead);
+      ++place;
+      const role r = quick_role(graph, node);
+      if (!ignores_dead_inputs(r)) previous[place] = latest[node];
+      if (ends_paths(r)) continue;
+      for (const id successor : flow.successors[node]) latest[successor] = place;
+    }
+    return previous;
+  }
+
+  /// Marks the longest of the paths that always step back to `previous`.
+  static constexpr std::vector<char> longest_walk(const std::vector<id>& previous) {
+    std::vector<id> length(previous.size(), 0);
+    id end = 0;
+    for (id place = 1; place < previous.size(); ++place) {
+      length[place] = length[previous[place]] + 1;
+      if (length[place] >= length[end]) end = place;
+    }
+    std::vector<char> on_walk(previous.size(), 0);
+    for (id place = end; place != 0; place = previous[place]) on_walk[place] = 1;
+    return on_walk;
+  }
+
+  constexpr void find_joins(const topology& graph, const precedence& flow, const std::vector<char>& on_path) {
+    std::vector<id> through_node(flow.order.size(), none);  // Where a path that steps to the node joins.
+    id* const through = through_node.data();
+    for (id place = count_of(flow.order); place > 0; --place) {
+      prefetch_list(flow.successors, flow.order, place - lookahead);
+      const id node = flow.order[place - 1];
+      id first = none;
+      for (const id successor : flow.successors[node]) first = through[successor] < first ? through[successor] : first;
+      joins_[node] = first;
+      const role r = quick_role(graph, node);
+      if (!ignores_dead_inputs(r) && !ends_paths(r)) through[node] = on_path[place] != 0 ? place : first;
+    }
+  }
+
+  std::vector<id> joins_;   ///< The first place on the path that each node reaches, or `none`.
+  std::vector<id> leaves_;  ///< A place on the path that reaches each node, or 0.
 };
 
 }  // namespace flowpass::detail

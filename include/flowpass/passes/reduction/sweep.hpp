@@ -10,71 +10,101 @@
 
 namespace flowpass::detail {
 
-/// Some blocks to sweep. Jobs over different blocks write different verdicts, and share nothing else that changes.
+/// Every `stride`-th block, from `first` on. Jobs over different blocks write different verdicts, and share nothing
+/// else that changes.
 struct sweep_job {
   const ranked_dag* dag;
-  std::span<const source_block> blocks;
-  const id* bit_of;
+  std::span<const target_block> blocks;
+  const lists_of<block_input>* inputs;
   edge_verdict* verdicts;
+  id first;
+  id stride;
 };
 
-/// Walks the DAG from a block to its horizon, and keeps for each node a `Row` of the block's nodes that reach it.
+/// Walks the DAG backward from a block to its horizon, and keeps for each node a `Row` of the block's nodes that it
+/// reaches. It goes a strip of nodes at a time, in three loops whose branches do not depend on the rows.
 /// The members are always inlined, so that they are compiled for the instruction set of their caller.
 template <class Row>
 class sweeper {
  public:
-  constexpr explicit sweeper(const sweep_job& job) : job_(job), rows_(longest_sweep(job.blocks) + 2, Row{}) {}
+  constexpr explicit sweeper(const sweep_job& job)
+      : job_(job), rows_(longest_sweep(job.blocks) + 2, Row{}), far_(std::min(strip, count_of(rows_)), Row{}) {}
 
   [[gnu::always_inline]] constexpr void run() {
-    for (const source_block& sources : job_.blocks) {
-      for (id node = sources.first + 1; node <= sources.horizon; ++node) visit(sources, node);
+    for (id block = job_.first; block < job_.blocks.size(); block += job_.stride) {
+      sweep(job_.blocks[block], (*job_.inputs)[block]);
     }
   }
 
  private:
-  static constexpr std::size_t longest_sweep(std::span<const source_block> blocks) {
+  static constexpr id strip = 128;
+
+  static constexpr std::size_t longest_sweep(std::span<const target_block> blocks) {
     id longest = 0;
-    for (const source_block& it : blocks) longest = std::max(longest, it.horizon - it.first);
+    for (const target_block& it : blocks) longest = std::max(longest, it.last - it.horizon);
     return longest;
   }
 
-  /// The union of the inputs' rows holds the nodes that reach `node` in two steps or more.
-  [[gnu::always_inline]] constexpr void visit(const source_block sources, id node) {
-    const std::span<const arc> inputs = job_.dag->inputs(node);
-    if (direct_.size() < inputs.size()) direct_.resize(inputs.size(), arc{});
-    Row* const rows = rows_.data();
-    const id empty_row = count_of(rows_) - 1;
-    arc* const direct = direct_.data();
-    std::size_t count = 0;
-    Row reached{};
-    // No branch here depends on the input: it would be mispredicted half the time.
-    for (const arc *input = inputs.data(), *const end = input + inputs.size(); input != end; ++input) {
-      // For a node before the block the offset wraps round, and the last row, which stays empty, serves.
-      const id offset = input->source - sources.first;
-      reached.unite(rows[offset < empty_row ? offset : empty_row]);
-      direct[count] = *input;
-      count += static_cast<std::size_t>(offset <= sources.last - sources.first);
+  [[gnu::always_inline]] constexpr void sweep(const target_block block, std::span<const block_input> inputs) {
+    last_ = block.last;
+    for (id end = block.last; end > block.horizon;) {
+      const id begin = end - std::min(strip, end - block.horizon);
+      const std::size_t from_strip = start_rows(begin, end, inputs);
+      finish_rows(begin, end);
+      judge(begin, inputs.first(from_strip));
+      inputs = inputs.subspan(from_strip);
+      end = begin;
     }
-    Row& row = rows[node - sources.first];
-    row = reached;
-    judge(direct, direct + count, row);
   }
 
-  /// Adds the sources of edges straight from the block. An edge whose source is there already is implied.
-  [[gnu::always_inline]] constexpr void judge(const arc* input, const arc* end, Row& row) const {
-    const id* const bit_of = job_.bit_of;
+  /// Starts the rows of a strip with the edges straight into the block, which `inputs` begins with, and returns
+  /// how many they are. One that is there already is implied.
+  [[gnu::always_inline]] constexpr std::size_t start_rows(id begin, id end, std::span<const block_input> inputs) {
+    Row* const rows = rows_.data();
     edge_verdict* const verdicts = job_.verdicts;
-    for (; input != end; ++input) {
-      const auto [source, edge] = *input;
-      if (bit_of[source] == none) continue;
-      const bool implied = row.test_and_set(bit_of[source]);
-      if (edge != none) verdicts[edge] = implied ? edge_verdict::implied : edge_verdict::stays;
+    const id last = last_;
+    for (id node = begin; node < end; ++node) rows[last - node] = Row{};
+    std::size_t count = 0;
+    for (const auto [source, bit, edge] : inputs) {
+      if (source < begin) break;
+      if (rows[last - source].test_and_set(bit) && edge != none) verdicts[edge] = edge_verdict::implied;
+      ++count;
+    }
+    return count;
+  }
+
+  /// The union of the outputs' rows holds what a node reaches in two steps or more.
+  [[gnu::always_inline]] constexpr void finish_rows(id begin, id end) {
+    Row* const rows = rows_.data();
+    Row* const far = far_.data();
+    const id empty_row = count_of(rows_) - 1;
+    const id last = last_;
+    for (id node = end; node-- > begin;) {
+      Row reached{};
+      for (const arc& output : job_.dag->outputs(node)) {
+        // Beyond the block the distance wraps round, and the last row, which stays empty, serves.
+        const id distance = last - output.target;
+        reached.unite(rows[distance < empty_row ? distance : empty_row]);
+      }
+      far[node - begin] = reached;
+      rows[last - node].unite(reached);
+    }
+  }
+
+  [[gnu::always_inline]] constexpr void judge(id begin, std::span<const block_input> inputs) const {
+    const Row* const far = far_.data();
+    edge_verdict* const verdicts = job_.verdicts;
+    for (const auto [source, bit, edge] : inputs) {
+      if (edge == none) continue;
+      const auto implied = static_cast<unsigned>(far[source - begin].test(bit));
+      verdicts[edge] = static_cast<edge_verdict>(static_cast<unsigned>(verdicts[edge]) | implied);
     }
   }
 
   sweep_job job_;
-  std::vector<Row> rows_;
-  std::vector<arc> direct_;  ///< The inputs of one node that come straight from the block.
+  id last_ = 0;            ///< Of the block.
+  std::vector<Row> rows_;  ///< By distance from `last_`. The first and the last stay empty.
+  std::vector<Row> far_;   ///< What each node of the strip reaches in two steps or more.
 };
 
 }  // namespace flowpass::detail

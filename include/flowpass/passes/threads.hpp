@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <future>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include <flowpass/passes/transitive_reduction.hpp>
+
+namespace flowpass {
+
+/// How many threads a pass may use, the caller's included. 0 counts as 1. No more are used than the machine has cores.
+struct threads {
+  unsigned count = 1;
+};
+
+namespace detail {
+
+/// Runs the first job on this thread and each other on one of its own, and waits for them all.
+inline void run_on_threads(const sweep_kernel& kernel, std::span<const sweep_job> jobs) {
+  std::vector<std::future<void>> others;
+  others.reserve(jobs.size());
+  for (const sweep_job& job : jobs.subspan(1)) {
+    // With both policies, a job whose thread cannot be started is run by `get` instead.
+    others.push_back(std::async(std::launch::async | std::launch::deferred, kernel.run, job));
+  }
+  kernel.run(jobs.front());
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace detail
+
+/// `transitive_reduction` with its sweeps shared among threads, and the same result. Only the calling thread reads
+/// `input`, and it does the work of any thread that cannot be started. Each thread takes up to 64 bytes for each node.
+template <graph Graph>
+plan_result<Graph> transitive_reduction(const Graph& input, threads allowed) {
+  const unsigned cores = std::thread::hardware_concurrency();  // 0 if it is not known.
+  const unsigned count = cores == 0 ? allowed.count : std::min(allowed.count, cores);
+  return detail::reduction_of(input, {.max_jobs = std::max(count, 1U), .run_jobs = detail::run_on_threads});
+}
+
+}  // namespace flowpass
