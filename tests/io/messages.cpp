@@ -24,6 +24,12 @@ TEST_CASE("a name in a message is never taken for a placeholder") {
   CHECK(flowpass::message(why) == "node '@1#' has no edge into its input 2");
 }
 
+TEST_CASE("an enumerator is named by its number") {
+  enum class key : std::uint8_t { seventh = 7 };
+  CHECK(flowpass::message(flowpass::error<key>{flowpass::fault::duplicate_node, {key::seventh}}) ==
+        "duplicate node '7'");
+}
+
 TEST_CASE("every role has a name") {
   CHECK(flowpass::role_name(flowpass::role::switch_) == "switch");
   CHECK(flowpass::role_named("cast") == flowpass::role::cast);

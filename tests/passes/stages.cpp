@@ -13,7 +13,7 @@ using test::op;
 /// What reads a `shape` stays with it.
 template <class Graph>
 auto cut(const Graph& graph, std::size_t count, double tolerance = 0.05) {
-  const flowpass::stage_options options{
+  const flowpass::stages_options options{
       .bytes = [&](const auto& edge) { return graph.op_of(edge.source).bytes; },
       .inseparable = [&](const auto& edge) { return graph.op_of(edge.source).kind == "shape"; },
       .tolerance = tolerance};
@@ -64,6 +64,7 @@ TEST_CASE("no loop or inseparable edge is cut, and no stage is empty") {
   CHECK(stages("a=f(){1}; b=shape(a){1}; c=f(b){1}; d=f(c){1}", 9) == "0112");
   CHECK(stages("a=f(); e=enter[f](a); m=merge(e,n); n=next_iteration(m); y=exit(m); z=f(y)", 9) == "011112");
   CHECK(stages("b=f(a); a=f()", 2) == "10");
+  CHECK(stages("v=variable(){1}; a=f(v){1}; w=effect(v,a){1}; b=f(w){1}", 9) == "0001");
   CHECK(stages("", 2).empty());
 }
 

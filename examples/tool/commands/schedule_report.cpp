@@ -55,6 +55,7 @@ class reporter {
 
   [[nodiscard]] std::string chain() const {
     std::vector<step> steps;
+    steps.reserve(run_->chain.size());
     for (const flowpass::chain_step& it : run_->chain) steps.push_back(step_of(it));
     std::vector<row> rows{{"start", "time", "waited for", "on", "step"}};
     for (const std::size_t at : greatest(steps_shown, steps.size(), [&](std::size_t it) { return steps[it].time; })) {

@@ -32,7 +32,8 @@ std::optional<std::string> in_quotes(std::string_view text) {
   for (const char it : text) {
     if (is_escaped && (it == '"' || it == '\n')) return {};
     const bool starts_a_character = (static_cast<unsigned char>(it) & 0xc0U) != 0x80U;
-    if (++stretch > longest_stretch && !is_escaped && (starts_a_character || stretch > 2 * longest_stretch)) {
+    ++stretch;
+    if (stretch > longest_stretch && !is_escaped && (starts_a_character || stretch > 2 * longest_stretch)) {
       token += "\\\n";
       stretch = 0;
     }

@@ -27,9 +27,9 @@ constexpr std::optional<role> role_named(std::string_view name) {
   return std::nullopt;
 }
 
-/// Something that can be shown as it is: a string or an integer.
+/// Something that can be shown as it is: a string, or an integer or enumerator as its number.
 template <class Name>
-concept printable = detail::text<Name> || std::integral<Name>;
+concept printable = detail::text<Name> || std::integral<Name> || std::is_enum_v<Name>;
 
 /// Gives the name of a node, as a string or an integer. `std::identity` does for handles that are such themselves.
 template <class F, class Node>
@@ -41,6 +41,8 @@ template <printable Name>
 std::string to_text(const Name& name) {
   if constexpr (text<Name>) {
     return std::string(std::string_view(name));
+  } else if constexpr (std::is_enum_v<Name>) {
+    return std::to_string(static_cast<std::underlying_type_t<Name>>(name));
   } else {
     return std::to_string(name);
   }

@@ -108,6 +108,7 @@ template <class Time, class Node, class Device>
 constexpr placement<Node, Device, Time> placement_of(const plan<Node>& source, const id_table<Device>& devices,
                                                      candidate<ticks_t<Time>> chosen) {
   std::vector<Device> listed;
+  listed.reserve(devices.size());
   for (id device = 0; device < devices.size(); ++device) listed.push_back(devices[device]);
   return {Time(chosen.makespan),
           std::move(listed),

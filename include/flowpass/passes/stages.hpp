@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/aliases.hpp>
 #include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/analysis/validate.hpp>
 #include <flowpass/core/callables.hpp>
@@ -15,7 +16,7 @@
 namespace flowpass {
 
 template <class Bytes = unset, class Inseparable = unset>
-struct stage_options {
+struct stages_options {
   Bytes bytes = {};              ///< The size of the value that a data edge carries. Unset, each counts as 1.
   Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
   double tolerance = 0.05;       ///< How much dearer than it need be the dearest stage may get, to save bytes.
@@ -64,12 +65,14 @@ constexpr std::vector<gap> gaps_of(const topology& graph, const precedence& flow
                                    const auto& costs, const std::vector<double>& sizes, const edge_fact& inseparable) {
   const std::vector<id> position = positions(order, graph.node_count());
   const frame_table frames = frames_of(graph, flow);
+  const flags variables = variable_aliases(graph);
   id_table<tuple_key> outputs;
   std::vector<reach> values;
   std::vector<reach> ties;
   each_edge(graph, [&](id edge, const edge_record& it) {
     const reach span{.from = position[it.source], .to = position[it.target], .weight = 1};
-    if (frames.of_outputs[it.source] != root_frame || inseparable(graph, edge)) ties.push_back(span);
+    const bool uses_variable = it.is_data() && variables[it.source];
+    if (frames.of_outputs[it.source] != root_frame || uses_variable || inseparable(graph, edge)) ties.push_back(span);
     if (!it.is_data()) return;
     const id value = outputs.intern({it.source, static_cast<id>(graph.ports(edge).output)});
     if (value == values.size()) values.push_back({.from = span.from, .to = span.from});
@@ -93,13 +96,14 @@ constexpr std::vector<gap> gaps_of(const topology& graph, const precedence& flow
 ///
 /// The stages are runs of the order in which the nodes were described, as far as the edges allow that order. Of the
 /// ways to cut it whose dearest stage is within `tolerance` of the best, this is one with the fewest bytes over all
-/// cuts. No loop is cut and no stage is empty, so there may be fewer stages than were asked for. The errors are
-/// `bad_cost`, `bad_size`, and `no_devices` if `count` is 0. O(edges + nodes * (count + log nodes)).
+/// cuts. No loop is cut, no variable parted from its users and no stage empty, so there may be fewer stages than were
+/// asked for. The errors are `bad_cost`, `bad_size`, and `no_devices` if `count` is 0. O(edges + nodes * (count + log
+/// nodes)).
 template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> Bytes = unset,
           optional_predicate<edge_ref<node_t<Graph>>> Inseparable = unset>
 constexpr result<staging<node_t<Graph>>, node_t<Graph>> stages(const Graph& input, std::size_t count,
                                                                const CostOf& cost_of,
-                                                               const stage_options<Bytes, Inseparable>& options = {}) {
+                                                               const stages_options<Bytes, Inseparable>& options = {}) {
   using Node = node_t<Graph>;
   auto source = detail::open(input);
   if (!source) return source.error();

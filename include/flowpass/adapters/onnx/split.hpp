@@ -60,8 +60,8 @@ class splitter {
     const auto carried = [&](const edge_ref<node_id>& edge) -> const std::string& {
       return at(edge.source).yields[static_cast<std::size_t>(edge.output)];
     };
-    const stage_options options{.bytes = [&](const auto& edge) { return bytes_of(types_, carried(edge)); },
-                                .inseparable = [&](const auto& edge) { return !can_cross(types_, carried(edge)); }};
+    const stages_options options{.bytes = [&](const auto& edge) { return bytes_of(types_, carried(edge)); },
+                                 .inseparable = [&](const auto& edge) { return !can_cross(types_, carried(edge)); }};
     const auto cut = stages(
         make_graph<node_id>([&](auto& out) { describe(out); }), count, [&](node_id node) { return costs[node]; },
         options);

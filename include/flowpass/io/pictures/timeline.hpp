@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <numeric>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -126,11 +126,12 @@ std::vector<lane> channel_lanes(const schedule<Node, Device, Time>& run, const s
     const transfer_run<Time>& it = run.transfers[at];
     lanes[it.channel].activities.push_back(activity_of(it, it.value, on_chain[at]));
   }
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> by_ends;
-  for (std::size_t at = 0; at < lanes.size(); ++at) by_ends[{run.channels[at].from, run.channels[at].to}] = at;
+  std::vector<std::size_t> by_ends(lanes.size());
+  std::iota(by_ends.begin(), by_ends.end(), 0);
+  std::ranges::sort(by_ends, {}, [&](std::size_t at) { return std::pair(run.channels[at].from, run.channels[at].to); });
   std::vector<lane> ordered;
   ordered.reserve(lanes.size());
-  for (const auto& [ends, at] : by_ends) ordered.push_back(std::move(lanes[at]));
+  for (const std::size_t at : by_ends) ordered.push_back(std::move(lanes[at]));
   return ordered;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -129,10 +130,10 @@ class contraction {
     if (sides_[backward].current == none) pivot = source;
     if (sides_[forward].current == none) pivot = target;
     moved_.clear();
-    const std::vector<id>& ancestors = sides_[backward].scanned;
-    for (auto at = ancestors.rbegin(); at != ancestors.rend(); ++at) {
-      if (*at != target && order_.rank(*at) > order_.rank(pivot)) moved_.push_back(*at);
+    for (const id node : sides_[backward].scanned) {
+      if (node != target && order_.rank(node) > order_.rank(pivot)) moved_.push_back(node);
     }
+    std::reverse(moved_.begin(), moved_.end());
     moved_.push_back(source);
     for (const id node : sides_[forward].scanned) {
       if (node != source && order_.rank(node) < order_.rank(pivot)) moved_.push_back(node);

@@ -75,7 +75,7 @@ class cluster_grower {
     const adjacency inputs = inputs_of(units);
     edge_list edges;
     for (const id unit : flow.order) {
-      for (const id edge : inputs[unit]) edges.push_back({units.edges[edge].source, unit});
+      for (const id edge : inputs[unit]) edges.emplace_back(units.edges[edge].source, unit);
     }
     if (std::ranges::none_of(edges, [&](const auto& edge) { return may_merge(edge.first, edge.second); })) return false;
 
