@@ -28,10 +28,10 @@ constexpr plan_result<Graph> insert_barriers(const Graph& input, const DeviceOf&
   auto source = detail::open(input);
   if (!source) return source.error();
   detail::sites where = detail::ask_sites(source->plan, device_of, cluster_of);
+  detail::rewiring wires(source->graph(), where);
   while (true) {
-    detail::rewiring wires(source->graph(), where);
     detail::sweep_barriers(wires);
-    if (!wires.changed()) return std::move(source->plan);
+    if (!wires.take_changed()) return std::move(source->plan);
   }
 }
 

@@ -13,13 +13,14 @@ namespace detail {
 /// transfers, edges, nodes.
 constexpr void optimize(topology& graph, precedence flow, sites where) {
   const noop_rules rules(graph);
+  reduce(graph, flow);
+  rewiring wires(graph, where);
   while (true) {
-    reduce(graph, flow);
-    rewiring wires(graph, where);
     rules.sweep(wires, flow.order);
     sweep_barriers(wires);
-    if (!wires.changed()) return;
+    if (!wires.take_changed()) return;
     flow = precedence_of(graph);
+    if (reduce(graph, flow)) wires.notice_removals();
   }
 }
 

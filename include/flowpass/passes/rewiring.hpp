@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/topology.hpp>
-#include <flowpass/detail/id_table.hpp>
+#include <flowpass/passes/optimize/outlet_table.hpp>
 
 namespace flowpass::detail {
 
@@ -46,6 +47,8 @@ class rewiring {
  public:
   constexpr rewiring(topology& graph, sites& where)
       : graph_(&graph), where_(&where), nodes_(graph.node_count(), node_links{}) {
+    links_.reserve(graph.edges.capacity());
+    links_.resize(graph.edge_count(), edge_links{});
     for (id edge = graph.edge_count(); edge-- > 0;) {
       if (graph.edges[edge].live()) link(edge);
     }
@@ -55,14 +58,27 @@ class rewiring {
   [[nodiscard]] constexpr id device(id node) const { return where_->device[node]; }
   [[nodiscard]] constexpr id cluster(id node) const { return where_->cluster[node]; }
   [[nodiscard]] constexpr const degree& degree_of(id node) const { return nodes_[node].edges; }
-  [[nodiscard]] constexpr bool changed() const { return changed_; }
+
+  /// True if there has been an edit since the last call.
+  constexpr bool take_changed() { return std::exchange(changed_, false); }
+
+  /// Catches up with edges that something else has removed from the graph.
+  constexpr void notice_removals() {
+    for (id edge = 0, end = graph_->edge_count(); edge < end; ++edge) {
+      if (links_[edge].counted && !graph_->edges[edge].live()) count(edge, -1);
+    }
+  }
 
   [[nodiscard]] constexpr bool is_unneeded(id node) const {
     return degree_of(node).out() == 0 && degree_of(node).kept == 0 && !graph_->nodes[node].keep;
   }
 
-  constexpr void list_inputs(id node, std::vector<id>& edges) { list(nodes_[node].first_in, edges); }
-  constexpr void list_outputs(id node, std::vector<id>& edges) { list(nodes_[node].first_out, edges); }
+  constexpr void list_inputs(id node, std::vector<id>& edges) {
+    list(nodes_[node].first_in, &edge_links::next_in, edges);
+  }
+  constexpr void list_outputs(id node, std::vector<id>& edges) {
+    list(nodes_[node].first_out, &edge_links::next_out, edges);
+  }
 
   constexpr id add_node(role r, id origin, id beside, reason why) {
     make_room_beside(beside);
@@ -87,14 +103,15 @@ class rewiring {
 
   /// Removes a node that has no consumers, with its inputs.
   constexpr void remove_node(id node, reason why) {
-    for (id at = nodes_[node].first_in; at != none; at = cells_[at].next) {
-      if (graph_->edges[cells_[at].edge].live()) remove_edge(cells_[at].edge, why);
+    for (id edge = nodes_[node].first_in; edge != none; edge = links_[edge].next_in) {
+      if (graph_->edges[edge].live()) remove_edge(edge, why);
     }
     graph_->nodes[node].removed = why;
     changed_ = true;
   }
 
   constexpr void add_edge(const new_edge& edge, reason why) {
+    links_.push_back({});
     link(graph_->add_edge(edge.source, edge.target, why, edge.ports, edge.origins));
     changed_ = true;
   }
@@ -113,7 +130,8 @@ class rewiring {
   /// How many edges share the transfer that `edge` needs. Zero if it needs none.
   [[nodiscard]] constexpr int sharers(id edge) const {
     const edge_record& it = graph_->edges[edge];
-    return transfers_.get({it.source, static_cast<id>(graph_->ports(edge).output), device(it.target)});
+    const id transfer = transfers_.find(it.source, graph_->ports(edge).output, device(it.target));
+    return transfer == none ? 0 : sharers_[transfer];
   }
 
   /// How many more transfers there would be with `added` in place of `removed`.
@@ -137,9 +155,10 @@ class rewiring {
     id first_out = none;
     degree edges = {};
   };
-  struct cell {
-    id edge;
-    id next;
+  struct edge_links {
+    id next_in = none;
+    id next_out = none;
+    bool counted = false;
   };
 
   constexpr void make_room_beside(id node) {
@@ -150,23 +169,22 @@ class rewiring {
 
   constexpr void link(id edge) {
     const edge_record& it = graph_->edges[edge];
-    for (id* const first : {&nodes_[it.target].first_in, &nodes_[it.source].first_out}) {
-      cells_.push_back({edge, *first});
-      *first = count_of(cells_) - 1;
-    }
+    links_[edge].next_in = nodes_[it.target].first_in;
+    links_[edge].next_out = nodes_[it.source].first_out;
+    nodes_[it.target].first_in = nodes_[it.source].first_out = edge;
     count(edge, 1);
   }
 
   /// A removed edge is unlinked when it is next met.
-  constexpr void list(id& first, std::vector<id>& edges) {
+  constexpr void list(id& first, id edge_links::* next, std::vector<id>& edges) {
     edges.clear();
     for (id* at = &first; *at != none;) {
-      cell& here = cells_[*at];
-      if (graph_->edges[here.edge].live()) {
-        edges.push_back(here.edge);
-        at = &here.next;
+      edge_links& here = links_[*at];
+      if (here.counted) {
+        edges.push_back(*at);
+        at = &(here.*next);
       } else {
-        *at = here.next;
+        *at = here.*next;
       }
     }
   }
@@ -182,13 +200,16 @@ class rewiring {
       source.kept += change;
       target.kept += change;
     }
-    share(it.source, graph_->ports(edge).output, it.target, step);
+    links_[edge].counted = step > 0;
+    share(it.source, it.is_data() ? graph_->ports(edge).output : control_port, it.target, step);
   }
 
   /// Counts an edge in or out of its transfer, and returns the change in the number of transfers.
   constexpr int share(id source, int output, id target, int step) {
     if (device(source) == device(target)) return 0;
-    int& edges = transfers_[{source, static_cast<id>(output), device(target)}];
+    const id transfer = transfers_.intern(source, output, device(target));
+    if (transfer == sharers_.size()) sharers_.push_back(0);
+    int& edges = sharers_[transfer];
     edges += step;
     return edges == 0 || edges == step ? step : 0;
   }
@@ -196,8 +217,9 @@ class rewiring {
   topology* graph_;
   sites* where_;
   std::vector<node_links> nodes_;
-  std::vector<cell> cells_;
-  id_map<tuple_key, int> transfers_{0};
+  std::vector<edge_links> links_;
+  outlet_table transfers_;
+  std::vector<int> sharers_;  ///< For each transfer.
   bool changed_ = false;
 };
 

@@ -65,11 +65,12 @@ constexpr plan_result<Graph> rewrite_noops(const Graph& input, const DeviceOf& d
   if (!source) return source.error();
   detail::sites where = detail::ask_sites(source->plan, device_of, cluster_of);
   const detail::noop_rules rules(source->graph());
+  detail::rewiring wires(source->graph(), where);
   while (true) {
-    detail::rewiring wires(source->graph(), where);
     rules.sweep(wires, source->flow.order);
-    if (!wires.changed()) return std::move(source->plan);
-    source->flow = detail::precedence_of(source->graph());
+    if (!wires.take_changed()) return std::move(source->plan);
+    // A new edge only joins nodes that a path joined before, so the order holds until there is a new node.
+    if (source->flow.order.size() < source->graph().node_count()) source->flow = detail::precedence_of(source->graph());
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <flowpass/detail/flags.hpp>
+#include <flowpass/passes/optimize/outlet_table.hpp>
 #include <flowpass/passes/rewiring.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>
 
@@ -15,25 +17,25 @@ constexpr std::int64_t barrier_saving(std::size_t sources, std::size_t targets) 
   return static_cast<std::int64_t>(sources * targets) - static_cast<std::int64_t>(sources + targets);
 }
 
-/// Calls `visit(keys)` for each set of two or more keys whose lists are equal and hold two or more items.
+/// Calls `visit(keys)` for each set of two or more keys, in rising order, whose lists are equal and hold two or more
+/// items. Lists are brought together by a digest, so two that share one by chance can split a set, but never join one.
 template <class Visit>
 constexpr void each_set_of_equal_lists(const adjacency& lists, const Visit& visit) {
-  std::vector<id> keys;
+  std::vector<std::pair<std::uint64_t, id>> digests;
   for (id key = 0; key < lists.size(); ++key) {
-    if (lists[key].size() > 1) keys.push_back(key);
+    if (lists[key].size() < 2) continue;
+    std::uint64_t digest = 0;
+    for (const id item : lists[key]) digest += mix(mix(std::uint64_t{item} + 1));
+    digests.emplace_back(digest, key);
   }
-  const auto compare = [&](id left, id right) {
-    const std::span<const id> a = lists[left];
-    const std::span<const id> b = lists[right];
-    return std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end());
-  };
-  std::sort(keys.begin(), keys.end(), [&](id left, id right) {
-    const auto order = compare(left, right);
-    return std::is_eq(order) ? left < right : std::is_lt(order);
-  });
-  for (std::size_t first = 0, end = 0; first < keys.size(); first = end) {
-    while (end < keys.size() && std::is_eq(compare(keys[first], keys[end]))) ++end;
-    if (end - first > 1) visit(std::span<const id>(keys).subspan(first, end - first));
+  std::sort(digests.begin(), digests.end());
+  std::vector<id> keys;
+  for (std::size_t at = 0; at < digests.size();) {
+    const std::span<const id> list = lists[digests[at].second];
+    keys.assign(1, digests[at++].second);
+    while (at < digests.size() && std::ranges::equal(list, lists[digests[at].second]))
+      keys.push_back(digests[at++].second);
+    if (keys.size() > 1) visit(std::span<const id>(keys));
   }
 }
 
@@ -44,6 +46,9 @@ class barrier_finder {
   constexpr explicit barrier_finder(rewiring& wires) : wires_(&wires) {
     std::vector<id> inputs;
     marks seen;
+    std::size_t controls = 0;
+    for (id node = 0; node < graph().node_count(); ++node) controls += wires.degree_of(node).control_in;
+    links_.reserve(controls);
     for (id node = 0; node < graph().node_count(); ++node) {
       if (wires.degree_of(node).control_in < 2 || ignores_dead_inputs(graph().role_of(node))) continue;
       wires.list_inputs(node, inputs);
@@ -51,7 +56,8 @@ class barrier_finder {
       for (const id edge : inputs) {
         const edge_record& it = graph().edges[edge];
         if (it.kind != edge_kind::control || wires.degree_of(it.source).control_out < 2) continue;
-        if (seen.insert(it.source)) links_.push_back({feeds_.intern({it.source, wires.device(node)}), node, edge});
+        if (!seen.insert(it.source)) continue;
+        links_.push_back({feeds_.intern(it.source, control_port, wires.device(node)), node, edge});
       }
     }
   }
@@ -111,7 +117,7 @@ class barrier_finder {
 
   constexpr bool place(std::span<const id> feeds, std::span<const id> all_targets) {
     std::vector<id> sources;
-    for (const id feed : feeds) sources.push_back(feeds_[feed].a);
+    for (const id feed : feeds) sources.push_back(feeds_.source_of(feed));
     std::vector<id> targets(all_targets.begin(), all_targets.end());
     // The noop is in no cluster, so a cluster on both sides of it would be on a cycle. One side gives way.
     std::vector<id> fewer_sources = apart_from(sources, targets);
@@ -125,11 +131,12 @@ class barrier_finder {
 
     const id noop = wires_->add_node(role::noop, targets[0], targets[0], reason::barrier);
     for (const id source : sources) {
-      const std::span<const id> links = links_of_[feeds_.find({source, wires_->device(noop)})];
+      const std::span<const id> links = links_of_[feeds_.find(source, control_port, wires_->device(noop))];
       auto next = links.begin();
       for (const id target : targets) {
-        next = std::partition_point(next, links.end(), [&](id at) { return links_[at].target < target; });
-        wires_->remove_edge(links_[*next].edge, reason::barrier);
+        const auto is_earlier = [&](id at) { return links_[at].target < target; };
+        if (is_earlier(*next)) next = std::partition_point(next, links.end(), is_earlier);
+        wires_->remove_edge(links_[*next++].edge, reason::barrier);
       }
       wires_->add_edge({source, noop}, reason::barrier);
     }
@@ -138,7 +145,7 @@ class barrier_finder {
   }
 
   rewiring* wires_;
-  id_table<tuple_key> feeds_;
+  outlet_table feeds_;
   std::vector<link> links_;  ///< By rising target.
   adjacency links_of_;       ///< For each feed.
   marks clusters_;
