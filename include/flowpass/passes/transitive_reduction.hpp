@@ -57,12 +57,17 @@ constexpr bool needs_spine(const topology& graph, const ranking& ranked, const r
          });
 }
 
+constexpr sifted_edges first_sift(topology& graph, const precedence& flow, bool with_spine) {
+  if (!with_spine) return unsifted(graph);
+  return sift(graph, spine(graph, flow).bypass_test());
+}
+
 /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
 constexpr bool reduce_strict(topology& graph, const precedence& flow, const ranking& ranked,
                              const reduction_method& method) {
   const bool with_spine = needs_spine(graph, ranked, method);
   if (!with_spine && flow.plain && is_all_ordinary(graph)) return reduce_plain(graph, flow, ranked, method);
-  sifted_edges strict = with_spine ? sift(graph, spine(graph, flow).bypass_test()) : unsifted(graph);
+  sifted_edges strict = first_sift(graph, flow, with_spine);
   if (may_ignore_dead_inputs(graph)) {
     std::erase_if(strict.left, [&](id edge) { return ignores_dead_inputs(graph.role_of(graph.edges[edge].target)); });
   }
