@@ -26,3 +26,5 @@ reduction_scale_benchmark = executable(
   override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
 )
 benchmark('reduction_scale', reduction_scale_benchmark, timeout: 600, verbose: true)
+
+subdir('tensorflow')

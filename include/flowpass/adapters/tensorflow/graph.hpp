@@ -110,16 +110,16 @@ class graph {
   }
 
   void describe(describer<node_index>& out) const {
-    out.reserve(nodes_.size(), inputs_.size());
+    out.reserve(nodes_.size(), inputs_.size() + (2 * nodes_.size()));  // With room for the edges that a pass adds.
+    for (node_index at = 0; at < size(); ++at) out.node(at, facts_of(at));
+    // Data edges go first, since ports are stored up to the last of them, and control edges can be far more.
     for (node_index at = 0; at < size(); ++at) {
-      out.node(at, facts_of(at));
-      for (int slot = 0; const tensor input : inputs(at)) {
-        if (input.output < 0) {
-          out.control(input.node, at, {.keep = nodes_[input.node].overridden});
-        } else {
-          out.data(input.node, at, {.output = input.output, .input = slot++});
-        }
-      }
+      for (int slot = 0; const tensor input : data_inputs(at))
+        out.data(input.node, at, {.output = input.output, .input = slot++});
+    }
+    for (node_index at = 0; at < size(); ++at) {
+      for (const tensor input : inputs(at).subspan(data_inputs(at).size()))
+        out.control(input.node, at, {.keep = nodes_[input.node].overridden});
     }
   }
 
@@ -131,6 +131,7 @@ class graph {
     unsigned device = 0;
     std::size_t first_input = 0;
     std::size_t input_count = 0;
+    std::size_t value_count = 0;
     node_index listed_next = 0;  ///< The node that last came after it in a list of inputs.
     bool colocated = false;
     bool reads_ref = false;
@@ -139,6 +140,10 @@ class graph {
   };
 
   explicit graph(const GraphDef& def) : def_(&def), signatures_(def.library()) {}
+
+  [[nodiscard]] std::span<const tensor> data_inputs(node_index at) const {
+    return inputs(at).first(nodes_[at].value_count);
+  }
 
   absl::Status read_nodes() {
     absl::flat_hash_map<std::string_view, unsigned> spellings;
@@ -171,7 +176,7 @@ class graph {
 
   absl::Status read_inputs(node_index at) {
     const NodeDef& it = node(at);
-    std::size_t values = 0;
+    std::size_t& values = nodes_[at].value_count;
     for (const std::string& text : it.input()) {
       const auto [name, output] = detail::split_tensor_name(text);
       const std::optional<node_index> source = find_input(name);
@@ -243,7 +248,7 @@ class graph {
   }
 
   [[nodiscard]] bool reads_overridden(node_index at) const {
-    return std::ranges::any_of(inputs(at), [&](tensor it) { return it.output >= 0 && nodes_[it.node].overridden; });
+    return std::ranges::any_of(data_inputs(at), [&](tensor it) { return nodes_[it.node].overridden; });
   }
 
   const GraphDef* def_;

@@ -111,9 +111,7 @@ class signature_table {
       key_.insert(key_.end(), value.list().type().begin(), value.list().type().end());
     }
     if (const auto known = op.numbers.find(key_); known != op.numbers.end()) return known->second;
-    absl::StatusOr<signature> made = fill_in(op, node);
-    if (!made.ok()) return made.status();
-    signatures_.push_back(*std::move(made));
+    if (absl::Status typed = fill_in(op, node, signatures_.emplace_back()); !typed.ok()) return typed;
     return op.numbers[key_] = static_cast<int>(signatures_.size() - 1);
   }
 
@@ -149,14 +147,16 @@ class signature_table {
     return place->second;
   }
 
-  static absl::StatusOr<signature> fill_in(const op_record& op, const NodeDef& node) {
-    if (op.def == nullptr) return signature{};
+  /// In place, because g++ at -O2 warns of uninitialised memory when an empty list of types is moved.
+  static absl::Status fill_in(const op_record& op, const NodeDef& node, signature& made) {
+    if (op.def == nullptr) return absl::OkStatus();
     if (node.op() == "_SwitchN") return bad_node(node, "is not supported: use the Case that it was lowered from");
-    signature made{.op = op.def, .role = role_of_op(node.op())};
+    made.op = op.def;
+    made.role = role_of_op(node.op());
     const absl::Status typed =
         tensorflow::InOutTypesForNode(with_defaults(node, *op.def), *op.def, &made.inputs, &made.outputs);
     if (!typed.ok()) return bad_node(node, "has no valid types: ", typed.message());
-    if (made.role != role::ordinary) return made;
+    if (made.role != role::ordinary) return absl::OkStatus();
     if (std::ranges::any_of(made.outputs, is_ref)) {
       made.role = role::variable;
     } else if (op.calls) {
@@ -166,7 +166,7 @@ class signature_table {
                   !made.outputs.empty() && !hides_an_effect(node.op()) &&
                   std::ranges::none_of(made.inputs, reaches_state) && std::ranges::none_of(made.outputs, reaches_state);
     }
-    return made;
+    return absl::OkStatus();
   }
 
   absl::flat_hash_map<std::string, op_record> ops_;
