@@ -32,8 +32,7 @@ struct precedence {
 /// The same as `precedence_of` in one pass over the edges, if they are sorted by source, as successor lists are.
 constexpr std::optional<precedence> precedence_of_sorted(const topology& graph) {
   if (graph.channels > 0 || graph.may_have(role::next_iteration)) return {};
-  adjacency lists{.first = std::vector<id>(std::size_t{graph.node_count()} + 1, 0),
-                  .items = std::vector<id>(graph.edge_count(), 0)};
+  adjacency lists{.first = zeros(std::size_t{graph.node_count()} + 1), .items = zeros(graph.edge_count())};
   id* const first = lists.first.data();
   id* const items = lists.items.data();
   const edge_record* const edges = graph.edges.data();

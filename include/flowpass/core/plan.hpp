@@ -72,19 +72,14 @@ class plan {
   /// The user's edges that go, or are replaced.
   [[nodiscard]] constexpr std::vector<edge_ref<Node>> removed_edges() const {
     const detail::edge_record* const edges = graph_.edges.data();
-    // Each edge is written before it is known to go, which saves a branch that cannot be predicted.
-    std::vector<edge_id> gone(graph_.user_edges, 0);
-    edge_id* next = gone.data();
-    for (edge_id id = 0, end = graph_.user_edges; id < end; ++id) {
-      *next = id;
-      next += static_cast<int>(!edges[id].live());
-    }
-    gone.resize(static_cast<std::size_t>(next - gone.data()), 0);
+    std::size_t count = 0;
+    for (edge_id id = 0, end = graph_.user_edges; id < end; ++id) count += edges[id].live() ? 0U : 1U;
     std::vector<edge_ref<Node>> found;
-    found.reserve(gone.size());
+    found.reserve(count);
     const detail::id_table<Node>& handles = *handles_;
-    for (const edge_id id : gone) {
+    for (edge_id id = 0, end = graph_.user_edges; id < end; ++id) {
       const detail::edge_record& it = edges[id];
+      if (it.live()) continue;
       if (it.is_data()) [[unlikely]] {
         found.push_back(user_edge(id));
       } else {  // Built in place: copying a record that was just written field by field stalls the processor.

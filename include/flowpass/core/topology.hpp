@@ -158,14 +158,11 @@ constexpr adjacency outputs_of(const topology& graph) {
 
 /// The edges into each node: the data edges by slot, then the control edges.
 constexpr adjacency inputs_of(const topology& graph) {
-  adjacency lists = group(graph.node_count(), [&](auto emit) {
-    each_edge(graph, [&](id edge, const edge_record& it) {
-      if (it.is_data()) emit(it.target, edge);
-    });
-    each_edge(graph, [&](id edge, const edge_record& it) {
-      if (!it.is_data()) emit(it.target, edge);
-    });
+  adjacency lists = group(2 * graph.node_count(), [&](auto emit) {
+    each_edge(graph, [&](id edge, const edge_record& it) { emit((2 * it.target) + (it.is_data() ? 0 : 1), edge); });
   });
+  for (id node = 0; node <= graph.node_count(); ++node) lists.first[node] = lists.first[std::size_t{2} * node];
+  lists.first.resize(std::size_t{graph.node_count()} + 1, 0);
   each_edge(graph, [&](id edge, const edge_record& it) {
     if (it.is_data()) lists.items[lists.first[it.target] + static_cast<id>(graph.ports(edge).input)] = edge;
   });

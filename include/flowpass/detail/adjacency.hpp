@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <flowpass/detail/id.hpp>
+#include <flowpass/detail/zeros.hpp>
 
 namespace flowpass::detail {
 
@@ -44,11 +45,11 @@ inline constexpr id lookahead = 16;
 /// `emit(key, item)` for the same pairs both times.
 template <class Item = id, class Pairs>
 constexpr lists_of<Item> group(id keys, const Pairs& pairs) {
-  lists_of<Item> lists{.first = std::vector<id>(std::size_t{keys} + 2, 0), .items = {}};
+  lists_of<Item> lists{.first = zeros(std::size_t{keys} + 2), .items = {}};
   id* const first = lists.first.data();
   pairs([first](id key, Item /*item*/) { ++first[key + 2]; });
   for (id key = 0; key < keys; ++key) first[key + 2] += first[key + 1];
-  lists.items.assign(lists.first.back(), Item{});
+  lists.items = zeros<Item>(lists.first.back());
   pairs([first, items = lists.items.data()](id key, Item item) { items[first[key + 1]++] = item; });
   lists.first.pop_back();
   return lists;

@@ -48,7 +48,7 @@ class rewiring {
   constexpr rewiring(topology& graph, sites& where)
       : graph_(&graph), where_(&where), nodes_(graph.node_count(), node_links{}) {
     links_.reserve(graph.edges.capacity());
-    links_.resize(graph.edge_count(), edge_links{});
+    links_.assign(graph.edge_count(), edge_links{});  // With g++, `resize` takes longer than all the linking.
     for (id edge = graph.edge_count(); edge-- > 0;) {
       if (graph.edges[edge].live()) link(edge);
     }

@@ -48,13 +48,15 @@ constexpr bool reduce_plain(topology& graph, const precedence& flow, const ranki
 }
 
 /// Sweeps alone are quickest on a sparse graph whose edges are all short.
-constexpr bool needs_spine(const topology& graph, const ranking& ranked, const reduction_method& method) {
-  if (graph.edge_count() > method.pretest_above * graph.node_count()) return true;
+constexpr bool needs_spine(const precedence& flow, const ranking& ranked, const reduction_method& method) {
+  if (flow.successors.items.size() > method.pretest_above * flow.order.size()) return true;
   const std::uint64_t longest = method.pretest_above * kernel_for(method.instructions).width;
-  const id* const rank = ranked.as_source.data();
-  return ranked.ranks > longest && std::ranges::any_of(graph.edges, [&](const edge_record& it) {
-           return rank[it.target] > rank[it.source] + longest;
-         });
+  for (id node = 0; ranked.ranks > longest && node < flow.order.size(); ++node) {
+    for (const id next : flow.successors[node]) {
+      if (ranked.as_source[next] > ranked.as_source[node] + longest) return true;
+    }
+  }
+  return false;
 }
 
 constexpr sifted_edges first_sift(topology& graph, const precedence& flow, bool with_spine) {
@@ -65,7 +67,7 @@ constexpr sifted_edges first_sift(topology& graph, const precedence& flow, bool 
 /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
 constexpr bool reduce_strict(topology& graph, const precedence& flow, const ranking& ranked,
                              const reduction_method& method) {
-  const bool with_spine = needs_spine(graph, ranked, method);
+  const bool with_spine = needs_spine(flow, ranked, method);
   if (!with_spine && flow.plain && is_all_ordinary(graph)) return reduce_plain(graph, flow, ranked, method);
   sifted_edges strict = first_sift(graph, flow, with_spine);
   if (may_ignore_dead_inputs(graph)) {
@@ -77,13 +79,14 @@ constexpr bool reduce_strict(topology& graph, const precedence& flow, const rank
 
 /// Reduces the control edges into nodes that ignore dead inputs, along paths of edges that their targets wait for.
 constexpr bool reduce_lenient(topology& graph, const ranking& ranked, const reduction_method& method) {
+  const auto removable = [&](const edge_record& it) {
+    return it.live() && it.kind == edge_kind::control && ignores_dead_inputs(graph.role_of(it.target));
+  };
+  if (std::ranges::none_of(graph.edges, removable)) return false;
   std::vector<id> awaited = unsifted(graph).left;
   std::erase_if(awaited, [&](id edge) {
     return graph.edges[edge].is_data() && graph.role_of(graph.edges[edge].target) == role::merge;
   });
-  const auto removable = [&](const edge_record& it) {
-    return it.kind == edge_kind::control && ignores_dead_inputs(graph.role_of(it.target));
-  };
   return drop_implied(graph, ranked, awaited, removable, method);
 }
 

@@ -126,7 +126,7 @@ class graph {
  private:
   struct node_record {
     std::string_view name;
-    std::string_view cluster;
+    std::string_view cluster = {};
     int signature = 0;
     unsigned device = 0;
     std::size_t first_input = 0;
@@ -161,17 +161,24 @@ class graph {
         devices_.push_back(*parsed);
       }
       nodes_.push_back({.name = it.name(),
-                        .cluster = detail::attr(it, detail::cluster_attr).s(),
                         .signature = *number,
                         .device = spelling->second,
                         .first_input = edges,
-                        .input_count = static_cast<std::size_t>(it.input_size()),
-                        .colocated = it.attr().contains(detail::colocation_attr),
-                        .keep = detail::attr(it, "_grappler_do_not_remove").b()});
+                        .input_count = static_cast<std::size_t>(it.input_size())});
+      read_marks(it, nodes_.back());
       edges += nodes_.back().input_count;
     }
     inputs_.reserve(edges);
     return absl::OkStatus();
+  }
+
+  /// A node has few attributes, so one walk is quicker than three look-ups.
+  static void read_marks(const NodeDef& it, node_record& record) {
+    for (const auto& [name, value] : it.attr()) {
+      if (name == detail::cluster_attr) record.cluster = value.s();
+      if (name == detail::colocation_attr) record.colocated = true;
+      if (name == "_grappler_do_not_remove") record.keep = value.b();
+    }
   }
 
   absl::Status read_inputs(node_index at) {

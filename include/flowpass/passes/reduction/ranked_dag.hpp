@@ -37,8 +37,7 @@ class ranked_dag {
 
   /// In one pass, from lists of removable edges that are numbered as the lists' items are. `rank` inverts `order`.
   constexpr ranked_dag(const adjacency& successors, const std::vector<id>& order, const std::vector<id>& rank)
-      : arcs_{.first = std::vector<id>((2 * order.size()) + 1, 0),
-              .items = std::vector<arc>(successors.items.size(), arc{})} {
+      : arcs_{.first = zeros((2 * order.size()) + 1), .items = zeros<arc>(successors.items.size())} {
     const id* const targets = successors.items.data();
     const id* const rank_of = rank.data();
     arc* const arcs = arcs_.items.data();

@@ -23,7 +23,7 @@ struct sifted_edges {
 /// other verdict, since the path that implies it is still there.
 template <class Bypasses>
 constexpr sifted_edges sift(topology& graph, const Bypasses bypasses) {
-  std::vector<id> left(graph.edges.size(), 0);
+  std::vector<id> left = zeros(graph.edges.size());
   id* const numbers = left.data();
   id count = 0;
   id live = 0;
