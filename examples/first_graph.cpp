@@ -1,7 +1,7 @@
 // [readme]
 #include <iostream>
 
-#include <flowpass/flowpass.hpp>
+#include <flowpass/passes/optimize.hpp>
 
 struct op {
   bool stores;

@@ -72,6 +72,7 @@ std::vector<pass> all_passes() {
       {"partition", [](it s) { return flowpass::partition(s.graph, s.device()).has_value(); }},
       {"partition, schedule_recvs", [](it s) { return flowpass::schedule_recvs(s.split(), s.depth()).has_value(); }},
       {"partition, blocking_order", [](it s) { return flowpass::blocking_order(s.split()).has_value(); }},
+      {"stages", [](it s) { return flowpass::stages(s.graph, 4, cost).has_value(); }},
       {"simulate", [=](it s) { return flowpass::simulate(s.graph, s.device(), cost, machine).has_value(); }},
       {"place", [=](it s) { return flowpass::place(s.graph, std::array{0, 1, 2, 3}, cost, network).has_value(); }},
       {"optimize, verify",

@@ -1,30 +1,31 @@
-reduction_benchmark = executable(
-  'reduction_benchmark',
-  'reduction.cpp',
-  include_directories: include_directories('..'),
-  dependencies: [flowpass_dep, dependency('benchmark'), dependency('boost')],
-  # The figures are for plain -O2, whatever the build type.
-  override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
+benchmark_dep = declare_dependency(
+  include_directories: '..',
+  dependencies: [flowpass_dep, dependency('benchmark'), dependency('boost'), dependency('threads')],
 )
+# The figures are for plain -O2, whatever the build type.
+plain_o2 = ['optimization=2', 'b_ndebug=true', 'b_sanitize=none']
+# Whether glibc hands freed memory back depends on what ran before. Kept, it costs neither side page faults.
+warm_heap = {'GLIBC_TUNABLES': 'glibc.malloc.trim_threshold=4294967296:glibc.malloc.mmap_max=0'}
 
-growth_benchmark = executable(
-  'growth_benchmark',
-  'growth.cpp',
-  include_directories: include_directories('..'),
-  dependencies: [flowpass_dep, dependency('benchmark')],
-  override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
-)
-benchmark('growth', growth_benchmark, timeout: 1800, verbose: true)
-
-benchmark('reduction', reduction_benchmark, timeout: 600, verbose: true)
-
-reduction_scale_benchmark = executable(
-  'reduction_scale_benchmark',
-  ['heap_meter.cpp', 'reduction_scale.cpp'],
-  include_directories: include_directories('..'),
-  dependencies: [flowpass_dep, dependency('benchmark'), dependency('threads')],
-  override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
-)
-benchmark('reduction_scale', reduction_scale_benchmark, timeout: 600, verbose: true)
-
+peers_dep = []
 subdir('tensorflow')
+
+program = executable('reduction_benchmark', 'reduction.cpp', dependencies: [benchmark_dep, peers_dep], override_options: plain_o2)
+benchmark('reduction', program, env: warm_heap, timeout: 600, verbose: true)
+
+programs = {'reduction_scale': ['heap_meter.cpp', 'reduction_scale.cpp'], 'growth': ['growth.cpp']}
+foreach name, sources : programs
+  program = executable(name + '_benchmark', sources, dependencies: benchmark_dep, override_options: plain_o2)
+  benchmark(name, program, timeout: 1800, verbose: true)
+endforeach
+
+benchmark(
+  'compile_time',
+  python,
+  args: [files('compile_time/compare.py'), meson.get_compiler('cpp').cmd_array()],
+  timeout: 600,
+  verbose: true,
+)
+
+# Only so that the linters see it.
+executable('first_graph_boost', 'compile_time/first_graph_boost.cpp', dependencies: dependency('boost'), build_by_default: false)

@@ -1,6 +1,8 @@
-// Times transitive reduction beside Boost.Graph's on each family of graphs, and prints the ratios.
-// Exits with 1 if the two keep different edges.
+// Times transitive reduction beside Boost.Graph's on each family of graphs, and beside TensorFlow's if it is built with
+// that. Prints the ratio against the faster peer. Exits with 1 unless all keep the same edges.
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <iomanip>
 #include <iostream>
@@ -18,6 +20,11 @@
 #include "benchmarks/ratio_reporter.hpp"
 #include "support/families.hpp"
 
+#if defined(FLOWPASS_WITH_TENSORFLOW)
+#include "benchmarks/tensorflow/peers.hpp"
+#include "benchmarks/tensorflow/self_timed.hpp"
+#endif
+
 namespace {
 
 using benchmarks::add_benchmark;
@@ -33,35 +40,43 @@ families::successor_lists kept_by_flowpass(const families::successor_lists& list
   return kept;
 }
 
-/// One graph, and the two benchmarks on it.
+/// One graph, and the reductions of it.
 struct contest {
   std::string name;
   families::successor_lists lists;
-  benchmarks::boost_reduction peer;
+  benchmarks::boost_reduction by_boost{lists};
+  std::optional<families::successor_lists> kept_by_tensorflow = {};
 
-  explicit contest(const families::family& family)
-      : name(family.name), lists(family.make(family.benchmark_nodes, 1)), peer(lists) {}
-
-  [[nodiscard]] std::string our_name() const { return name + "/flowpass"; }
-  [[nodiscard]] std::string peer_name() const { return name + "/boost"; }
+  explicit contest(const families::family& family) : name(family.name), lists(family.make(family.benchmark_nodes, 1)) {}
 };
 
 void add_benchmarks(contest& it) {
-  add_benchmark(it.our_name(), [&it] { benchmark::DoNotOptimize(removed_edges(it.lists)); })
-      ->Iterations(5)
-      ->Repetitions(20);
-  add_benchmark(it.peer_name(), [&it] { it.peer.run(); })->Iterations(1)->Repetitions(3);
+  const auto ours = [&it] { benchmark::DoNotOptimize(removed_edges(it.lists)); };
+  add_benchmark(it.name + "/flowpass", ours)->Iterations(5)->Repetitions(20);
+  add_benchmark(it.name + "/boost", [&it] { it.by_boost.run(); })->Iterations(1)->Repetitions(3);
+#if defined(FLOWPASS_WITH_TENSORFLOW)
+  benchmarks::add_self_timed(it.name + "/tensorflow", 3, [&it, peer = benchmarks::tensorflow_reduction(it.lists)] {
+    return peer.run(it.kept_by_tensorflow.emplace());
+  });
+#endif
 }
 
-/// False if the results differ. A contest in which only one side ran has no row.
+std::string whole_ms(std::optional<double> time) {
+  return time ? std::to_string(std::lround(*time)) + " ms" : "not run";
+}
+
+/// False if the results differ. A contest that a filter left without flowpass or Boost.Graph has no row.
 bool print_row(const contest& it, const benchmarks::ratio_reporter& times) {
-  const std::optional<double> ours = times.best(it.our_name());
-  const std::optional<double> theirs = times.best(it.peer_name());
-  if (!ours || !theirs) return true;
-  const bool agree = kept_by_flowpass(it.lists) == it.peer.kept();
-  std::cout << std::fixed << "| " << it.name << " | " << it.lists.size() << " | " << std::setprecision(0) << *theirs
-            << " ms | " << std::setprecision(1) << *ours << " ms | " << std::setprecision(0) << *theirs / *ours
-            << "x | " << (agree ? "same" : "DIFFERENT") << " |\n";
+  const std::optional<double> ours = times.best(it.name + "/flowpass");
+  const std::optional<double> boost_ms = times.best(it.name + "/boost");
+  const std::optional<double> tensorflow_ms = times.best(it.name + "/tensorflow");
+  if (!ours || !boost_ms) return true;
+  const families::successor_lists kept = kept_by_flowpass(it.lists);
+  const bool agree = kept == it.by_boost.kept() && kept == it.kept_by_tensorflow.value_or(kept);
+  std::cout << "| " << it.name << " | " << it.lists.size() << " | " << whole_ms(tensorflow_ms) << " | "
+            << whole_ms(boost_ms) << " | " << std::fixed << std::setprecision(1) << *ours << " ms | "
+            << std::setprecision(0) << std::min(*boost_ms, tensorflow_ms.value_or(*boost_ms)) / *ours << "x | "
+            << (agree ? "same" : "DIFFERENT") << " |\n";
   return agree;
 }
 
@@ -77,8 +92,9 @@ int main(int argc, char** argv) {
   benchmark::RunSpecifiedBenchmarks(&times);
   benchmark::Shutdown();
 
-  std::cout << "\nBest repetition of each:\n\n"
-            << "| Family | Nodes | Boost.Graph | flowpass | Ratio | Edges kept |\n|---|---|---|---|---|---|\n";
+  std::cout << "\nTransitive reduction, against the faster peer:\n\n"
+            << "| Family | Nodes | TensorFlow | Boost.Graph | flowpass | Ratio | Edges kept "
+               "|\n|---|---|---|---|---|---|---|\n";
   bool agree = true;
   for (const contest& it : contests) agree = print_row(it, times) && agree;
   return agree ? 0 : 1;

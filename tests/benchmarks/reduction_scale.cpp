@@ -145,7 +145,7 @@ int main(int argc, char** argv) {
   benchmark::Shutdown();
 
   std::cout << std::fixed << std::setprecision(1);
-  bool agree = print_table("Scale, by the best repetition of each", large, times);
+  bool agree = print_table("Reduction at scale", large, times);
   agree = print_table("The worst case", worst, times) && agree;
   agree = print_threads(worst.back(), times) && agree;
   return agree ? 0 : 1;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,12 +24,12 @@ constexpr void each_precedence(const topology& graph, const Emit& emit) {
 struct precedence {
   adjacency successors;
   std::vector<id> order;  ///< Topological. Shorter than the graph if there is a cycle.
-  bool plain =
-      false;  ///< True promises that item k of `successors` is edge k, and that each is a removable control edge.
+  /// True promises that item k of `successors` is edge k, and that each is a removable control edge.
+  bool plain = false;
 };
 
-/// The same as `precedence_of` in one pass over the edges, if they are sorted by source, as successor lists are.
-constexpr std::optional<precedence> precedence_of_sorted(const topology& graph) {
+/// The successors in one pass over the edges, if they are sorted by source, as successor lists are. Otherwise none.
+constexpr precedence sorted_successors(const topology& graph) {
   if (graph.channels > 0 || graph.may_have(role::next_iteration)) return {};
   adjacency lists{.first = zeros(std::size_t{graph.node_count()} + 1), .items = zeros(graph.edge_count())};
   id* const first = lists.first.data();
@@ -49,14 +48,14 @@ constexpr std::optional<precedence> precedence_of_sorted(const topology& graph) 
   for (id node = 0, nodes = graph.node_count(); node < nodes; ++node) {
     if (first[node + 1] == 0) first[node + 1] = first[node];
   }
-  std::vector<id> order = kahn_order(lists);
-  return precedence{.successors = std::move(lists), .order = std::move(order), .plain = other_kinds == 0};
+  return {.successors = std::move(lists), .order = {}, .plain = other_kinds == 0};
 }
 
 constexpr precedence precedence_of(const topology& graph) {
-  if (std::optional<precedence> sorted = precedence_of_sorted(graph)) return std::move(*sorted);
-  precedence found{.successors = group(graph.node_count(), [&](auto emit) { each_precedence(graph, emit); }),
-                   .order = {}};
+  precedence found = sorted_successors(graph);
+  if (found.successors.first.empty()) {
+    found.successors = group(graph.node_count(), [&](auto emit) { each_precedence(graph, emit); });
+  }
   found.order = kahn_order(found.successors);
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <flowpass/core/error.hpp>
@@ -17,7 +18,8 @@ template <fault What>
 
 template <int... Faults>
 constexpr void stop_at(fault what, std::integer_sequence<int, Faults...> /*all*/) {
-  ((what == static_cast<fault>(Faults) ? the_result_is_the_error<static_cast<fault>(Faults)>() : void()), ...);
+  if (std::is_constant_evaluated())
+    ((what == static_cast<fault>(Faults) ? the_result_is_the_error<static_cast<fault>(Faults)>() : void()), ...);
 }
 
 }  // namespace detail

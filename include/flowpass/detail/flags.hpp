@@ -26,7 +26,11 @@ class flags {
 /// A set of ids that is emptied in constant time.
 class marks {
  public:
-  constexpr void clear() { ++stamp_; }
+  constexpr void clear() {
+    if (++stamp_ != none) return;
+    stamps_.clear();
+    stamp_ = 1;
+  }
   [[nodiscard]] constexpr bool contains(id at) const { return at < stamps_.size() && stamps_[at] == stamp_; }
 
   /// True if `at` was not yet in the set.
@@ -38,8 +42,8 @@ class marks {
   }
 
  private:
-  std::vector<std::uint64_t> stamps_;
-  std::uint64_t stamp_ = 1;
+  std::vector<id> stamps_;
+  id stamp_ = 1;
 };
 
 }  // namespace flowpass::detail

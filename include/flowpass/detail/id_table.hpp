@@ -52,6 +52,11 @@ constexpr bool same_key(const Key& left, const Key& right) {
   }
 }
 
+struct table_slot {
+  id number = none;
+  id hash = 0;
+};
+
 /// Numbers distinct keys in the order in which they first arrive. Integers that arrive as 0, 1, 2... are not hashed.
 template <class Key>
 class id_table {
@@ -88,10 +93,7 @@ class id_table {
   struct entry {  // Wrapped so that a bool key does not make a vector<bool>.
     Key key;
   };
-  struct slot {
-    id number = none;
-    id hash = 0;
-  };
+  using slot = table_slot;
 
   static constexpr id short_hash(const Key& key) { return static_cast<id>(mix(mix(hash_of(key)))); }
 

@@ -62,10 +62,11 @@ constexpr std::vector<id> find_cycle(const adjacency& successors, const std::vec
     for (const id next : successors[node]) previous[next] = node;
   }
   for (id step = 0; step < successors.size(); ++step) start = previous[start];
-  std::vector<id> cycle{start};
-  for (id node = previous[start]; node != start; node = previous[node]) cycle.push_back(node);
-  std::reverse(cycle.begin(), cycle.end());
-  std::rotate(cycle.begin(), std::min_element(cycle.begin(), cycle.end()), cycle.end());
+  id least = start;
+  for (id node = previous[start]; node != start; node = previous[node]) least = std::min(least, node);
+  std::vector<id> cycle{least};
+  for (id node = previous[least]; node != least; node = previous[node]) cycle.push_back(node);
+  std::reverse(cycle.begin() + 1, cycle.end());
   return cycle;
 }
 

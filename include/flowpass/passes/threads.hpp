@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <future>
-#include <span>
 #include <thread>
 #include <vector>
 
@@ -17,15 +16,15 @@ struct threads {
 
 namespace detail {
 
-/// Runs the first job on this thread and each other on one of its own, and waits for them all.
-inline void run_on_threads(const sweep_kernel& kernel, std::span<const sweep_job> jobs) {
+/// Does what `run_in_turn` does, with each job but `first` on a thread of its own.
+inline void run_on_threads(const sweep_kernel& kernel, sweep_job first) {
   std::vector<std::future<void>> others;
-  others.reserve(jobs.size());
-  for (const sweep_job& job : jobs.subspan(1)) {
+  others.reserve(first.stride);
+  for (sweep_job job = first; ++job.first < job.stride;) {
     // With both policies, a job whose thread cannot be started is run by `get` instead.
     others.push_back(std::async(std::launch::async | std::launch::deferred, kernel.run, job));
   }
-  kernel.run(jobs.front());
+  kernel.run(first);
   for (std::future<void>& other : others) other.get();
 }
 

@@ -12,14 +12,7 @@ tensorflow_peers = static_library(
   override_options: ['optimization=2', 'b_sanitize=none'],
 )
 
-foreach name : ['reduction', 'passes']
-  program = executable(
-    name + '_benchmark',
-    name + '.cpp',
-    include_directories: include_directories('../..'),
-    dependencies: [flowpass_dep, tensorflow_dep, dependency('benchmark'), dependency('boost')],
-    link_with: tensorflow_peers,
-    override_options: ['optimization=2', 'b_ndebug=true', 'b_sanitize=none'],
-  )
-  benchmark('tensorflow_' + name, program, timeout: 1800, verbose: true)
-endforeach
+peers_dep = declare_dependency(compile_args: '-DFLOWPASS_WITH_TENSORFLOW', dependencies: tensorflow_dep, link_with: tensorflow_peers)
+
+program = executable('passes_benchmark', 'passes.cpp', dependencies: [benchmark_dep, peers_dep], override_options: plain_o2)
+benchmark('passes', program, env: warm_heap, timeout: 1800, verbose: true)

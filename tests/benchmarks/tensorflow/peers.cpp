@@ -119,7 +119,7 @@ tensorflow_reduction::tensorflow_reduction(const families::successor_lists& list
   TF_CHECK_OK(tensorflow::grappler::TopologicalSort(input_.get()));
 }
 
-double tensorflow_reduction::run() {
+double tensorflow_reduction::run(families::successor_lists& kept) const {
   GraphDef graph = *input_;
   tensorflow::grappler::DependencyOptimizer pass;
   pass.optimized_graph_ = &graph;
@@ -127,11 +127,11 @@ double tensorflow_reduction::run() {
   pass.BuildNodeToIdx();
   const double seconds = seconds_for([&] { TF_CHECK_OK(pass.TransitiveReduction()); });
 
-  kept_.assign(static_cast<std::size_t>(graph.node_size()), {});
+  kept.assign(static_cast<std::size_t>(graph.node_size()), {});
   for (const NodeDef& node : graph.node()) {
-    for (const std::string& input : node.input()) kept_[std::stoul(input.substr(1))].push_back(std::stoi(node.name()));
+    for (const std::string& input : node.input()) kept[std::stoul(input.substr(1))].push_back(std::stoi(node.name()));
   }
-  for (std::vector<int>& list : kept_) std::ranges::sort(list);
+  for (std::vector<int>& list : kept) std::ranges::sort(list);
   return seconds;
 }
 

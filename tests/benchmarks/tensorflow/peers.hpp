@@ -51,15 +51,12 @@ class tensorflow_reduction {
  public:
   explicit tensorflow_reduction(const families::successor_lists& lists);
 
-  /// Returns the seconds that the reduction alone took, with the graph already sorted and indexed.
-  double run();
-
-  /// What the last run kept, in sorted lists.
-  [[nodiscard]] const families::successor_lists& kept() const { return kept_; }
+  /// Returns the seconds that the reduction alone took, with the graph already sorted and indexed. `kept` gets the
+  /// edges that are left, in sorted lists.
+  double run(families::successor_lists& kept) const;
 
  private:
   std::shared_ptr<tensorflow::GraphDef> input_;
-  families::successor_lists kept_;
 };
 
 }  // namespace benchmarks

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <flowpass/detail/flags.hpp>
+#include <flowpass/detail/keyed_id.hpp>
 #include <flowpass/passes/optimize/outlet_table.hpp>
 #include <flowpass/passes/rewiring.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>
@@ -21,20 +22,19 @@ constexpr std::int64_t barrier_saving(std::size_t sources, std::size_t targets) 
 /// items. Lists are brought together by a digest, so two that share one by chance can split a set, but never join one.
 template <class Visit>
 constexpr void each_set_of_equal_lists(const adjacency& lists, const Visit& visit) {
-  std::vector<std::pair<std::uint64_t, id>> digests;
+  std::vector<keyed_id> digests;
   for (id key = 0; key < lists.size(); ++key) {
     if (lists[key].size() < 2) continue;
     std::uint64_t digest = 0;
     for (const id item : lists[key]) digest += mix(mix(std::uint64_t{item} + 1));
-    digests.emplace_back(digest, key);
+    digests.push_back({digest, key});
   }
-  std::sort(digests.begin(), digests.end());
+  sort_by_key(digests);
   std::vector<id> keys;
   for (std::size_t at = 0; at < digests.size();) {
-    const std::span<const id> list = lists[digests[at].second];
-    keys.assign(1, digests[at++].second);
-    while (at < digests.size() && std::ranges::equal(list, lists[digests[at].second]))
-      keys.push_back(digests[at++].second);
+    const std::span<const id> list = lists[digests[at].item];
+    keys.assign(1, digests[at++].item);
+    while (at < digests.size() && std::ranges::equal(list, lists[digests[at].item])) keys.push_back(digests[at++].item);
     if (keys.size() > 1) visit(std::span<const id>(keys));
   }
 }

@@ -52,7 +52,7 @@ class bypasser {
     const id value = data == inputs_.end() ? none : *data;
     if (value != none && identity_must_stay(node, graph().edges[value].source)) return;
     if (!propose(value)) return;
-    inputs_.insert(inputs_.end(), outputs_.begin(), outputs_.end());
+    for (const id edge : outputs_) inputs_.push_back(edge);
     if (wires_->transfers_gained(inputs_, proposal_) > 0) return;
     for (const id edge : inputs_) wires_->remove_edge(edge, reason::bypassed);
     for (const new_edge& edge : proposal_) wires_->add_edge(edge, reason::bypassed);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 #include <vector>
 
+#include <flowpass/detail/keyed_id.hpp>
 #include <flowpass/passes/rewiring.hpp>
 
 namespace flowpass::detail {
@@ -30,16 +30,23 @@ constexpr void gather(rewiring& wires, std::span<const id> edges) {
 
 constexpr void gather_transfers(rewiring& wires) {
   const topology& graph = wires.graph();
-  const auto from = [&](id edge) { return std::pair(wires.device(graph.edges[edge].source), edge); };
   std::vector<id> edges;
+  std::vector<keyed_id> by_device;
   for (id node = 0, nodes = graph.node_count(); node < nodes; ++node) {
     if (wires.degree_of(node).control_in < 2) continue;
     wires.list_inputs(node, edges);
-    std::erase_if(edges, [&](id edge) { return !may_be_gathered(wires, graph.edges[edge]); });
-    std::sort(edges.begin(), edges.end(), [&](id left, id right) { return from(left) < from(right); });
-    for (std::size_t first = 0, end = 0; first < edges.size(); first = end) {
-      while (end < edges.size() && from(edges[end]).first == from(edges[first]).first) ++end;
-      gather(wires, std::span<const id>(edges).subspan(first, end - first));
+    by_device.clear();
+    for (const id edge : edges) {
+      if (may_be_gathered(wires, graph.edges[edge]))
+        by_device.push_back({wires.device(graph.edges[edge].source), edge});
+    }
+    sort_by_key(by_device);
+    for (std::size_t at = 0; at < by_device.size();) {
+      edges.clear();
+      for (const auto device = by_device[at].key; at < by_device.size() && by_device[at].key == device; ++at) {
+        edges.push_back(by_device[at].item);
+      }
+      gather(wires, edges);
     }
   }
 }

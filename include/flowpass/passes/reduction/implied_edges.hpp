@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include <flowpass/detail/instruction_set.hpp>
@@ -13,8 +12,9 @@
 
 namespace flowpass::detail {
 
-constexpr void run_in_turn(const sweep_kernel& kernel, std::span<const sweep_job> jobs) {
-  for (const sweep_job& job : jobs) kernel.run(job);
+/// Runs `job`, and each like it whose `first` is greater.
+constexpr void run_in_turn(const sweep_kernel& kernel, sweep_job job) {
+  for (; job.first < job.stride; ++job.first) kernel.run(job);
 }
 
 /// How the edges are judged. Every choice gives the same verdicts.
@@ -25,7 +25,7 @@ struct reduction_method {
   /// The sweeps are split into at most this many jobs, and into no more than one for each `least_job_cost` steps.
   id max_jobs = 1;
   std::uint64_t least_job_cost = 1U << 18U;
-  void (*run_jobs)(const sweep_kernel&, std::span<const sweep_job>) = run_in_turn;
+  void (*run_jobs)(const sweep_kernel&, sweep_job) = run_in_turn;
 };
 
 /// Splits the sweeps of `plan` into jobs, and runs them.
@@ -37,10 +37,7 @@ constexpr void sweep(const ranked_dag& dag, const block_plan& plan, const reduct
   const std::uint64_t worthwhile =
       std::min<std::uint64_t>(sweep_cost(dag, plan) / method.least_job_cost, inputs.size());
   const auto count = static_cast<id>(std::clamp<std::uint64_t>(worthwhile, 1, method.max_jobs));
-  std::vector<sweep_job> jobs;
-  jobs.reserve(count);
-  for (id job = 0; job < count; ++job) jobs.push_back({&dag, plan.blocks, &inputs, verdicts.data(), job, count});
-  method.run_jobs(kernel, jobs);
+  method.run_jobs(kernel, {&dag, plan.blocks, &inputs, verdicts.data(), 0, count});
 }
 
 /// A verdict for each edge of `dag`: `implied` on a removable edge whose ends a longer path joins, or an edge that must

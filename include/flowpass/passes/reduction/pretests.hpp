@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/detail/scratch_array.hpp>
 #include <flowpass/passes/reduction/ranked_dag.hpp>
 
 namespace flowpass::detail {
@@ -13,7 +14,7 @@ namespace flowpass::detail {
 /// The forest in which each node hangs from the input that ends a longest path to it.
 class longest_path_forest {
  public:
-  constexpr explicit longest_path_forest(const ranked_dag& dag) : nodes_(dag.size(), entry{}) {
+  constexpr explicit longest_path_forest(const ranked_dag& dag) : nodes_(dag.size()) {
     for (id node = 0; node < dag.size(); ++node) adopt(node, dag.outputs(node));
     count_descendants();
     number_depth_first();
@@ -55,7 +56,7 @@ class longest_path_forest {
   }
 
   constexpr void count_descendants() {
-    for (id node = count_of(nodes_); node-- > 0;) {
+    for (id node = nodes_.size(); node-- > 0;) {
       if (nodes_[node].parent != none) nodes_[nodes_[node].parent].size += nodes_[node].size;
     }
   }
@@ -63,15 +64,16 @@ class longest_path_forest {
   constexpr void number_depth_first() {
     std::vector<id> next_child(nodes_.size(), 0);
     id next_root = 0;
-    for (id node = 0; entry & it : nodes_) {
+    for (id node = 0; node < nodes_.size(); ++node) {
+      entry& it = nodes_[node];
       id& next = it.parent == none ? next_root : next_child[it.parent];
       it.number = next;
       next += it.size;
-      next_child[node++] = it.number + 1;
+      next_child[node] = it.number + 1;
     }
   }
 
-  std::vector<entry> nodes_;
+  scratch_array<entry> nodes_;
 };
 
 /// Finds what one node reaches in two steps or more, if that takes few steps.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include <flowpass/analysis/precedence.hpp>
@@ -15,7 +16,7 @@ class spine {
   constexpr spine(const topology& graph, const precedence& flow)
       : joins_(flow.order.size(), none), leaves_(flow.order.size(), 0) {
     std::vector<id> previous = latest_inputs(graph, flow);
-    const std::vector<char> on_path = longest_walk(previous);
+    const std::vector<std::uint8_t> on_path = longest_walk(previous);
     for (id place = 1; const id node : flow.order) {
       id& before = previous[place++];
       if (on_path[before] == 0) before = previous[before];
@@ -50,19 +51,19 @@ class spine {
   }
 
   /// Marks the longest of the paths that always step back to `previous`.
-  static constexpr std::vector<char> longest_walk(const std::vector<id>& previous) {
+  static constexpr std::vector<std::uint8_t> longest_walk(const std::vector<id>& previous) {
     std::vector<id> length(previous.size(), 0);
     id end = 0;
     for (id place = 1; place < previous.size(); ++place) {
       length[place] = length[previous[place]] + 1;
       if (length[place] >= length[end]) end = place;
     }
-    std::vector<char> on_walk(previous.size(), 0);
+    std::vector<std::uint8_t> on_walk(previous.size(), 0);
     for (id place = end; place != 0; place = previous[place]) on_walk[place] = 1;
     return on_walk;
   }
 
-  constexpr void find_joins(const topology& graph, const precedence& flow, const std::vector<char>& on_path) {
+  constexpr void find_joins(const topology& graph, const precedence& flow, const std::vector<std::uint8_t>& on_path) {
     std::vector<id> through_node(flow.order.size(), none);  // Where a path that steps to the node joins.
     id* const through = through_node.data();
     for (id place = count_of(flow.order); place > 0; --place) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 #include <flowpass/detail/bit_row.hpp>
+#include <flowpass/detail/scratch_array.hpp>
 #include <flowpass/passes/reduction/blocks.hpp>
 #include <flowpass/passes/reduction/ranked_dag.hpp>
 
@@ -28,7 +28,7 @@ template <class Row>
 class sweeper {
  public:
   constexpr explicit sweeper(const sweep_job& job)
-      : job_(job), rows_(longest_sweep(job.blocks) + 2, Row{}), far_(std::min(strip, count_of(rows_)), Row{}) {}
+      : job_(job), rows_(longest_sweep(job.blocks) + 2), far_(std::min(strip, rows_.size())) {}
 
   [[gnu::always_inline]] constexpr void run() {
     for (id block = job_.first; block < job_.blocks.size(); block += job_.stride) {
@@ -39,7 +39,7 @@ class sweeper {
  private:
   static constexpr id strip = 128;
 
-  static constexpr std::size_t longest_sweep(std::span<const target_block> blocks) {
+  static constexpr id longest_sweep(std::span<const target_block> blocks) {
     id longest = 0;
     for (const target_block& it : blocks) longest = std::max(longest, it.last - it.horizon);
     return longest;
@@ -77,7 +77,7 @@ class sweeper {
   [[gnu::always_inline]] constexpr void finish_rows(id begin, id end) {
     Row* const rows = rows_.data();
     Row* const far = far_.data();
-    const id empty_row = count_of(rows_) - 1;
+    const id empty_row = rows_.size() - 1;
     const id last = last_;
     for (id node = end; node-- > begin;) {
       Row reached{};
@@ -102,9 +102,9 @@ class sweeper {
   }
 
   sweep_job job_;
-  id last_ = 0;            ///< Of the block.
-  std::vector<Row> rows_;  ///< By distance from `last_`. The first and the last stay empty.
-  std::vector<Row> far_;   ///< What each node of the strip reaches in two steps or more.
+  id last_ = 0;              ///< Of the block.
+  scratch_array<Row> rows_;  ///< By distance from `last_`. The first and the last stay empty.
+  scratch_array<Row> far_;   ///< What each node of the strip reaches in two steps or more.
 };
 
 }  // namespace flowpass::detail

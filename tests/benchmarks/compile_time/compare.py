@@ -1,0 +1,46 @@
+"""Times the compilation of the README's example beside that of the same job written with Boost.Graph.
+
+usage: compare.py COMPILER...
+Exits with 1 if the two programs print different things.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[2]
+SOURCES = (HERE / "first_graph_boost.cpp", ROOT / "examples" / "first_graph.cpp")
+REPETITIONS = 5
+
+
+def build_and_run(compiler: list[str], source: Path) -> tuple[float, bytes]:
+    """The seconds that building took, and what the program printed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        program = Path(scratch) / "program"
+        start = time.perf_counter()
+        subprocess.run([*compiler, "-std=c++20", f"-I{ROOT / 'include'}", source, "-o", program], check=True)
+        seconds = time.perf_counter() - start
+        return seconds, subprocess.run([program], check=True, capture_output=True).stdout
+
+
+def print_row(compiler: list[str], level: str) -> bool:
+    """False if the programs disagree. They take turns, so that other load falls on both."""
+    rounds = [[build_and_run([*compiler, level], source) for source in SOURCES] for _ in range(REPETITIONS)]
+    boost, ours = (min(seconds for seconds, _ in side) for side in zip(*rounds))
+    agree = len({output for runs in rounds for _, output in runs}) == 1
+    print(f"| `{level}` | {boost:.1f} s | {ours:.1f} s | {boost / ours:.2f}x | {'same' if agree else 'DIFFERENT'} |")
+    return agree
+
+
+def main(compiler: list[str]) -> int:
+    print("Compiling and linking the README's example:\n")
+    print("| Optimisation | Boost.Graph | flowpass | Ratio | Output |\n|---|---|---|---|---|")
+    agree = [print_row(compiler, level) for level in ("-O0", "-O2")]
+    return 0 if all(agree) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
