@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests the reduction kernels for ARM, where one is NEON, under QEMU, and the threads under ThreadSanitizer.
-# Needs Debian's g++, g++-aarch64-linux-gnu, qemu-user, catch2 and librange-v3-dev.
+# Needs Debian's g++, g++-aarch64-linux-gnu, qemu-user and catch2.
 set -euo pipefail
 cd "$(dirname "$0")"
 out=$(mktemp -d)

@@ -52,7 +52,7 @@ std::vector<int> implied_successors(const successor_lists& lists, int source) {
   return implied;
 }
 
-/// The families number their nodes at random, so the first ones are a fair sample.
+/// The families shuffle their nodes, so the first ones lie at every depth.
 bool agrees_on_sample(const successor_lists& lists, const edge_list& removed) {
   constexpr int sample = 32;
   successor_lists found(sample);
@@ -130,6 +130,7 @@ int main(int argc, char** argv) {
   large.push_back({"band", families::band(1'000'000)});
   large.push_back({"layered", families::layered(1'000'000)});
   large.push_back({"training", families::training(1'000'000)});
+  large.push_back({"towers", families::towers(1'000'000)});
   std::list<subject> worst;
   for (const int nodes : {50'000, 100'000, 200'000}) worst.push_back({"scattered", families::scattered(nodes)});
   for (const std::list<subject>* subjects : {&large, &worst}) {

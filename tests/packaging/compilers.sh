@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: compilers.sh NEW_GXX
+# usage: compilers.sh NEW_GXX TENSORFLOW_PREFIX
 # Checks that each header compiles alone, that two units link, that the core needs neither exceptions nor RTTI, and that
 # each compiler builds and runs every pass in C++20 and C++23.
 set -euo pipefail
@@ -9,10 +9,17 @@ trap 'rm -r "$scratch"' EXIT
 new_gxx=$1
 flags=(-Iinclude -Wall -Wextra -Wpedantic -Werror)
 
-# An adapter's headers need their libraries, and are compiled by its tests.
-headers() { find include/flowpass -name '*.hpp' -not -path '*/adapters/*' -printf 'flowpass/%P\n' | sort; }
+read -ra libraries < <(pkg-config --cflags libcgraph)
+libraries+=(-DONNX_NAMESPACE=onnx -DONNX_ML=1)
+tensorflow=(-DNDEBUG -isystem"$2"/{include,include/tensorflow/third_party,lib/python3.12/site-packages/tensorflow/include})
 
-headers | xargs -P "$(nproc)" -I{} g++ -std=c++20 "${flags[@]}" -fsyntax-only -include {} -x c++ /dev/null
+# list_headers FIND_TEST...
+list_headers() { find include/flowpass -name '*.hpp' "$@" -printf 'flowpass/%P\n' | sort; }
+headers() { list_headers -not -path '*/adapters/*'; }
+alone() { xargs -P "$(nproc)" -I{} g++ -std=c++20 "${flags[@]}" "$@" -fsyntax-only -include {} -x c++ /dev/null; }
+
+list_headers -not -path '*/tensorflow*' | alone "${libraries[@]}"
+list_headers -path '*/tensorflow*' | alone "${tensorflow[@]}"
 echo "ok each header alone"
 
 headers | sed 's/.*/#include <&>/' >"$scratch/all.cpp"

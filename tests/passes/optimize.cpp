@@ -1,5 +1,6 @@
 #include <flowpass/passes/optimize.hpp>
 
+#include "support/families.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -107,6 +108,26 @@ TEST_CASE("every value stays until an output is declared") {
   check_unchanged("a=pure(x); i=identity(a); b=pure(i)");
   check_unchanged("!unused=effect(); !fed=effect(^w); a=pure(fed)");
   check_becomes("a=pure(); g=noop(^a); b=pure(^g)", "a=pure(); b=pure(^a)");
+}
+
+TEST_CASE("bypasses that make room for each other need few rounds") {
+  const families::successor_lists lists = families::training(5000);
+  auto source = flowpass::detail::open(flowpass::make_graph<int>([&](auto& out) {
+                  for (int node = 0; const std::vector<int>& list : lists) {
+                    out.node(node, {.role = node % 1000 == 0 ? flowpass::role::ordinary : flowpass::role::noop});
+                    for (const int target : list) out.control(node, target);
+                    ++node;
+                  }
+                })).value();
+  auto where = flowpass::detail::ask_sites(source.plan, flowpass::unset{}, flowpass::unset{});
+  flowpass::detail::rewiring wires(source.graph(), where);
+  const flowpass::detail::noop_rules rules(source.graph());
+  int rounds = 0;
+  for (bool changed = true; changed; changed = wires.take_changed()) {
+    rules.sweep(wires, source.flow.order);
+    ++rounds;
+  }
+  CHECK(rounds <= 8);
 }
 
 TEST_CASE("many-to-many control edges go through one barrier") {

@@ -88,6 +88,7 @@ constexpr std::uint64_t never = 1'000'000;
 void check_every_method(const test_dag& dag) {
   const std::vector<edge_verdict> expected = naive_verdicts(dag);
   CHECK((verdicts_of_pass(dag, {.pretest_above = always}) == expected));
+  CHECK((verdicts_of_pass(dag, {.pretest_above = always, .least_spine_steps = 1}) == expected));
   CHECK((verdicts_of_pass(dag, {.pretest_above = never}) == expected));
   CHECK((verdicts_of_pass(dag, {.pretest_above = never, .max_jobs = 3, .least_job_cost = 1}) == expected));
   const ranked_dag input = ranked(dag);
@@ -176,6 +177,25 @@ TEST_CASE("every kernel agrees with a naive reduction on the benchmark families"
     CAPTURE(family.name);
     check_every_method(in_topological_order(family.make(family.benchmark_nodes / 9, 1)));
   }
+}
+
+TEST_CASE("spines settle nearly all implied edges of deep graphs that run side by side") {
+  const families::successor_lists lists = families::towers(50'002);
+  const std::size_t implied = flowpass::transitive_reduction(flowpass::from_successors(lists))->removed_edges().size();
+  auto source = flowpass::detail::open(flowpass::from_successors(lists)).value();
+  flowpass::detail::sift_by_spines(source.graph(), source.flow, reduction_method{}.least_spine_steps);
+  CHECK(source.plan.removed_edges().size() > implied * 9 / 10);
+  check_every_method(in_topological_order(families::towers(2002)));
+}
+
+TEST_CASE("a spine goes round a node that passes no deadness on") {
+  const auto graph = flowpass::make_graph<id>([](flowpass::describer<id>& out) {
+    for (id node = 0; node < 1000; ++node)
+      out.node(node, {.role = node % 100 == 50 ? flowpass::role::trigger : flowpass::role::ordinary});
+    for (const test_edge& edge : ladder(1000, 2).edges) out.control(edge.source, edge.target);
+  });
+  auto source = flowpass::detail::open(graph).value();
+  CHECK(flowpass::detail::walks(source.graph(), source.flow).steps_after(1) == 989);
 }
 
 TEST_CASE("a sweep stops where its block's removable edges do") {

@@ -104,6 +104,18 @@ TEST_CASE("each optimising pass keeps a graph's meaning") {
   });
 }
 
+TEST_CASE("reduction's short cuts for large graphs remove the same edges, on branches and loops too") {
+  test::for_random_nets([](const net& source) {
+    const index_graph graph(source);
+    for (const auto& start :
+         {value_of(graph, flowpass::validate(graph)), flowpass::plan<int>(partitioned(graph, graph))}) {
+      const auto expected = flowpass::detail::reduction_of(start, {.pretest_above = 1'000'000})->edits();
+      const auto found = flowpass::detail::reduction_of(start, {.pretest_above = 0, .least_spine_steps = 1})->edits();
+      require(found == expected, "the short cuts change the result");
+    }
+  });
+}
+
 TEST_CASE("optimize is idempotent, and keeps clusters acyclic") {
   test::for_random_nets([](const net& source) {
     const index_graph graph(source);

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-/// The five shapes of DAG that reduction is measured on. A seed gives the same graph with every standard library.
+/// The shapes of DAG that reduction is measured on. A seed gives the same graph with every standard library.
 namespace families {
 
 using successor_lists = std::vector<std::vector<int>>;
@@ -79,6 +79,21 @@ inline successor_lists training(int nodes, std::uint32_t seed = 1) {
     graph.join(node, nodes - 1);
   }
   return std::move(graph).finish();
+}
+
+/// Fifty `training` graphs side by side, with one node before them all and one after.
+inline successor_lists towers(int nodes, std::uint32_t seed = 1) {
+  constexpr int count = 50;
+  const int each = (nodes - 2) / count;
+  successor_lists lists(2);
+  for (int first = 2; first + each <= nodes; first += each) {
+    for (std::vector<int> list : training(each, seed++)) {
+      for (int& target : list) target += first;
+      lists[0].push_back(static_cast<int>(lists.size()));
+      lists.push_back(list.empty() ? std::vector{1} : std::move(list));
+    }
+  }
+  return lists;
 }
 
 /// No locality at all: an edge ends at any later node.

@@ -9,6 +9,9 @@
 
 namespace flowpass::detail {
 
+/// A dead input does not make these dead, so an edge into one passes on order but not deadness.
+constexpr bool ignores_dead_inputs(role r) { return r == role::merge || r == role::trigger || r == role::recv; }
+
 struct node_record {
   flowpass::role role = flowpass::role::ordinary;
   bool pure = false;

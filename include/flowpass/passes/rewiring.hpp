@@ -7,7 +7,7 @@
 
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/topology.hpp>
-#include <flowpass/passes/optimize/outlet_table.hpp>
+#include <flowpass/detail/outlet_table.hpp>
 
 namespace flowpass::detail {
 

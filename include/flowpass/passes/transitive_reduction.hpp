@@ -59,9 +59,10 @@ constexpr bool needs_spine(const precedence& flow, const ranking& ranked, const 
   return false;
 }
 
-constexpr sifted_edges first_sift(topology& graph, const precedence& flow, bool with_spine) {
+constexpr sifted_edges first_sift(topology& graph, const precedence& flow, bool with_spine,
+                                  const reduction_method& method) {
   if (!with_spine) return unsifted(graph);
-  return sift(graph, spine(graph, flow).bypass_test());
+  return sift_by_spines(graph, flow, method.least_spine_steps);
 }
 
 /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
@@ -69,7 +70,7 @@ constexpr bool reduce_strict(topology& graph, const precedence& flow, const rank
                              const reduction_method& method) {
   const bool with_spine = needs_spine(flow, ranked, method);
   if (!with_spine && flow.plain && is_all_ordinary(graph)) return reduce_plain(graph, flow, ranked, method);
-  sifted_edges strict = first_sift(graph, flow, with_spine);
+  sifted_edges strict = first_sift(graph, flow, with_spine, method);
   if (may_ignore_dead_inputs(graph)) {
     std::erase_if(strict.left, [&](id edge) { return ignores_dead_inputs(graph.role_of(graph.edges[edge].target)); });
   }

@@ -1,6 +1,5 @@
 // Times whole passes on GraphDefs beside TensorFlow's own, and prints the ratios. Exits with 1 if a pass fails, if
-// TensorFlow cannot import our result, if the two results have different effects, or if we leave more control edges
-// than TensorFlow's optimiser.
+// TensorFlow cannot import our result, or if the two results disagree.
 
 #include <algorithm>
 #include <array>
@@ -52,16 +51,24 @@ outcome split(GraphDef step) {
   return made;
 }
 
+using benchmarks::summary;
+
+bool no_more_edges(const summary& ours, const summary& theirs) { return ours.control_edges <= theirs.control_edges; }
+bool same_clusters(const summary& ours, const summary& theirs) { return ours.clustered == theirs.clustered; }
+bool same_transfers(const summary& ours, const summary& theirs) {
+  return ours.parts == theirs.parts && ours.sends == theirs.sends;
+}
+
 struct pass {
   const char* name;
   outcome (*ours)(GraphDef);
   outcome (*theirs)(GraphDef);
-  bool removes_edges = false;
+  bool (*agree)(const summary&, const summary&);  ///< Besides having the same effects.
 };
 
-constexpr std::array passes{pass{"optimize", in_place<tf::optimize>, benchmarks::tensorflow_optimize, true},
-                            pass{"decluster", in_place<tf::decluster>, benchmarks::tensorflow_decluster},
-                            pass{"partition", split, benchmarks::tensorflow_partition}};
+constexpr std::array passes{pass{"optimize", in_place<tf::optimize>, benchmarks::tensorflow_optimize, no_more_edges},
+                            pass{"decluster", in_place<tf::decluster>, benchmarks::tensorflow_decluster, same_clusters},
+                            pass{"partition", split, benchmarks::tensorflow_partition, same_transfers}};
 constexpr std::array models{"mobilenet", "resnet50", "densenet201", "mobilenet_v2_cond", "transformer24"};
 
 /// One pass on one model.
@@ -93,8 +100,7 @@ bool print_row(const contest& it, const benchmarks::ratio_reporter& times) {
   const outcome made = it.what.ours(*it.step);
   const benchmarks::summary result = benchmarks::summarize(made.graphs);
   const bool agree = std::ranges::all_of(made.graphs, [](const auto& g) { return test::import_error(g).empty(); }) &&
-                     result.effects == it.their_result.effects &&
-                     (!it.what.removes_edges || result.control_edges <= it.their_result.control_edges);
+                     result.effects == it.their_result.effects && it.what.agree(result, it.their_result);
   std::cout << "| " << it.what.name << " | " << it.model << " | " << *theirs << " ms | " << *ours << " ms | "
             << *theirs / *ours << "x | " << it.their_pass_ms << " ms | " << it.their_pass_ms / *ours << "x | "
             << it.their_result.control_edges << " | " << result.control_edges << " | " << (agree ? "agree" : "DISAGREE")

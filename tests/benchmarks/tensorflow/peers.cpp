@@ -96,9 +96,14 @@ outcome tensorflow_partition(GraphDef step) {
 summary summarize(const std::vector<GraphDef>& graphs) {
   const std::vector<std::string> fetched = fetches();
   summary found;
+  found.parts = graphs.size();
   for (const GraphDef& graph : graphs) {
     for (const NodeDef& node : graph.node()) {
       for (const std::string& input : node.input()) found.control_edges += input.starts_with('^') ? 1 : 0;
+      found.sends += node.op().ends_with("Send") ? 1 : 0;
+      if (const auto cluster = node.attr().find("_XlaCluster"); cluster != node.attr().end()) {
+        found.clustered.insert(absl::StrCat(node.name(), " ", cluster->second.s()));
+      }
       if (!only_changes_state(node) && std::ranges::count(fetched, node.name()) == 0) continue;
       found.effects.insert(absl::StrCat(node.name(), " ", node.op(), " ", node.device()));
     }

@@ -41,6 +41,9 @@ outcome tensorflow_partition(tensorflow::GraphDef step);
 /// What two results of one pass are compared by.
 struct summary {
   std::size_t control_edges = 0;
+  std::size_t parts = 0;
+  std::size_t sends = 0;
+  std::set<std::string> clustered;  ///< The name and cluster of each node that is in one.
   std::set<std::string> effects;  ///< The name, op and device of each fetch, and of each node that only changes state.
 };
 

@@ -7,9 +7,8 @@
 
 #include <flowpass/detail/flags.hpp>
 #include <flowpass/detail/keyed_id.hpp>
-#include <flowpass/passes/optimize/outlet_table.hpp>
+#include <flowpass/detail/outlet_table.hpp>
 #include <flowpass/passes/rewiring.hpp>
-#include <flowpass/passes/transitive_reduction.hpp>
 
 namespace flowpass::detail {
 

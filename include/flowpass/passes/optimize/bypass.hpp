@@ -17,22 +17,22 @@ class bypasser {
       : wires_(&wires), variables_(&variables), values_may_go_(values_may_go) {}
 
   /// Nodes with few edges go first. In a fixed order, a chain of noops would hand an ever longer list of edges along.
+  /// A bypass can make room for one next to it, so the neighbours wait again.
   constexpr void run(const std::vector<id>& order) {
-    std::vector<id> waiting;
-    for (const id node : order) {
-      if (is_candidate(node)) waiting.push_back(node);
-    }
-    for (std::size_t limit = 8; !waiting.empty(); limit *= 2) {
+    for (const id node : order) enqueue(node);
+    for (std::size_t limit = 8; !waiting_.empty(); limit *= 2) {
       std::vector<id> deferred;
-      for (const id node : waiting) {
+      for (std::size_t at = 0; at < waiting_.size(); ++at) {  // NOLINT(modernize-loop-convert): it grows.
+        const id node = waiting_[at];
         const degree edges = wires_->degree_of(node);
         if (edges.in() + edges.out() > limit) {
           deferred.push_back(node);
         } else {
+          is_waiting_.set(node, false);
           try_bypass(node);
         }
       }
-      waiting = std::move(deferred);
+      waiting_ = std::move(deferred);
     }
   }
 
@@ -43,6 +43,12 @@ class bypasser {
     const node_record& it = graph().nodes[node];
     const bool forwards = it.role == role::noop || (it.role == role::identity && values_may_go_);
     return forwards && graph().live(node) && !it.keep && wires_->degree_of(node).kept == 0;
+  }
+
+  constexpr void enqueue(id node) {
+    if (is_waiting_[node] || !is_candidate(node)) return;
+    is_waiting_.set(node);
+    waiting_.push_back(node);
   }
 
   constexpr void try_bypass(id node) {
@@ -57,6 +63,10 @@ class bypasser {
     for (const id edge : inputs_) wires_->remove_edge(edge, reason::bypassed);
     for (const new_edge& edge : proposal_) wires_->add_edge(edge, reason::bypassed);
     wires_->remove_node(node, reason::bypassed);
+    for (const id edge : inputs_) {
+      enqueue(graph().edges[edge].source);
+      enqueue(graph().edges[edge].target);
+    }
   }
 
   [[nodiscard]] constexpr bool identity_must_stay(id node, id source) const {
@@ -113,6 +123,8 @@ class bypasser {
   rewiring* wires_;
   const flags* variables_;
   bool values_may_go_;
+  std::vector<id> waiting_;
+  flags is_waiting_;
   std::vector<id> inputs_;
   std::vector<id> outputs_;
   std::vector<id> controllers_;

@@ -22,6 +22,8 @@ struct reduction_method {
   instruction_set instructions = best_instruction_set();
   /// The pre-tests are run if the sweeps would cost more than this many passes over the whole graph.
   std::uint64_t pretest_above = 16;
+  /// Short searches see to the edges beside a shorter walk than this.
+  id least_spine_steps = 128;
   /// The sweeps are split into at most this many jobs, and into no more than one for each `least_job_cost` steps.
   id max_jobs = 1;
   std::uint64_t least_job_cost = 1U << 18U;

@@ -7,9 +7,6 @@
 
 namespace flowpass::detail {
 
-/// A dead input does not make these dead, so an edge into one passes on order but not deadness.
-constexpr bool ignores_dead_inputs(role r) { return r == role::merge || r == role::trigger || r == role::recv; }
-
 constexpr bool may_ignore_dead_inputs(const topology& graph) {
   return graph.may_have(role::merge) || graph.may_have(role::trigger) || graph.may_have(role::recv);
 }

@@ -1,71 +1,49 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include <flowpass/analysis/precedence.hpp>
-#include <flowpass/passes/reduction/ranking.hpp>
+#include <flowpass/detail/flags.hpp>
+#include <flowpass/passes/reduction/sift.hpp>
+#include <flowpass/passes/reduction/walks.hpp>
 
 namespace flowpass::detail {
 
-/// One long path, with the first place where each node can join it and a late place from which it reaches each node.
+/// Some long walks, with the first place where each node can join one and a late place from which one reaches the node.
 /// It takes linear time, and in a deep graph it proves most implied edges to be so.
-/// A place is one more than a position in the topological order, and 0 is no place.
-class spine {
+class spines {
  public:
-  constexpr spine(const topology& graph, const precedence& flow)
-      : joins_(flow.order.size(), none), leaves_(flow.order.size(), 0) {
-    std::vector<id> previous = latest_inputs(graph, flow);
-    const std::vector<std::uint8_t> on_path = longest_walk(previous);
+  /// The longest walk, and each other that has `least_steps`. More spines reach more nodes, but can hide each other.
+  constexpr spines(const topology& graph, const precedence& flow, const walks& all, id least_steps = none)
+      : walks_(&all),
+        several_(least_steps != none),
+        on_spine_(count_of(flow.order) + 1),
+        joins_(flow.order.size(), none),
+        leaves_(zeros(flow.order.size())) {
+    std::vector<id> nearest = zeros(flow.order.size() + 1);  // The last place on a spine, at or above each place.
     for (id place = 1; const id node : flow.order) {
-      id& before = previous[place++];
-      if (on_path[before] == 0) before = previous[before];
-      leaves_[node] = before;
+      const id above = all.previous(place);
+      const bool is_long = all.walk_of(place) == all.longest() || all.steps_after(place) >= least_steps;
+      on_spine_.set(place, all.is_start(place) ? is_long : on_spine_[above]);
+      leaves_[node] = nearest[above];
+      nearest[place] = on_spine_[place] ? place : nearest[above];
+      ++place;
     }
-    find_joins(graph, flow, on_path);
+    find_joins(graph, flow);
   }
 
-  /// A function of two nodes, which refers to the spine. True proves that a path of two edges or more joins them, and
-  /// passes deadness on.
-  [[nodiscard]] constexpr auto bypass_test() const {
-    return [joins = joins_.data(), leaves = leaves_.data()](id source, id target) {
-      return joins[source] <= leaves[target];
-    };
+  /// Drops each control edge whose source joins a spine no later than its target leaves it: that makes a path of two
+  /// edges or more, which passes deadness on.
+  constexpr sifted_edges sift(topology& graph) const {
+    return detail::sift(graph, [joins = joins_.data(), leaves = leaves_.data(), several = several_, all = walks_](
+                                   id source, id target) {
+      return joins[source] <= leaves[target] &&
+             (!several || all->walk_of(joins[source]) == all->walk_of(leaves[target]));
+    });
   }
 
  private:
-  /// For each place, the last one from which a path can step to it. In a breadth-first order that ends a longest path.
-  static constexpr std::vector<id> latest_inputs(const topology& graph, const precedence& flow) {
-    std::vector<id> previous(flow.order.size() + 1, 0);
-    std::vector<id> of_node(flow.order.size(), 0);
-    id* const latest = of_node.data();
-    for (id place = 0; const id node : flow.order) {
-      prefetch_list(flow.successors, flow.order, place + lookahead);
-      ++place;
-      const role r = quick_role(graph, node);
-      if (!ignores_dead_inputs(r)) previous[place] = latest[node];
-      if (ends_paths(r)) continue;
-      for (const id successor : flow.successors[node]) latest[successor] = place;
-    }
-    return previous;
-  }
-
-  /// Marks the longest of the paths that always step back to `previous`.
-  static constexpr std::vector<std::uint8_t> longest_walk(const std::vector<id>& previous) {
-    std::vector<id> length(previous.size(), 0);
-    id end = 0;
-    for (id place = 1; place < previous.size(); ++place) {
-      length[place] = length[previous[place]] + 1;
-      if (length[place] >= length[end]) end = place;
-    }
-    std::vector<std::uint8_t> on_walk(previous.size(), 0);
-    for (id place = end; place != 0; place = previous[place]) on_walk[place] = 1;
-    return on_walk;
-  }
-
-  constexpr void find_joins(const topology& graph, const precedence& flow, const std::vector<std::uint8_t>& on_path) {
-    std::vector<id> through_node(flow.order.size(), none);  // Where a path that steps to the node joins.
-    id* const through = through_node.data();
+  constexpr void find_joins(const topology& graph, const precedence& flow) {
+    std::vector<id> through(flow.order.size(), none);  // Where a path that steps to the node joins.
     for (id place = count_of(flow.order); place > 0; --place) {
       prefetch_list(flow.successors, flow.order, place - lookahead);
       const id node = flow.order[place - 1];
@@ -73,12 +51,25 @@ class spine {
       for (const id successor : flow.successors[node]) first = through[successor] < first ? through[successor] : first;
       joins_[node] = first;
       const role r = quick_role(graph, node);
-      if (!ignores_dead_inputs(r) && !ends_paths(r)) through[node] = on_path[place] != 0 ? place : first;
+      if (!ignores_dead_inputs(r) && !ends_paths(r)) through[node] = on_spine_[place] ? place : first;
     }
   }
 
-  std::vector<id> joins_;   ///< The first place on the path that each node reaches, or `none`.
-  std::vector<id> leaves_;  ///< A place on the path that reaches each node, or 0.
+  const walks* walks_;
+  bool several_;
+  flags on_spine_;          ///< For each place.
+  std::vector<id> joins_;   ///< For each node, the first place on a spine that it reaches, or `none`.
+  std::vector<id> leaves_;  ///< For each node, a place on a spine that reaches it, or 0.
 };
+
+/// Sifts by the longest walk, and then, where long ones run side by side, by each of those.
+constexpr sifted_edges sift_by_spines(topology& graph, const precedence& flow, id least_steps) {
+  const walks all(graph, flow);
+  sifted_edges first = spines(graph, flow, all).sift(graph);
+  if (all.count_with(least_steps) < 2) return first;
+  sifted_edges second = spines(graph, flow, all, least_steps).sift(graph);
+  second.dropped = second.dropped || first.dropped;
+  return second;
+}
 
 }  // namespace flowpass::detail
