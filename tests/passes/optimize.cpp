@@ -1,3 +1,4 @@
+#include <flowpass/core/adaptors.hpp>
 #include <flowpass/passes/optimize.hpp>
 
 #include "support/families.hpp"
