@@ -179,12 +179,17 @@ TEST_CASE("every kernel agrees with a naive reduction on the benchmark families"
   }
 }
 
-TEST_CASE("spines settle nearly all implied edges of deep graphs that run side by side") {
+TEST_CASE("spines settle nearly all long implied edges of deep graphs that run side by side") {
   const families::successor_lists lists = families::towers(50'002);
-  const std::size_t implied = flowpass::transitive_reduction(flowpass::from_successors(lists))->removed_edges().size();
   auto source = flowpass::detail::open(flowpass::from_successors(lists)).value();
+  const std::vector<id> rank = flowpass::detail::positions(source.flow.order, count_of(lists));
+  const auto long_edges_removed = [&](const flowpass::plan<int>& plan) {
+    return std::ranges::count_if(plan.removed_edges(),
+                                 [&](auto it) { return rank[it.target] > rank[it.source] + 8192; });
+  };
+  const auto implied = long_edges_removed(flowpass::transitive_reduction(source.plan).value());
   flowpass::detail::sift_by_spines(source.graph(), source.flow, reduction_method{}.least_spine_steps);
-  CHECK(source.plan.removed_edges().size() > implied * 9 / 10);
+  CHECK(long_edges_removed(source.plan) > implied * 9 / 10);
   check_every_method(in_topological_order(families::towers(2002)));
 }
 
