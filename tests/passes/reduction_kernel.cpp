@@ -184,8 +184,9 @@ TEST_CASE("spines settle nearly all long implied edges of deep graphs that run s
   auto source = flowpass::detail::open(flowpass::from_successors(lists)).value();
   const std::vector<id> rank = flowpass::detail::positions(source.flow.order, count_of(lists));
   const auto long_edges_removed = [&](const flowpass::plan<int>& plan) {
+    // The common source joins only one spine, and its edges are left to the forest.
     return std::ranges::count_if(plan.removed_edges(),
-                                 [&](auto it) { return rank[it.target] > rank[it.source] + 8192; });
+                                 [&](auto it) { return it.source != 0 && rank[it.target] > rank[it.source] + 8192; });
   };
   const auto implied = long_edges_removed(flowpass::transitive_reduction(source.plan).value());
   flowpass::detail::sift_by_spines(source.graph(), source.flow, reduction_method{}.least_spine_steps);
