@@ -21,7 +21,7 @@ struct lists_of {
   }
 
   /// True if the lists are too many for the processor's nearer caches, so that `prefetch` is worth its cost.
-  [[nodiscard]] constexpr bool is_large() const { return !std::is_constant_evaluated() && first.size() > 100'000; }
+  [[nodiscard]] constexpr bool is_large() const { return first.size() > 100'000 && !std::is_constant_evaluated(); }
 
   /// Asks for the list of `key` to be fetched. Requires `is_large()`.
   [[gnu::always_inline]] void prefetch([[maybe_unused]] id key) const {

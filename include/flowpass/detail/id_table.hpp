@@ -39,7 +39,9 @@ constexpr std::uint64_t hash_of(const Key& key) {
     return hash;
   } else {
     // The compiler can run neither std::hash nor arithmetic on an address, so it searches the table instead.
-    return std::is_constant_evaluated() ? 0 : std::hash<Key>{}(key);
+    // It must still read the key: g++ 15 would otherwise use this answer for a `const` variable at run time too.
+    if (std::is_constant_evaluated()) return key == Key(key) ? 0 : 1;
+    return std::hash<Key>{}(key);
   }
 }
 
