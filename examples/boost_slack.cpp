@@ -6,6 +6,8 @@
 #include <flowpass/adapters/boost_graph.hpp>
 #include <flowpass/flowpass.hpp>
 
+namespace {
+
 // [slack]
 struct task {
   std::string name;
@@ -24,6 +26,8 @@ bool trim_and_report(workflow& jobs) {
   return flowpass::apply(lean, view);
 }
 // [slack]
+
+}  // namespace
 
 int main() {
   workflow jobs;

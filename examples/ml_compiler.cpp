@@ -10,6 +10,8 @@
 #include <flowpass/flowpass.hpp>
 #include <flowpass/io/messages.hpp>
 
+namespace {
+
 // [ir]
 struct instr {
   std::string opcode;
@@ -60,6 +62,8 @@ program two_towers() {
   code.push_back({"return", {&code.emplace_back(instr{"dot", towers, 1e4})}});
   return code;
 }
+
+}  // namespace
 
 int main() {
   const program code = two_towers();

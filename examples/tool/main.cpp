@@ -36,8 +36,8 @@ CLI::Option* add_path(CLI::App& to, const char* flag, std::optional<std::string>
 
 /// A flag that takes a `Number` of which `allowed` holds. It is read as decimal, so 010 is ten.
 template <class Number, class Field>
-CLI::Option* add_number(CLI::App& to, const char* flag, Field& field, const char* purpose, std::string wanted,
-                        std::function<bool(Number)> allowed) {
+CLI::Option* add_number(CLI::App& to, const char* flag, Field& field, const char* purpose, const std::string& wanted,
+                        const std::function<bool(Number)>& allowed) {
   const auto set = [=, &field](const std::string& text) {
     Number given{};
     const char* const end = text.data() + text.size();
@@ -59,6 +59,7 @@ template <class Choice>
 void add_choice(CLI::App& to, const char* flag, Choice& field, const std::map<std::string, Choice>& choices,
                 const char* purpose) {
   std::vector<std::string> names;
+  names.reserve(choices.size());
   for (const auto& [name, choice] : choices) names.push_back(name);
   to.add_option_function<std::string>(
         flag, [&field, choices](const std::string& name) { field = choices.at(name); }, purpose)

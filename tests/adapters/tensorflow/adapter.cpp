@@ -95,6 +95,8 @@ int differences(const test::training_run& left, const test::training_run& right)
       std::ranges::count_if(left.variables, [&](const auto& it) { return right.variables.at(it.first) != it.second; }));
 }
 
+// In a function that calls `tf::partition`, clang-tidy 19 sees no writes.
+// NOLINTBEGIN(misc-const-correctness,performance-unnecessary-value-param)
 // [compile]
 absl::StatusOr<tf::device_graphs> compile(tensorflow::GraphDef graph, const tf::endpoints& ends) {
   if (absl::Status status = tf::optimize(graph, ends); !status.ok()) return status;
@@ -102,6 +104,7 @@ absl::StatusOr<tf::device_graphs> compile(tensorflow::GraphDef graph, const tf::
   return tf::partition(std::move(graph), ends);
 }
 // [compile]
+// NOLINTEND(misc-const-correctness,performance-unnecessary-value-param)
 
 }  // namespace
 
@@ -280,6 +283,7 @@ TEST_CASE("a reference variable is read beside itself, once its reader is ready"
 }
 
 TEST_CASE("each part has the functions that it reaches") {
+  // NOLINTNEXTLINE(misc-const-correctness): its library is written below.
   GraphDef graph = graph_of({node("a by_op"), node("b NoOp @/cpu:1", R"(
       attr { key: '_one' value { func { name: 'by_attr' attr { key: 'f' value { func { name: 'nested' } } } } } }
       attr { key: '_many' value { list { func { name: 'by_list' } } } })")});

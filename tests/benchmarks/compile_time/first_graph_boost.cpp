@@ -30,7 +30,7 @@ digraph digraph_of(const std::vector<op>& ops) {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): Boost.Graph throws only on a cycle.
   const std::vector<op> ops{{false, {}, {}}, {false, {0}, {}}, {false, {0}, {}}, {true, {1}, {0}}};
   const digraph graph = digraph_of(ops);
 

@@ -42,6 +42,8 @@ outcome in_place(GraphDef step) {
   return made;
 }
 
+// In a function that calls `tf::partition`, clang-tidy 19 sees no writes.
+// NOLINTBEGIN(misc-const-correctness,performance-unnecessary-value-param)
 outcome split(GraphDef step) {
   const tf::endpoints ends = endpoints_of(step);
   absl::StatusOr<tf::device_graphs> parts;
@@ -50,6 +52,7 @@ outcome split(GraphDef step) {
   for (auto& [device, part] : parts.value()) made.graphs.push_back(std::move(part));
   return made;
 }
+// NOLINTEND(misc-const-correctness,performance-unnecessary-value-param)
 
 using benchmarks::summary;
 

@@ -10,7 +10,7 @@
 #include "support/families.hpp"
 
 namespace tensorflow {
-class GraphDef;
+class GraphDef;  // NOLINT(readability-identifier-naming)
 }
 
 /// TensorFlow's own passes, behind a header that is quick to compile. Any error ends the program with its message.
