@@ -101,7 +101,7 @@ class describer {
     }
   }
 
-  constexpr void add_edge(const Node& source, const Node& target, detail::edge_kind kind) {
+  [[gnu::always_inline]] constexpr void add_edge(const Node& source, const Node& target, detail::edge_kind kind) {
     const detail::id from = end_of(source, false);
     const detail::id to = end_of(target, true);
     // Built in place: copying a record that was just written field by field stalls the processor.

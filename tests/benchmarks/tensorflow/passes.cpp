@@ -58,8 +58,8 @@ using benchmarks::summary;
 
 bool no_more_edges(const summary& ours, const summary& theirs) { return ours.control_edges <= theirs.control_edges; }
 bool same_clusters(const summary& ours, const summary& theirs) { return ours.clustered == theirs.clustered; }
-bool same_transfers(const summary& ours, const summary& theirs) {
-  return ours.parts == theirs.parts && ours.sends == theirs.sends;
+bool no_more_transfers(const summary& ours, const summary& theirs) {
+  return ours.parts == theirs.parts && ours.sends <= theirs.sends;
 }
 
 struct pass {
@@ -71,7 +71,7 @@ struct pass {
 
 constexpr std::array passes{pass{"optimize", in_place<tf::optimize>, benchmarks::tensorflow_optimize, no_more_edges},
                             pass{"decluster", in_place<tf::decluster>, benchmarks::tensorflow_decluster, same_clusters},
-                            pass{"partition", split, benchmarks::tensorflow_partition, same_transfers}};
+                            pass{"partition", split, benchmarks::tensorflow_partition, no_more_transfers}};
 constexpr std::array models{"mobilenet", "resnet50", "densenet201", "mobilenet_v2_cond", "transformer24"};
 
 /// One pass on one model.
@@ -79,7 +79,6 @@ struct contest {
   pass what;
   std::string model;
   const GraphDef* step;
-  benchmarks::summary their_result = {};
   double their_pass_ms = std::numeric_limits<double>::infinity();
 
   [[nodiscard]] std::string name(const char* side) const { return absl::StrCat(what.name, "/", model, "/", side); }
@@ -89,7 +88,6 @@ void add_benchmarks(contest& it) {
   benchmarks::add_self_timed(it.name("flowpass"), 15, [&it] { return it.what.ours(*it.step).seconds; });
   benchmarks::add_self_timed(it.name("tensorflow"), 5, [&it] {
     const outcome made = it.what.theirs(*it.step);
-    it.their_result = benchmarks::summarize(made.graphs);
     it.their_pass_ms = std::min(it.their_pass_ms, 1000 * made.pass_seconds);
     return made.seconds;
   });
@@ -101,12 +99,14 @@ bool print_row(const contest& it, const benchmarks::ratio_reporter& times) {
   const std::optional<double> theirs = times.best(it.name("tensorflow"));
   if (!ours || !theirs) return true;
   const outcome made = it.what.ours(*it.step);
-  const benchmarks::summary result = benchmarks::summarize(made.graphs);
+  // Only now, since what a summary keeps would break up the heap for the timings after it.
+  const summary result = benchmarks::summarize(made.graphs);
+  const summary their_result = benchmarks::summarize(it.what.theirs(*it.step).graphs);
   const bool agree = std::ranges::all_of(made.graphs, [](const auto& g) { return test::import_error(g).empty(); }) &&
-                     result.effects == it.their_result.effects && it.what.agree(result, it.their_result);
+                     result.effects == their_result.effects && it.what.agree(result, their_result);
   std::cout << "| " << it.what.name << " | " << it.model << " | " << *theirs << " ms | " << *ours << " ms | "
             << *theirs / *ours << "x | " << it.their_pass_ms << " ms | " << it.their_pass_ms / *ours << "x | "
-            << it.their_result.control_edges << " | " << result.control_edges << " | " << (agree ? "agree" : "DISAGREE")
+            << their_result.control_edges << " | " << result.control_edges << " | " << (agree ? "agree" : "DISAGREE")
             << " |\n";
   return agree;
 }

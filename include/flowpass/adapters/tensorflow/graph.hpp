@@ -154,15 +154,11 @@ class graph {
       if (!by_name_.emplace(it.name(), size()).second) return detail::bad_node(it, "has the name of another node");
       const absl::StatusOr<int> number = signatures_.number_of(it);
       if (!number.ok()) return number.status();
-      const auto [spelling, is_new] = spellings.try_emplace(it.device(), static_cast<unsigned>(devices_.size()));
-      if (is_new) {
-        const std::optional<tf::device> parsed = detail::parse_device(it.device());
-        if (!parsed) return detail::bad_node(it, "has the malformed device '", it.device(), "'");
-        devices_.push_back(*parsed);
-      }
+      const std::optional<unsigned> device = number_device(it.device(), spellings);
+      if (!device) return detail::bad_node(it, "has the malformed device '", it.device(), "'");
       nodes_.push_back({.name = it.name(),
                         .signature = *number,
-                        .device = spelling->second,
+                        .device = *device,
                         .first_input = edges,
                         .input_count = static_cast<std::size_t>(it.input_size())});
       read_marks(it, nodes_.back());
@@ -170,6 +166,18 @@ class graph {
     }
     inputs_.reserve(edges);
     return absl::OkStatus();
+  }
+
+  /// The device of the next node, or nothing if it is malformed. It is mostly that of the node before.
+  std::optional<unsigned> number_device(const std::string& text,
+                                        absl::flat_hash_map<std::string_view, unsigned>& known) {
+    if (!nodes_.empty() && node(size() - 1).device() == text) return nodes_.back().device;
+    const auto [spelling, is_new] = known.try_emplace(text, static_cast<unsigned>(devices_.size()));
+    if (!is_new) return spelling->second;
+    const std::optional<tf::device> parsed = detail::parse_device(text);
+    if (!parsed) return {};
+    devices_.push_back(*parsed);
+    return spelling->second;
   }
 
   /// A node has few attributes, so one walk is quicker than three look-ups.

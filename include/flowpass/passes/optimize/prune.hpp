@@ -15,17 +15,16 @@ constexpr bool has_own_deadness(role r) { return r == role::switch_ || r == role
 constexpr bool declares_outputs(const topology& graph) {
   flags waits;
   flags read;
-  bool reads = false;
-  each_edge(graph, [&](id /*edge*/, const edge_record& it) {
+  for (const edge_record& it : graph.edges) {
+    if (!it.live()) continue;
+    if (it.is_data() && graph.nodes[it.target].keep) return true;
     if (it.is_data() && graph.nodes[it.source].keep) read.set(it.source);
-    if (!graph.nodes[it.target].keep) return;
-    waits.set(it.target);
-    reads = reads || it.is_data();
-  });
-  for (id node = 0; node < graph.node_count() && !reads; ++node) {
+    if (graph.nodes[it.target].keep) waits.set(it.target);
+  }
+  for (id node = 0; node < graph.node_count(); ++node) {
     if (waits[node] && !read[node]) return true;
   }
-  return reads;
+  return false;
 }
 
 /// Removes what nothing needs, and turns into noops the nodes whose value nothing needs.
