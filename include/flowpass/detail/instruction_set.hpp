@@ -22,6 +22,7 @@ inline bool is_available(instruction_set set) {
   return set == instruction_set::portable;
 }
 
+/// As the initialiser of a `const` or static variable, this gives `portable` at run time too.
 constexpr instruction_set best_instruction_set() {
   if (std::is_constant_evaluated()) return instruction_set::portable;
   for (const instruction_set set : {instruction_set::avx512, instruction_set::avx2, instruction_set::vector128}) {

@@ -51,6 +51,12 @@ class bypasser {
     waiting_.push_back(node);
   }
 
+  /// A hub waits for the next round, since each try costs all its edges and any of them could wake it.
+  constexpr void wake(id node) {
+    constexpr id most_edges = 64;
+    if (wires_->degree_of(node).in() + wires_->degree_of(node).out() <= most_edges) enqueue(node);
+  }
+
   constexpr void try_bypass(id node) {
     wires_->list_inputs(node, inputs_);
     wires_->list_outputs(node, outputs_);
@@ -64,8 +70,8 @@ class bypasser {
     for (const new_edge& edge : proposal_) wires_->add_edge(edge, reason::bypassed);
     wires_->remove_node(node, reason::bypassed);
     for (const id edge : inputs_) {
-      enqueue(graph().edges[edge].source);
-      enqueue(graph().edges[edge].target);
+      wake(graph().edges[edge].source);
+      wake(graph().edges[edge].target);
     }
   }
 
