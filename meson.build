@@ -31,6 +31,7 @@ if get_option('examples').allowed() or get_option('tests').allowed()
     required: get_option('examples').enabled() or get_option('tests').enabled(),
     include_type: 'system',
   )
+  boost_dep = dependency('boost', required: get_option('boost'), include_type: 'system')
 endif
 
 if range_v3_dep.found() and get_option('examples').allowed()

@@ -44,7 +44,6 @@ python = find_program('python3')
 test('diagnostics', python, args: [files('packaging/diagnostics_test.py'), meson.get_compiler('cpp').cmd_array()], timeout: 120)
 test('manual is current', python, args: files('../docs/snippets.py'))
 
-boost_dep = dependency('boost', required: get_option('boost'), include_type: 'system')
 if boost_dep.found()
   test('boost', executable('boost_tests', 'adapters/boost_graph.cpp', dependencies: [support_dep, boost_dep]))
 endif

@@ -1,8 +1,3 @@
-python = find_program('python3', required: get_option('tests'))
-if not python.found()
-  subdir_done()
-endif
-
 foreach name : ['bad_input', 'commands', 'dot', 'files', 'format', 'networkx', 'planning', 'simulate', 'verify']
   test(
     'tool/' + name,

@@ -54,15 +54,12 @@ class liveness {
   static constexpr id in_loop = 2;
   static constexpr id after_loop = 3;
 
-  [[nodiscard]] constexpr id send_of(id recv) const {
-    const id channel = graph_->nodes[recv].channel;
-    return channel == none ? none : channels_[channel].send;
-  }
+  [[nodiscard]] constexpr id send_of(id node) const { return detail::send_of(*graph_, channels_, node); }
 
   /// The output that a node passes on unchanged, or `none` in its first place.
   [[nodiscard]] constexpr tuple_key forwarded_by(id node) const {
     const node_record& it = graph_->nodes[node];
-    if (it.role == role::recv && send_of(node) != none) return origin_[send_of(node)];
+    if (send_of(node) != none) return origin_[send_of(node)];
     const bool forwards = it.role == role::identity || it.role == role::loop_cond || it.role == role::switch_ ||
                           it.role == role::send || it.loop_invariant;
     return forwards ? origin_of(inputs_[node][0]) : tuple_key{none};
@@ -92,8 +89,8 @@ class liveness {
 
   constexpr id derive(id node) {
     const role r = graph_->role_of(node);
-    if (r == role::trigger || r == role::recv) return condition_table::always;
     if (r == role::merge) return derive_merge(node);
+    if (ignores_dead_inputs(r)) return condition_table::always;
     id all = condition_table::always;
     for (const id edge : inputs_[node]) all = table_.both(all, of_edge(edge));
     if (r != role::exit) return all;

@@ -190,4 +190,10 @@ constexpr std::vector<channel_ends> channels_of(const topology& graph) {
   return ends;
 }
 
+/// The send that `node` gets its message from, or `none`. `channels` is the graph's `channels_of`.
+constexpr id send_of(const topology& graph, const std::vector<channel_ends>& channels, id node) {
+  const node_record& it = graph.nodes[node];
+  return it.role == role::recv && it.channel != none ? channels[it.channel].send : none;
+}
+
 }  // namespace flowpass::detail

@@ -15,8 +15,9 @@ constexpr std::vector<id> in_degrees(const adjacency& successors) {
   return degree;
 }
 
-/// A breadth-first topological order, given the `in_degrees`. Nodes on or below a cycle are left out.
-constexpr std::vector<id> kahn_order(const adjacency& successors, std::vector<id> degrees) {
+/// A breadth-first topological order. Nodes on or below a cycle are left out.
+constexpr std::vector<id> kahn_order(const adjacency& successors) {
+  std::vector<id> degrees = in_degrees(successors);
   // Each candidate is written before it is known to be ready, which saves a branch that cannot be predicted.
   std::vector<id> order(degrees.size() + 1, 0);
   id* const waiting = degrees.data();
@@ -37,10 +38,6 @@ constexpr std::vector<id> kahn_order(const adjacency& successors, std::vector<id
   }
   order.resize(end, 0);
   return order;
-}
-
-constexpr std::vector<id> kahn_order(const adjacency& successors) {
-  return kahn_order(successors, in_degrees(successors));
 }
 
 /// Where each of `nodes` nodes stands in `order`, or `none`.

@@ -142,18 +142,14 @@ std::string dot_edges(const plan<Node>& source, highlights& edits) {
 }
 
 /// An arrow from each send to its recv, though no edge joins them.
-template <class Node>
-std::string dot_channels(const plan<Node>& source) {
-  const std::vector<plan_node<Node>> nodes = source.nodes();
-  std::map<std::uint32_t, node_id> sends;
-  for (const plan_node<Node>& node : nodes) {
-    if (node.role == role::send && node.channel != no_id) sends[node.channel] = node.id;
-  }
+inline std::string dot_channels(const topology& graph) {
+  const std::vector<channel_ends> channels = channels_of(graph);
   std::string out;
-  for (const plan_node<Node>& node : nodes) {
-    if (node.role != role::recv || !sends.contains(node.channel)) continue;
-    append(out, {arrow(sends[node.channel], node.id), R"( [color="#8e44ad", penwidth=2, tooltip="channel )",
-                 std::to_string(node.channel), "\"];\n"});
+  for (node_id node = 0; node < graph.node_count(); ++node) {
+    const node_id send = send_of(graph, channels, node);
+    if (send == none || !graph.live(send) || !graph.live(node)) continue;
+    append(out, {arrow(send, node), R"( [color="#8e44ad", penwidth=2, tooltip="channel )",
+                 std::to_string(graph.nodes[node].channel), "\"];\n"});
   }
   return out;
 }
@@ -187,7 +183,8 @@ graph [fontname="Helvetica", fontsize=13, style="rounded,filled", labeljust=l, n
 node [fontname="Helvetica", fontsize=11, shape=box, style="rounded,filled", color="#57606a", fillcolor=white, height=0.35];
 edge [fontname="Helvetica", fontsize=9, color="#57606a", arrowsize=0.7];
 )";
-  append(out, {boxed(boxes), dot_edges(source, edits), dot_channels(source), edited ? dot_legend : "", "}\n"});
+  append(out, {boxed(boxes), dot_edges(source, edits), dot_channels(access::graph(source)), edited ? dot_legend : "",
+               "}\n"});
   return out;
 }
 

@@ -49,11 +49,7 @@ struct workload {
     number_values(bytes);
   }
 
-  /// The send that a recv gets its message from, or `none`.
-  [[nodiscard]] constexpr id send_of(id node) const {
-    const node_record& it = graph->nodes[node];
-    return it.role == role::recv && it.channel != none ? channels[it.channel].send : none;
-  }
+  [[nodiscard]] constexpr id send_of(id node) const { return detail::send_of(*graph, channels, node); }
 
   /// How often a node is charged. An exit is live once for each run of its loop.
   [[nodiscard]] constexpr std::uint64_t runs_of(id node) const {
@@ -96,8 +92,8 @@ struct workload {
  private:
   [[nodiscard]] constexpr bool dies_of(id node, std::span<const id> inputs) const {
     const role r = graph->role_of(node);
-    if (r == role::trigger || r == role::recv) return false;
-    if (r != role::merge) return std::ranges::any_of(inputs, [&](id edge) { return dead_edges[edge]; });
+    if (!ignores_dead_inputs(r)) return std::ranges::any_of(inputs, [&](id edge) { return dead_edges[edge]; });
+    if (r != role::merge) return false;
     return std::ranges::all_of(inputs, [&](id edge) {
       return dead_edges[edge] || !graph->edges[edge].is_data() || graph->is_back_edge(graph->edges[edge]);
     });
