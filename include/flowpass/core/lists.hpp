@@ -38,7 +38,8 @@ struct lists_of {
     node_id kept = 0;
     for (node_id key = 0, at = 0; key < size(); first[++key] = kept) {
       for (; at < first[key + 1]; ++at) {
-        if (!goes(key, items[at], at)) items[kept++] = items[at];
+        Item it = items[at];  // `goes` may change it, and copying what was just written stalls the processor.
+        if (!goes(key, it, at)) items[kept++] = it;
       }
     }
     items.resize(kept, Item{});

@@ -21,18 +21,23 @@ class outlet_table {
   }
 
   /// The outlet's number, which is new if the outlet is.
-  constexpr id intern(id source, int output, id place = 0, id manner = 0) {
-    if (source >= first_.size()) first_.resize((2 * std::size_t{source}) + 1, none);
+  [[gnu::always_inline]] constexpr id intern(id source, int output, id place = 0, id manner = 0) {
     const tuple_key key{source, static_cast<id>(output), place, manner};
-    id& number = first_[source] == none || outlets_[first_[source]] == key ? first_[source] : others_[key];
+    const id first = source < first_.size() ? first_[source] : none;
+    return first != none && outlets_[first] == key ? first : intern_another(key);
+  }
+
+ private:
+  constexpr id intern_another(const tuple_key& key) {
+    if (key.a >= first_.size()) first_.resize((2 * std::size_t{key.a}) + 1, none);
+    id& number = first_[key.a] == none ? first_[key.a] : others_[key];
     if (number == none) {
       number = size();
-      outlets_.emplace_back(source, key.b, place, manner);
+      outlets_.push_back(key);
     }
     return number;
   }
 
- private:
   std::vector<tuple_key> outlets_;
   std::vector<id> first_;  ///< For each node.
   id_map<tuple_key, id> others_{none};

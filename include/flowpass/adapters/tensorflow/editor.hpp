@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <flowpass/adapters/detail/tensorflow/colocation.hpp>
@@ -56,6 +57,14 @@ inline void make_noop(NodeDef& node) {
     const bool stays = begins_name("_") && std::ranges::none_of(stale, begins_name);
     it = stays ? std::next(it) : attrs.erase(it);
   }
+}
+
+/// In place, so that most inputs need no allocation.
+inline void write_input(std::string_view source, const plan_edge& edge, std::string& text) {
+  text.resize(source.size() + (edge.is_data() ? 0 : 1));
+  if (!edge.is_data()) text.front() = '^';
+  source.copy(text.data() + (text.size() - source.size()), source.size());
+  if (edge.output > 0) absl::StrAppend(&text, ":", edge.output);
 }
 
 inline void delete_nodes(const flags& gone, GraphDef& def) {
@@ -146,12 +155,11 @@ class editor {
 
   void set_inputs(node_index at, std::span<const input<node_index>> inputs) {
     NodeDef& target = node(at);
-    target.clear_input();  // Keeps the strings, so that most of the new list needs no allocation.
-    for (const auto& [from, edge] : inputs) {
-      std::string& text = *target.add_input();
-      if (!edge.is_data()) text += '^';
-      text += source_->node(from).name();
-      if (edge.output > 0) absl::StrAppend(&text, ":", edge.output);
+    auto& texts = *target.mutable_input();
+    if (std::cmp_greater(texts.size(), inputs.size())) texts.Clear();  // It keeps the strings for `Add`.
+    for (int slot = 0; const auto& [from, edge] : inputs) {
+      write_input(source_->node(from).name(), edge, slot < texts.size() ? texts[slot] : *texts.Add());
+      ++slot;
     }
     if (at >= source_->size() && target.op() == "Merge") {
       set_attr(target, "N").set_i(std::ranges::count_if(inputs, [](const auto& it) { return it.edge.is_data(); }));

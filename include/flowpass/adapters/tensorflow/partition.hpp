@@ -117,8 +117,9 @@ inline device_graphs deal_out(const graph& source, const split_plan& split, cons
     made.mutable_node()->Reserve(static_cast<int>(each.nodes.size()));
     for (const node_id id : each.nodes) {
       NodeDef& node = *made.add_node() = std::move(out.node_for(id));
-      node.set_device(device);
-      node.mutable_attr()->erase(colocation_attr);
+      const bool is_new = id >= source.size();
+      if (is_new || source.device(id).spelling != device) node.set_device(device);
+      if (is_new || source.is_colocated(id)) node.mutable_attr()->erase(colocation_attr);
     }
   }
   return graphs;

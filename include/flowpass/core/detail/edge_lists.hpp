@@ -31,16 +31,17 @@ class edge_lists {
   };
 
  public:
-  /// Its own iterator. It passes over the edges that have been added since it began.
+  /// Its own iterator. It passes over the edges that have been added since it began. It ends with the last of the
+  /// `count` that were there, so a tail of removed ones costs nothing.
   class walk {
    public:
     using value_type = id;
     using difference_type = std::ptrdiff_t;
 
     constexpr walk() = default;
-    constexpr walk(edge_lists& lists, id& first, id edge_links::* next)
-        : lists_(&lists), next_(next), limit_(lists.graph_->edge_count()) {
-      follow(first);
+    constexpr walk(edge_lists& lists, id& first, id edge_links::* next, id count)
+        : lists_(&lists), next_(next), limit_(lists.graph_->edge_count()), left_(count) {
+      if (left_ > 0) follow(first);
     }
 
     [[nodiscard]] constexpr walk begin() const { return *this; }
@@ -50,8 +51,11 @@ class edge_lists {
     constexpr bool operator==(const walk&) const = default;
     constexpr walk operator++(int) { return std::exchange(*this, ++walk(*this)); }
     constexpr walk& operator++() {
-      do follow(lists_->links_[edge_].*next_);
-      while (edge_ != none && edge_ >= limit_);
+      if (--left_ == 0) edge_ = none;
+      while (edge_ != none) {
+        follow(lists_->links_[edge_].*next_);
+        if (edge_ < limit_) break;
+      }
       return *this;
     }
 
@@ -64,6 +68,7 @@ class edge_lists {
     edge_lists* lists_ = nullptr;
     id edge_links::* next_ = nullptr;
     id limit_ = 0;
+    id left_ = 0;
     id edge_ = none;
   };
 
@@ -98,10 +103,12 @@ class edge_lists {
   }
 
   [[nodiscard]] constexpr const degree& degree_of(id node) const { return nodes_[node].edges; }
-  constexpr walk outputs(id node) { return {*this, nodes_[node].first_out, &edge_links::next_out}; }
+  constexpr walk outputs(id node) {
+    return {*this, nodes_[node].first_out, &edge_links::next_out, degree_of(node).out()};
+  }
   constexpr walk inputs(id node) {
     if (nodes_[node].lowest_slot == unsorted) sort_inputs(node);
-    return {*this, nodes_[node].first_in, &edge_links::next_in};
+    return {*this, nodes_[node].first_in, &edge_links::next_in, degree_of(node).in()};
   }
 
  private:
@@ -131,7 +138,7 @@ class edge_lists {
   constexpr void sort_inputs(id node) {
     sorted_.clear();
     id* link = &nodes_[node].first_in;
-    for (const id edge : walk(*this, *link, &edge_links::next_in)) {
+    for (const id edge : walk(*this, *link, &edge_links::next_in, degree_of(node).in())) {
       sorted_.push_back({(static_cast<std::uint64_t>(slot_of(edge)) << 32U) | sorted_.size(), edge});
     }
     sort_by_key(sorted_);

@@ -128,16 +128,16 @@ class node_table {
     std::size_t edges = 0;
     for (const NodeDef& it : def_->node()) {
       if (!by_name_.emplace(it.name(), size()).second) return bad_node(it, "has the name of another node");
-      const absl::StatusOr<int> number = signatures_.number_of(it);
+      node_record made{
+          .name = it.name(), .first_input = edges, .input_count = static_cast<std::size_t>(it.input_size())};
+      const absl::StatusOr<int> number =
+          signatures_.number_of(it, [&](const auto& name, const auto& value) { read_mark(name, value, made); });
       if (!number.ok()) return number.status();
       const std::optional<unsigned> device = number_device(it.device(), spellings);
       if (!device) return bad_node(it, "has the malformed device '", it.device(), "'");
-      nodes_.push_back({.name = it.name(),
-                        .signature = *number,
-                        .device = *device,
-                        .first_input = edges,
-                        .input_count = static_cast<std::size_t>(it.input_size())});
-      read_marks(it, nodes_.back());
+      made.signature = *number;
+      made.device = *device;
+      nodes_.push_back(made);
       edges += nodes_.back().input_count;
     }
     inputs_.reserve(edges);
@@ -156,13 +156,10 @@ class node_table {
     return spelling->second;
   }
 
-  /// A node has few attributes, so one walk is quicker than three look-ups.
-  static void read_marks(const NodeDef& it, node_record& record) {
-    for (const auto& [name, value] : it.attr()) {
-      if (name == cluster_attr) record.cluster = value.s();
-      if (name == colocation_attr) record.colocated = true;
-      if (name == keep_attr) record.keep = value.b();
-    }
+  static void read_mark(std::string_view name, const tensorflow::AttrValue& value, node_record& record) {
+    if (name == cluster_attr) record.cluster = value.s();
+    if (name == colocation_attr) record.colocated = true;
+    if (name == keep_attr) record.keep = value.b();
   }
 
   absl::Status read_inputs(node_index at) {

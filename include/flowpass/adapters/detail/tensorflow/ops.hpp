@@ -114,13 +114,20 @@ class signature_table {
 
   const signature& operator[](int number) const { return signatures_[static_cast<std::size_t>(number)]; }
 
-  absl::StatusOr<int> number_of(const NodeDef& node) {
+  /// A node has few attributes, so one walk is quicker than look-ups. `see(name, value)` shares it.
+  absl::StatusOr<int> number_of(const NodeDef& node, const auto& see) {
     op_record& op = record_of(node.op());
+    typing_.assign(op.typing_attrs.size(), &tensorflow::AttrValue::default_instance());
+    for (const auto& [name, value] : node.attr()) {
+      see(name, value);
+      for (std::size_t at = 0; at < typing_.size(); ++at) {
+        if (name == op.typing_attrs[at]) typing_[at] = &value;
+      }
+    }
     key_.clear();
-    for (const std::string_view name : op.typing_attrs) {
-      const tensorflow::AttrValue& value = attr(node, name);
-      key_.insert(key_.end(), {value.value_case(), value.type(), value.i(), value.list().type_size()});
-      key_.insert(key_.end(), value.list().type().begin(), value.list().type().end());
+    for (const tensorflow::AttrValue* value : typing_) {
+      key_.insert(key_.end(), {value->value_case(), value->type(), value->i(), value->list().type_size()});
+      key_.insert(key_.end(), value->list().type().begin(), value->list().type().end());
     }
     if (const auto known = op.numbers.find(key_); known != op.numbers.end()) return known->second;
     if (absl::Status typed = fill_in(op, node, signatures_.emplace_back()); !typed.ok()) return typed;
@@ -184,6 +191,7 @@ class signature_table {
 
   absl::flat_hash_map<std::string, op_record> ops_;
   std::deque<signature> signatures_;
+  std::vector<const tensorflow::AttrValue*> typing_;  ///< A node's values of its op's `typing_attrs`.
   std::vector<std::int64_t> key_;
 };
 

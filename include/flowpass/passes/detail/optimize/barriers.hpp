@@ -40,13 +40,29 @@ constexpr void each_set_of_equal_lists(const adjacency& lists, const Visit& visi
   }
 }
 
+/// A test of whether an edge could be part of a many-to-many set. It holds until the next edit.
+constexpr auto may_be_replaced(workbench& bench) {
+  struct ends {
+    bool source = false;
+    bool target = false;
+  };
+  std::vector<ends> fit = zeros<ends>(bench.graph.node_count());
+  for (id node = 0; node < fit.size(); ++node) {
+    const degree edges = bench.edit.degree_of(node);
+    fit[node] = {edges.control_out > 1, edges.control_in > 1 && !ignores_dead_inputs(bench.graph.role_of(node))};
+  }
+  return [fit = std::move(fit)](const edge_record& it) {
+    return it.live() && it.kind == edge_kind::control && fit[it.source].source && fit[it.target].target;
+  };
+}
+
 /// Finds many-to-many sets of control edges, and puts a noop into each. The noop sits with the targets, so each source
 /// still reaches each device once; `gather_transfers` then adds the noops on the sources' devices.
 class barrier_finder {
  public:
-  /// Looks only at `edges`. They are read and removed in that order, which spares a large graph many cache misses.
+  /// Looks only at `edges`, which `may_be_replaced`. They are read and removed in that order, which spares a large
+  /// graph many cache misses.
   constexpr barrier_finder(workbench& bench, std::vector<id> edges) : bench_(bench), edges_(std::move(edges)) {
-    std::erase_if(edges_, [&](id edge) { return !may_be_replaced(graph_.edges[edge]); });
     links_.assign(graph_.node_count(), [&](auto emit) {
       for (id at = 0; at < edges_.size(); ++at) {
         const edge_record& it = graph_.edges[edges_[at]];
@@ -98,11 +114,6 @@ class barrier_finder {
     id target;
     id place;  ///< In `edges_`.
   };
-
-  [[nodiscard]] constexpr bool may_be_replaced(const edge_record& edge) const {
-    return edge.live() && edge.kind == edge_kind::control && edit_.degree_of(edge.source).control_out > 1 &&
-           edit_.degree_of(edge.target).control_in > 1 && !ignores_dead_inputs(graph_.role_of(edge.target));
-  }
 
   /// For each target, in rising order, the feeds that have another target too.
   constexpr adjacency shared_feeds() {
@@ -190,7 +201,7 @@ class barrier_finder {
   basic_rewriter& edit_ = bench_.edit;
   const topology& graph_ = bench_.graph;
   std::vector<id> edges_;
-  flags replaced_;  ///< By place in `edges_`.
+  flags replaced_{count_of(edges_)};  ///< By place in `edges_`.
   outlet_table feeds_;
   lists_of<link> links_;           ///< For each target.
   lists_of<link> links_of_;        ///< For each feed.

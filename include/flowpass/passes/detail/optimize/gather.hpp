@@ -51,10 +51,20 @@ constexpr void gather_transfers(workbench& bench) {
   }
 }
 
-constexpr void sweep_barriers(workbench& bench) {
+constexpr std::vector<id> all_replaceable(workbench& bench) {
   std::vector<id> edges = zeros(bench.graph.edge_count());
-  for (id edge = 0; edge < edges.size(); ++edge) edges[edge] = edge;
-  barrier_finder(bench, std::move(edges)).run();
+  const auto fits = may_be_replaced(bench);
+  id count = 0;
+  for (id edge = 0; const edge_record& it : bench.graph.edges) {
+    if (fits(it)) edges[count++] = edge;
+    ++edge;
+  }
+  edges.resize(count, 0);
+  return edges;
+}
+
+constexpr void sweep_barriers(workbench& bench) {
+  barrier_finder(bench, all_replaceable(bench)).run();
   if (bench.where.has_several_devices()) gather_transfers(bench);
 }
 

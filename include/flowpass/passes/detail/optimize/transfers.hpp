@@ -56,6 +56,7 @@ class transfer_ledger {
  private:
   constexpr void catch_up() {
     const std::span<const id> removals = edit_.removals();
+    if (removals.size() - seen_removals_ > graph_.edge_count() / 2) forget();  // Those that are left are fewer.
     for (; seen_removals_ < removals.size(); ++seen_removals_) {
       if (removals[seen_removals_] < seen_edges_) share(removals[seen_removals_], -1);
     }
@@ -64,18 +65,25 @@ class transfer_ledger {
     }
   }
 
+  constexpr void forget() {
+    reset(sharers_, sharers_.size());
+    loads_.clear();
+    seen_edges_ = 0;
+    seen_removals_ = edit_.removals().size();
+  }
+
   /// How many transfers device d sends, at 2d, or receives, at 2d + 1.
   constexpr id& load(id end) {
     if (end >= loads_.size()) loads_.resize(std::size_t{end} + 1, 0);
     return loads_[end];
   }
 
-  constexpr void share(id edge, int step) {
+  [[gnu::always_inline]] constexpr void share(id edge, int step) {
     share(graph_.edges[edge].source, graph_.ports(edge).output, graph_.edges[edge].target, step);
   }
 
   /// Counts an edge in or out of its transfer.
-  constexpr void share(id source, int output, id target, int step) {
+  [[gnu::always_inline]] constexpr void share(id source, int output, id target, int step) {
     if (where_.device(source) == where_.device(target)) return;
     const id transfer = transfers_.intern(source, output, where_.device(target));
     if (transfer == sharers_.size()) sharers_.push_back(0);
