@@ -57,7 +57,6 @@ class basic_rewriter : public basic_plan {
   constexpr void reserve(std::size_t nodes, std::size_t edges) {
     graph_.nodes.reserve(graph_.nodes.size() + nodes);
     graph_.edges.reserve(graph_.edges.size() + edges);
-    graph_.port_table.reserve(graph_.edges.capacity());
     graph_.origin_table.reserve(graph_.origin_table.size() + edges);
   }
 

@@ -240,7 +240,10 @@ constexpr void set_role(topology& graph, id node, role r) {
 
 /// Fills in the ports of the edge that was appended last.
 constexpr void set_last_ports(topology& graph, edge_ports at) {
-  if (graph.port_table.size() + 1 < graph.edges.size()) graph.port_table.resize(graph.edges.size() - 1, edge_ports{});
+  if (graph.port_table.size() + 1 < graph.edges.size()) {
+    graph.port_table.reserve(graph.edges.capacity());
+    graph.port_table.resize(graph.edges.size() - 1, edge_ports{});
+  }
   graph.port_table.push_back(at);
 }
 

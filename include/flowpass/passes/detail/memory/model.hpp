@@ -96,7 +96,13 @@ class model_builder {
     }
     number_lives();
     list_users();
-    for (const id node : source_.order()) list_overwrites(node);
+    flags may_overwrite;
+    each_edge(graph_, [&](id edge, const edge_record& it) {
+      if (facts_.may_overwrite[edge]) may_overwrite.set(it.target);
+    });
+    for (const id node : source_.order()) {
+      if (may_overwrite[node]) list_overwrites(node);
+    }
     return std::move(model_);
   }
 
@@ -149,13 +155,15 @@ class model_builder {
   }
 
   constexpr void list_users() {
+    std::vector<std::pair<id, id>> uses;  // Listed once, since each look-up misses the cache in a large graph.
+    std::vector<id> latest(lives_, none);
+    for (const id node : source_.order()) {
+      each_life_used(node, [&](id life) {
+        if (std::exchange(latest[life], node) != node) uses.emplace_back(life, node);
+      });
+    }
     model_.users = group(lives_, [&](auto emit) {
-      std::vector<id> latest(lives_, none);
-      for (const id node : source_.order()) {
-        each_life_used(node, [&](id life) {
-          if (std::exchange(latest[life], node) != node) emit(life, node);
-        });
-      }
+      for (const auto& [life, node] : uses) emit(life, node);
       for (const store& it : model_.stores) {
         if (latest[it.life] == none) emit(it.life, it.made.maker);
       }

@@ -45,8 +45,7 @@ class occupancy {
   }
 
   /// The lowest gap that holds `it`, or with `tightest` the smallest. After `patience` steps it settles for the best so
-  /// far,
-  /// or if there is none, skips to some higher address at random.
+  /// far, or if there is none, skips to some higher address at random.
   constexpr extent find_room(const slab& it, bool tightest, std::uint64_t patience) {
     const extent top = open_cursors(it);
     extent best = top;

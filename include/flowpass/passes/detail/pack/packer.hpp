@@ -22,6 +22,7 @@ class packer {
   constexpr packed run() && {
     best_ = completed({}, true);
     best_.bound = all_.peak;
+    if (!capacity_ && 2 * budget_.used() > budget_.total()) return std::move(best_);  // No steps to fit them again.
     const extent goal = capacity_.value_or(all_.peak);
     for (id at = 0; at < std::min(count_of(buffers_), first_searched); ++at) searched_.push_back(at);
     extent missed = goal;  // The greatest height that was tried in vain.
