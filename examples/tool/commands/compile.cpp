@@ -72,7 +72,7 @@ std::string part_list(const std::vector<graph>& parts) {
     double cost = 0;
     for (const bool has_costs = part.has_costs(); const node& it : part.nodes)
       cost += as_double(cost_of(it, has_costs));
-    rows.push_back({bare(part.nodes.front().device), std::to_string(part.nodes.size()),
+    rows.push_back({bare(part.nodes.front().device()), std::to_string(part.nodes.size()),
                     std::to_string(part.edges.size()), count(flowpass::role::send), count(flowpass::role::recv),
                     fmt::format("{:.15g}", cost)});
   }
@@ -88,7 +88,7 @@ std::string critical_path(const graph& it, const timing& times) {
   for (const std::size_t step :
        greatest(path_steps_shown, path.size(), [&](std::size_t at) { return as_double(cost(path[at])); })) {
     const node_index index = path[step];
-    rows.push_back({rounded(times.nodes[index].start), rounded(cost(index)), bare(it.nodes[index].device),
+    rows.push_back({rounded(times.nodes[index].start), rounded(cost(index)), bare(it.nodes[index].device()),
                     title_of(it.nodes[index])});
   }
   const std::size_t length = times.critical_path.size();

@@ -96,7 +96,7 @@ std::vector<output_file> graph_file::holding_parts(const std::vector<tool::graph
   std::vector<output_file> files;
   files.reserve(parts.size());
   for (const tool::graph& part : parts) {
-    const std::string stem = std::string(names.like(file_stem(part.nodes.front().device)).text());
+    const std::string stem = std::string(names.like(file_stem(part.nodes.front().device())).text());
     files.push_back({.path = folder + stem + (is_dot() ? ".dot" : ".json"), .contents = text_of(part)});
   }
   return files;

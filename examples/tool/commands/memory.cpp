@@ -80,7 +80,7 @@ void allocate(const options& given) {
   const allocated_graph after = allocated(file.graph(), given.arenas, given.effort);
   file.write(after.graph, given, arena_chart_of(after, given));
   for (const auto& it : after.offsets.arenas) {
-    const value& device = after.graph.nodes[it.beside].device;
+    const value& device = after.graph.nodes[it.beside].device();
     tell(fmt::format("allocate: {} of {}\n", device.is_null() ? "an arena" : "on " + bare(device) + ", an arena",
                      beside_bound(it.size, it.lower_bound)));
   }

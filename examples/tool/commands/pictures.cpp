@@ -22,7 +22,7 @@ std::string drawing_of(const graph& source, const options& given, std::string& n
   const auto box = [](const value& name) { return name.is_null() ? std::string() : bare(name); };
   const flowpass::dot_options look{
       .name_of = name_in(source),
-      .device_of = [&](node_index index) { return box(source.nodes[index].device); },
+      .device_of = [&](node_index index) { return box(source.nodes[index].device()); },
       .cluster_of = [&](node_index index) { return box(source.nodes[index].attributes.get("cluster")); }};
   return flowpass::to_dot(edits, look);
 }
@@ -41,7 +41,7 @@ std::vector<output_file> pictures_of(const graph& source, const schedule& run, c
 
 std::vector<output_file> arena_chart_of(const allocated_graph& planned, const options& given) {
   if (!given.chart) return {};
-  const auto device_name = [&](node_index index) { return bare(planned.graph.nodes[index].device); };
+  const auto device_name = [&](node_index index) { return bare(planned.graph.nodes[index].device()); };
   return {{*given.chart, flowpass::arena_svg(planned.offsets, name_in(planned.graph), device_name)}};
 }
 

@@ -22,9 +22,9 @@ census census_of(const graph& it) {
   std::vector<std::uint32_t> device_of;
   device_of.reserve(it.nodes.size());
   for (const node& member : it.nodes) {
-    device_of.push_back(devices.add(member.device));
+    device_of.push_back(devices.add(member.device()));
     if (!member.attributes.get("cluster").is_null()) ++found.clustered;
-    if (member.device.is_null()) ++found.unplaced;
+    if (member.device().is_null()) ++found.unplaced;
     if (member.role == flowpass::role::send) ++found.transfers;
   }
   found.devices = devices.size();

@@ -26,7 +26,7 @@ void rewrite(std::string_view command, pass run, const options& given) {
     const std::vector<graph> parts = split_by_device(results[0]);
     files = file.holding_parts(parts, *given.parts_dir);
     for (std::size_t at = 0; at < parts.size(); ++at) {
-      report += fmt::format("device {}: {}\n", bare(parts[at].nodes.front().device), printable(files[at].path));
+      report += fmt::format("device {}: {}\n", bare(parts[at].nodes.front().device()), printable(files[at].path));
     }
   }
   files.push_back(file.holding(results, given.output.value_or(standard_stream)));

@@ -21,7 +21,10 @@ bool can_be_id(const value& it) { return it.is_name() || it.kind() == form::real
 /// Builds the graph as the parser's events come, so no tree of the whole file is ever held.
 class reader {
  public:
-  explicit reader(const reading& how) : around_{.keys = {}, .names = how.names, .is_reversed = how.is_reversed} {}
+  reader(const reading& how, std::size_t bytes)
+      : around_{.keys = {}, .names = how.names, .is_reversed = how.is_reversed} {
+    builder_.reserve(bytes);
+  }
 
   void name(std::string_view text) {
     if (at_ == place::envelope) {
@@ -262,7 +265,7 @@ document read(std::string text, const reading& how) {
   if (has_escapes) ends = line_ends(text);
   const std::span<char> kept = pool::adopt(std::move(text));
   rapidjson::InsituStringStream stream(kept.data());
-  reader graph_reader(how);
+  reader graph_reader(how, kept.size());
   if (const rapidjson::ParseResult parsed = parse_in_place(stream, graph_reader); parsed.IsError()) {
     if (!has_escapes) ends = line_ends({kept.data(), kept.size()});
     const auto lines = static_cast<std::size_t>(std::ranges::lower_bound(ends, parsed.Offset()) - ends.begin());

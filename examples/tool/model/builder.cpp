@@ -12,11 +12,8 @@ namespace tool {
 void graph_builder::add_node(const attribute_list& attributes) { graph_.nodes.push_back({.attributes = attributes}); }
 
 void graph_builder::add_edge(const value& source, const value& target, edge rest) {
-  const auto number = [&](const value& id, std::uint32_t& recent) {
-    return recent < mentions_.size() && mentions_[recent] == id ? recent : recent = mention_of(id);
-  };
-  rest.source = number(source, recent_[0]);
-  rest.target = number(target, recent_[1]);
+  rest.source = recent_[0] = mention_after(recent_[0], source);
+  rest.target = recent_[1] = mention_after(recent_[1], target);
   graph_.edges.push_back(rest);
 }
 
@@ -56,6 +53,16 @@ graph graph_builder::finish(const attribute_list& attributes, bool by_position) 
   graph_.attributes = attributes;
   read_keys(graph_);
   return std::move(graph_);
+}
+
+/// Files list many edges in a row with one end, and many nodes wait for the same long list. Guessing saves hashing.
+std::uint32_t graph_builder::mention_after(std::uint32_t last, const value& id) {
+  if (last >= mentions_.size()) return mention_of(id);
+  if (mentions_[last] == id) return last;
+  if (last >= followers_.size()) followers_.resize(2 * std::size_t{mentions_.size()}, 0);
+  std::uint32_t& guess = followers_[last];
+  if (mentions_[guess] != id) guess = mention_of(id);
+  return guess;
 }
 
 std::uint32_t graph_builder::mention_of(const value& id) {

@@ -12,6 +12,9 @@ namespace tool {
 /// Makes a graph of nodes and edges that come in any order. Each function throws a `failure` on bad input.
 class graph_builder {
  public:
+  /// Room for edges that is not written to costs nothing, and saves copying them as they come.
+  void reserve(std::size_t bytes) { graph_.edges.reserve(bytes / sizeof(edge)); }
+
   /// It need have no `id` yet.
   void add_node(const attribute_list& attributes);
   void add_edge(const value& source, const value& target, edge rest);
@@ -26,11 +29,13 @@ class graph_builder {
 
  private:
   std::uint32_t mention_of(const value& id);
+  std::uint32_t mention_after(std::uint32_t last, const value& id);
   [[nodiscard]] std::vector<node_index> nodes_by_id();
 
   graph graph_;
   value_table mentions_;                          ///< Until `finish`, the ends of edges are numbers in this.
-  std::array<std::uint32_t, 2> recent_ = {0, 0};  ///< The ends of the last edge: files list many in a row with one.
+  std::array<std::uint32_t, 2> recent_ = {0, 0};  ///< The ends of the last edge.
+  std::vector<std::uint32_t> followers_;          ///< For each mention, the one that last came after it.
 };
 
 }  // namespace tool

@@ -107,8 +107,8 @@ void read_node(node& it) try {
   it.must_compile = keys.flag("must_compile");
   it.reads_shape_only = keys.flag("reads_shape_only");
   it.fusible = keys.flag("fusible");
-  it.device = keys.name("device");
-  for (const key name : {key("cluster"), key("frame"), key("channel")}) static_cast<void>(keys.name(name));
+  for (const key name : {key("device"), key("cluster"), key("frame"), key("channel")})
+    static_cast<void>(keys.name(name));
   static_cast<void>(it.taken());
   static_cast<void>(it.trips());
   check_cost(it.attributes);

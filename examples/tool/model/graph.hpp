@@ -30,7 +30,6 @@ struct node {
   attribute_list attributes;
 
   value id = {};
-  value device = {};
   flowpass::role role = flowpass::role::ordinary;
   bool pure = false;
   bool keep = false;
@@ -40,6 +39,8 @@ struct node {
   bool fusible = false;
   bool has_storage_keys = false;
 
+  /// Null if it is not placed.
+  [[nodiscard]] const value& device() const { return attributes.get("device"); }
   [[nodiscard]] std::optional<value> cluster() const;
   [[nodiscard]] std::optional<bool> taken() const;
   [[nodiscard]] std::optional<int> trips() const;

@@ -67,7 +67,7 @@ flowpass::result<launches, node_index> streams_in(const graph& source, const pla
     const node& it = source.nodes[index];
     const std::optional<std::uint64_t> stream = count_in(it.attributes.get("stream"));
     if (!stream) return {};
-    return fmt::format("{} {}", devices.try_emplace(it.device, devices.size()).first->second, *stream);
+    return fmt::format("{} {}", devices.try_emplace(it.device(), devices.size()).first->second, *stream);
   };
   return flowpass::on_streams(checked, as_listed(source), stream_of, waits_of);
 }

@@ -28,7 +28,7 @@ std::vector<value> devices_for(const graph& source, std::size_t count) {
   const auto offer = [&](const value& device) {
     if (!device.is_null() && known.insert(device).second) devices.push_back(device);
   };
-  for (const node& it : source.nodes) offer(it.device);
+  for (const node& it : source.nodes) offer(it.device());
   if (devices.size() > count) {
     throw failure("the graph already names {} devices, more than --devices {}; a node that has a device stays on it",
                   devices.size(), count);
@@ -53,7 +53,7 @@ auto memory_in(const graph& source) {
 template <bool Pins>
 placed_graph placed_once(const graph& source, const placing_rules& rules, const machine& given, double effort) {
   const auto pin = [&](node_index index) {
-    const value& device = source.nodes[index].device;
+    const value& device = source.nodes[index].device();
     return device.is_null() || !Pins ? std::nullopt : std::optional(device);
   };
   std::vector<std::vector<value>> barred;
@@ -99,7 +99,7 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
                                         : flowpass::place(checked, devices, cost_there, options),
                               source);
   placed_graph result{source, found.makespan, found.lower_bound};
-  for (node_index index = 0; node & it : result.graph.nodes) it.attributes.set("device", it.device = found(index++));
+  for (node_index index = 0; node & it : result.graph.nodes) it.attributes.set("device", found(index++));
   forget_plans(result.graph);
   return result;
 }
@@ -108,7 +108,7 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
 
 placed_graph placed(const graph& source, const placing_rules& rules, const machine& given, double effort) {
   if (!rules.may_move) return placed_once<true>(source, rules, given, effort);
-  const bool is_whole = std::ranges::none_of(source.nodes, [](const node& it) { return it.device.is_null(); });
+  const bool is_whole = std::ranges::none_of(source.nodes, [](const node& it) { return it.device().is_null(); });
   return placed_once<false>(is_whole ? source : placed_once<true>(source, rules, given, effort).graph, rules, given,
                             effort);
 }

@@ -69,10 +69,10 @@ std::optional<number> cost_on(const node& it, const value& device, bool has_cost
 }
 
 number cost_of(const node& it, bool has_costs) {
-  if (const std::optional<number> cost = cost_on(it, it.device, has_costs)) return *cost;
-  if (it.device.is_null())
+  if (const std::optional<number> cost = cost_on(it, it.device(), has_costs)) return *cost;
+  if (it.device().is_null())
     throw failure("node {} has a cost for each device, but no device; run place first", shown(it.id));
-  throw failure("node {} has no cost for its device, {}", shown(it.id), shown(it.device));
+  throw failure("node {} has no cost for its device, {}", shown(it.id), shown(it.device()));
 }
 
 }  // namespace tool

@@ -50,7 +50,7 @@ class rewritten_graph {
 /// It has gained sends, or has them in place of all edges between devices.
 bool is_partitioned(const graph& it, const graph& before) {
   const auto sends = [](const graph& one) { return std::ranges::count(one.nodes, flowpass::role::send, &node::role); };
-  const auto crosses = [&](const edge& one) { return it.nodes[one.source].device != it.nodes[one.target].device; };
+  const auto crosses = [&](const edge& one) { return it.nodes[one.source].device() != it.nodes[one.target].device(); };
   return sends(it) > sends(before) || (sends(it) > 0 && std::ranges::none_of(it.edges, crosses));
 }
 
@@ -68,7 +68,7 @@ tool::verdict tool::verified(const graph& before, const graph& after, std::optio
   const bool by_device = is_partitioned(after, before);
   flowpass::verify_options options{
       .copy_of = [&](node_index at) { return both.handle_of(both[at].attributes.get("clone_of")); },
-      .part_of = [&](node_index at) { return by_device ? both[at].device : value{}; },
+      .part_of = [&](node_index at) { return by_device ? both[at].device() : value{}; },
       .cluster_of = [&](node_index at) { return both[at].cluster(); }};
   options.most_runs = most_runs.value_or(options.most_runs);
   const auto found = value_of(flowpass::verify(before, both, options), before);
