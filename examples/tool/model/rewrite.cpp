@@ -203,16 +203,18 @@ graph rewritten(const graph& source, const plan& edits) {
 std::vector<graph> split_by_device(const graph& whole) {
   std::vector<graph> parts;
   std::unordered_map<value, std::size_t> part_of;
+  std::vector<std::size_t> part_at;
   std::vector<node_index> position;
   for (const node& it : whole.nodes) {
     const auto [found, is_new] = part_of.try_emplace(it.device(), parts.size());
     if (is_new) parts.push_back({.attributes = whole.attributes, .nodes = {}, .edges = {}});
     std::vector<node>& nodes = parts[found->second].nodes;
+    part_at.push_back(found->second);
     position.push_back(static_cast<node_index>(nodes.size()));
     nodes.push_back(it);
   }
   for (const edge& it : whole.edges) {
-    edge& made = parts[part_of.at(whole.nodes[it.source].device())].edges.emplace_back(it);
+    edge& made = parts[part_at[it.source]].edges.emplace_back(it);
     made.source = position[it.source];
     made.target = position[it.target];
   }

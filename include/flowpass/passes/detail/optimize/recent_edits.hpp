@@ -89,6 +89,7 @@ class recent_edits {
   /// True proves that another path passes on both the order and the deadness that `direct` does.
   constexpr bool has_detour(id direct) {
     const edge_record ends = graph_.edges[direct];
+    if (edit_.degree_of(ends.source).out() < 2) return false;
     start_visits();
     visit(ends.target);
     for (id at = 0, steps = 0; at < visited_.size(); ++at) {
