@@ -65,13 +65,6 @@ constexpr direction opposite(direction way) {
   return way == direction::forward ? direction::backward : direction::forward;
 }
 
-/// 0, 1, 2 and so on: a topological order of a `dag` whose nodes are steps.
-constexpr std::vector<node_id> first_ids(node_id count) {
-  std::vector<node_id> ids(count, 0);
-  for (node_id at = 0; at < count; ++at) ids[at] = at;
-  return ids;
-}
-
 /// Numbers labels below `limit` from 0, as they first come up, and returns how many there are. `no_id` stays.
 constexpr node_id renumber(std::vector<node_id>& labels, node_id limit) {
   std::vector<node_id> number(limit, no_id);

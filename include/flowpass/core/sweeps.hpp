@@ -63,6 +63,13 @@ constexpr std::vector<Length> longest_paths(std::vector<Length> lengths, std::sp
   return lengths;
 }
 
+/// 0, 1, 2 and so on: a topological order of nodes that are numbered in one, as steps are.
+constexpr std::vector<node_id> first_ids(node_id count) {
+  std::vector<node_id> ids(count, 0);
+  for (node_id at = 0; at < count; ++at) ids[at] = at;
+  return ids;
+}
+
 }  // namespace flowpass
 
 #include <flowpass/detail/macros_on.hpp>

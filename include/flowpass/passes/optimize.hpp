@@ -20,9 +20,7 @@ constexpr void follow_up(workbench& bench, const variables& state, recent_edits&
     recent.drop_implied();
     const std::vector<id> touched = recent.take_touched();
     sweep_noops(bench, state, touched);
-    std::vector<id> edges = recent.edges_around(touched);
-    std::erase_if(edges, [&, fits = may_be_replaced(bench)](id edge) { return !fits(bench.graph.edges[edge]); });
-    barrier_finder(bench, std::move(edges)).run();
+    barrier_finder(bench, recent.edges_around(touched)).run();
   }
 }
 

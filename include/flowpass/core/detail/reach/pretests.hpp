@@ -49,8 +49,7 @@ class longest_path_forest {
 
   /// A path's length is its level, then one more than its last node.
   constexpr void hang(const ranked_dag& dag) {
-    std::vector<id> order = zeros(dag.size());
-    for (id node = 0; node < dag.size(); ++node) order[node] = node;
+    const std::vector<id> order = first_ids(dag.size());
     longest_paths(zeros<std::uint64_t>(dag.size()), order, direction::forward, [&](id node, auto paths) {
       nodes_[node] = {.parent = static_cast<id>(paths[node]) - 1, .level = static_cast<id>(paths[node] >> 32U)};
       const std::uint64_t length = (std::uint64_t{nodes_[node].level + 1} << 32U) | (node + 1);

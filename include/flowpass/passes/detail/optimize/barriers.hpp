@@ -40,29 +40,31 @@ constexpr void each_set_of_equal_lists(const adjacency& lists, const Visit& visi
   }
 }
 
-/// A test of whether an edge could be part of a many-to-many set. It holds until the next edit.
-constexpr auto may_be_replaced(workbench& bench) {
+/// Those of `edges` that could be part of a many-to-many set. Each node is judged once, since edges far outnumber them.
+constexpr std::vector<id> replaceable(workbench& bench, std::vector<id> edges) {
   struct ends {
     bool source = false;
     bool target = false;
   };
   std::vector<ends> fit = zeros<ends>(bench.graph.node_count());
   for (id node = 0; node < fit.size(); ++node) {
-    const degree edges = bench.edit.degree_of(node);
-    fit[node] = {edges.control_out > 1, edges.control_in > 1 && !ignores_dead_inputs(bench.graph.role_of(node))};
+    const degree around = bench.edit.degree_of(node);
+    fit[node] = {around.control_out > 1, around.control_in > 1 && !ignores_dead_inputs(bench.graph.role_of(node))};
   }
-  return [fit = std::move(fit)](const edge_record& it) {
-    return it.live() && it.kind == edge_kind::control && fit[it.source].source && fit[it.target].target;
-  };
+  std::erase_if(edges, [&](id edge) {
+    const edge_record& it = bench.graph.edges[edge];
+    return !it.live() || it.kind != edge_kind::control || !fit[it.source].source || !fit[it.target].target;
+  });
+  return edges;
 }
 
 /// Finds many-to-many sets of control edges, and puts a noop into each. The noop sits with the targets, so each source
 /// still reaches each device once; `gather_transfers` then adds the noops on the sources' devices.
 class barrier_finder {
  public:
-  /// Looks only at `edges`, which `may_be_replaced`. They are read and removed in that order, which spares a large
-  /// graph many cache misses.
-  constexpr barrier_finder(workbench& bench, std::vector<id> edges) : bench_(bench), edges_(std::move(edges)) {
+  /// Looks only at `edges`. They are read and removed in that order, which spares a large graph many cache misses.
+  constexpr barrier_finder(workbench& bench, std::vector<id> edges)
+      : bench_(bench), edges_(replaceable(bench, std::move(edges))) {
     links_.assign(graph_.node_count(), [&](auto emit) {
       for (id at = 0; at < edges_.size(); ++at) {
         const edge_record& it = graph_.edges[edges_[at]];

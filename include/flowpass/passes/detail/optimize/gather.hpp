@@ -51,20 +51,8 @@ constexpr void gather_transfers(workbench& bench) {
   }
 }
 
-constexpr std::vector<id> all_replaceable(workbench& bench) {
-  std::vector<id> edges = zeros(bench.graph.edge_count());
-  const auto fits = may_be_replaced(bench);
-  id count = 0;
-  for (id edge = 0; const edge_record& it : bench.graph.edges) {
-    if (fits(it)) edges[count++] = edge;
-    ++edge;
-  }
-  edges.resize(count, 0);
-  return edges;
-}
-
 constexpr void sweep_barriers(workbench& bench) {
-  barrier_finder(bench, all_replaceable(bench)).run();
+  barrier_finder(bench, first_ids(bench.graph.edge_count())).run();
   if (bench.where.has_several_devices()) gather_transfers(bench);
 }
 
