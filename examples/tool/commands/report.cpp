@@ -11,23 +11,19 @@
 
 #include "model/results.hpp"
 #include "model/traits.hpp"
-#include "model/value_table.hpp"
 #include "system/terminal.hpp"
 
 namespace tool {
 
 census census_of(const graph& it) {
   census found{.nodes = it.nodes.size()};
-  value_table devices;
-  std::vector<std::uint32_t> device_of;
-  device_of.reserve(it.nodes.size());
   for (const node& member : it.nodes) {
-    device_of.push_back(devices.add(member.device()));
     if (!member.attributes.get("cluster").is_null()) ++found.clustered;
     if (member.device().is_null()) ++found.unplaced;
     if (member.role == flowpass::role::send) ++found.transfers;
   }
-  found.devices = devices.size();
+  const std::vector<std::uint32_t> device_of = device_numbers(it);
+  found.devices = device_of.empty() ? 0 : std::size_t{std::ranges::max(device_of)} + 1;
   std::vector<std::uint64_t> signalled(it.nodes.size(), 0);  // The first 64 devices that a node's control edges reach.
   std::vector<std::tuple<node_index, int, std::uint32_t>> crossings;
   for (const edge& link : it.edges) {

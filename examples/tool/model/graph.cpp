@@ -12,6 +12,7 @@
 
 #include "json/values.hpp"
 #include "model/storage_keys.hpp"
+#include "model/value_table.hpp"
 #include "system/failure.hpp"
 #include "system/text.hpp"
 
@@ -203,6 +204,14 @@ double edge::bytes() const {
 double edge::delay() const {
   const value& time = attributes.get("delay");
   return time.is_number() ? as_double(number_in(time.text())) : 0;
+}
+
+std::vector<std::uint32_t> device_numbers(const graph& it) {
+  value_table devices;
+  std::vector<std::uint32_t> numbers;
+  numbers.reserve(it.nodes.size());
+  for (const node& member : it.nodes) numbers.push_back(devices.add(member.device()));
+  return numbers;
 }
 
 std::string label_of(const node& it) {

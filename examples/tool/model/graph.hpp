@@ -87,6 +87,9 @@ struct graph {
   [[nodiscard]] bool has_costs() const;
 };
 
+/// For each node, the number of its device. They are numbered as they come up, and having none counts as one.
+std::vector<std::uint32_t> device_numbers(const graph& it);
+
 /// What a node of a DOT file shows: its `label`, if that is plain text. Else its id.
 std::string label_of(const node& it);
 

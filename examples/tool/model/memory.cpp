@@ -62,12 +62,11 @@ flowpass::result<launches, node_index> streams_in(const graph& source, const pla
     return found;
   };
   // Stream 0 of one device is not that of another.
-  std::unordered_map<value, std::uint64_t> devices;
+  const std::vector<std::uint32_t> devices = device_numbers(source);
   const auto stream_of = [&](node_index index) -> std::optional<std::string> {
-    const node& it = source.nodes[index];
-    const std::optional<std::uint64_t> stream = count_in(it.attributes.get("stream"));
+    const std::optional<std::uint64_t> stream = count_in(source.nodes[index].attributes.get("stream"));
     if (!stream) return {};
-    return fmt::format("{} {}", devices.try_emplace(it.device(), devices.size()).first->second, *stream);
+    return fmt::format("{} {}", devices[index], *stream);
   };
   return flowpass::on_streams(checked, as_listed(source), stream_of, waits_of);
 }

@@ -1,7 +1,6 @@
 #include "model/rewrite.hpp"
 
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include <flowpass/core/flags.hpp>
@@ -202,19 +201,17 @@ graph rewritten(const graph& source, const plan& edits) {
 
 std::vector<graph> split_by_device(const graph& whole) {
   std::vector<graph> parts;
-  std::unordered_map<value, std::size_t> part_of;
-  std::vector<std::size_t> part_at;
+  const std::vector<std::uint32_t> part_of = device_numbers(whole);
   std::vector<node_index> position;
-  for (const node& it : whole.nodes) {
-    const auto [found, is_new] = part_of.try_emplace(it.device(), parts.size());
-    if (is_new) parts.push_back({.attributes = whole.attributes, .nodes = {}, .edges = {}});
-    std::vector<node>& nodes = parts[found->second].nodes;
-    part_at.push_back(found->second);
+  for (node_index index = 0; const node& it : whole.nodes) {
+    const std::uint32_t part = part_of[index++];
+    if (part == parts.size()) parts.push_back({.attributes = whole.attributes, .nodes = {}, .edges = {}});
+    std::vector<node>& nodes = parts[part].nodes;
     position.push_back(static_cast<node_index>(nodes.size()));
     nodes.push_back(it);
   }
   for (const edge& it : whole.edges) {
-    edge& made = parts[part_at[it.source]].edges.emplace_back(it);
+    edge& made = parts[part_of[it.source]].edges.emplace_back(it);
     made.source = position[it.source];
     made.target = position[it.target];
   }

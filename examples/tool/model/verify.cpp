@@ -50,9 +50,7 @@ class rewritten_graph {
 /// It has gained sends, or has them in place of all edges between devices.
 bool is_partitioned(const graph& it, const graph& before) {
   const auto sends = [](const graph& one) { return std::ranges::count(one.nodes, flowpass::role::send, &node::role); };
-  std::vector<value> devices;
-  devices.reserve(it.nodes.size());
-  for (const node& one : it.nodes) devices.push_back(one.device());
+  const std::vector<std::uint32_t> devices = device_numbers(it);
   const auto crosses = [&](const edge& one) { return devices[one.source] != devices[one.target]; };
   return sends(it) > sends(before) || (sends(it) > 0 && std::ranges::none_of(it.edges, crosses));
 }
