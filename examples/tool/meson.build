@@ -57,6 +57,7 @@ tool_parts = static_library(
   'model/memory.cpp',
   'model/passes.cpp',
   'model/place.cpp',
+  'model/plan_keys.cpp',
   'model/pool.cpp',
   'model/results.cpp',
   'model/rewrite.cpp',

@@ -241,6 +241,15 @@ bool graph::has_costs() const {
          std::ranges::any_of(edges, [](const edge& it) { return it.delay() != 0; });
 }
 
+std::optional<bool> graph::prefilled(node_index index) const {
+  return flag_in(nodes[index].attributes.get("prefilled"));
+}
+
+std::uint64_t graph::result_bytes(node_index index, int output) const {
+  const std::vector<std::uint64_t> sizes = sizes_in(nodes[index].attributes.get("result_bytes"));
+  return std::cmp_less(output, sizes.size()) ? sizes[static_cast<std::size_t>(output)] : 0;
+}
+
 const std::map<std::string, double, std::less<>>& time_units() {
   static const std::map<std::string, double, std::less<>> units{{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}, {"s", 1e6}};
   return units;

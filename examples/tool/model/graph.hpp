@@ -85,6 +85,11 @@ struct graph {
 
   /// If no node has a cost and no edge a delay, each node that computes counts as 1; otherwise a missing cost is 0.
   [[nodiscard]] bool has_costs() const;
+
+  /// Whether a node's values are in the arena before the run, if the file says.
+  [[nodiscard]] std::optional<bool> prefilled(node_index index) const;
+  /// What a node's `result_bytes` says of one output, or else 0.
+  [[nodiscard]] std::uint64_t result_bytes(node_index index, int output = 0) const;
 };
 
 /// For each node, the number of its device. They are numbered as they come up, and having none counts as one.

@@ -41,6 +41,9 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"reads", "n"},
                                                              {"writes", "ne"},
                                                              {"memory", "n"},
+                                                             {"prefilled", "n"},
+                                                             {"result_bytes", "n"},
+                                                             {"result_offset", "n"},
                                                              {"backward", "n"},
                                                              {"not_on", "n"},
                                                              {"stage", "n"},
@@ -63,6 +66,7 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"outputs_marked", "g"},
                                                              {"dependencies_explicit", "g"},
                                                              {"arena_bytes", "g"},
+                                                             {"stage_count", "g"},
                                                              {"stream_count", "g"}});
 
 /// The name of a key, as a number.

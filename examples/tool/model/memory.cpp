@@ -1,9 +1,6 @@
 #include "model/memory.hpp"
 
 #include <algorithm>
-#include <map>
-#include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -12,11 +9,10 @@
 #include <flowpass/passes/order.hpp>
 #include <flowpass/passes/streams.hpp>
 
-#include "json/values.hpp"
 #include "model/answers.hpp"
+#include "model/plan_keys.hpp"
 #include "model/results.hpp"
 #include "model/rewrite.hpp"
-#include "model/storage_keys.hpp"
 #include "model/traits.hpp"
 #include "system/progress.hpp"
 
@@ -49,48 +45,10 @@ std::vector<node_index> as_listed(const graph& source) {
 
 /// The streams that the graph's keys give.
 flowpass::result<launches, node_index> streams_in(const graph& source, const plan& checked) {
-  std::unordered_map<value, node_index> index_of;
-  for (const node& it : source.nodes) index_of.emplace(it.id, static_cast<node_index>(index_of.size()));
-  const auto waits_of = [&](node_index index) {
-    std::vector<node_index> found;
-    for (const value& name : items_in(source.nodes[index].attributes.get("waits"))) {
-      const auto at = index_of.find(name);
-      if (at == index_of.end())
-        throw failure("node {} waits for the unknown node {}", shown(source.nodes[index].id), shown(name));
-      found.push_back(at->second);
-    }
-    return found;
-  };
-  // Stream 0 of one device is not that of another.
-  const std::vector<std::uint32_t> devices = device_numbers(source);
-  const auto stream_of = [&](node_index index) -> std::optional<std::string> {
-    const std::optional<std::uint64_t> stream = count_in(source.nodes[index].attributes.get("stream"));
-    if (!stream) return {};
-    return fmt::format("{} {}", devices[index], *stream);
-  };
+  const given_streams given = streams_of(source);
+  const auto stream_of = [&](node_index index) { return given.stream[index]; };
+  const auto waits_of = [&](node_index index) { return given.waits[index]; };
   return flowpass::on_streams(checked, as_listed(source), stream_of, waits_of);
-}
-
-void write_offsets(graph& it, const flowpass::allocation<node_index>& made) {
-  for (edge& one : it.edges) {
-    const auto* const room = one.is_data ? made.block_at(one.source, one.output) : nullptr;
-    if (room != nullptr && room->id == one.source) {
-      set_count(one.attributes, "offset", room->offset);
-    } else if (count_in(one.attributes.get("offset"))) {
-      one.attributes.erase("offset");
-    }
-  }
-  if (has_offsets(it)) set_count(it.attributes, arena_key, made.size);
-}
-
-std::map<std::pair<node_index, int>, std::uint64_t> offsets_in(const graph& source) {
-  std::map<std::pair<node_index, int>, std::uint64_t> found;
-  for (const edge& it : source.edges) {
-    const std::optional<std::uint64_t> offset = count_in(it.attributes.get("offset"));
-    if (it.is_data && offset && found.try_emplace({it.source, it.output}, *offset).first->second != *offset)
-      throw rejection("rejected: output {} of {} has two offsets", it.output, shown(source.nodes[it.source].id));
-  }
-  return found;
 }
 
 template <class Value>
@@ -119,15 +77,9 @@ streamed_graph streamed(const graph& source, std::optional<std::size_t> count, d
   const flowpass::streams_options options{count, field_of(result, &node::device), effort, line.report};
   const auto found = value_of(flowpass::streams(validated(result), costs_in(result), options), result);
   for (const node_index index : found) {
-    attribute_list& keys = result.nodes[index].attributes;
-    if (const value& old = keys.get("waits");
-        !old.is_null() && !(old.text().starts_with('[') && count_in(keys.get("stream"))))
-      throw failure("the result needs the key \"waits\", which the graph uses for something else; rename it");
-    set_count(keys, "stream", found.stream_of[index]);
-    std::string ids;
-    for (const node_index earlier : found.waits_of(index))
-      ids.append(ids.empty() ? "" : ", ").append(json::encoded(result.nodes[earlier].id));
-    keys.set("waits", value::of(value::form::compound, '[' + ids + ']'));
+    std::vector<node_index> waits;
+    for (const node_index earlier : found.waits_of(index)) waits.push_back(earlier);
+    write_stream(result, index, found.stream_of[index], waits);
   }
   set_count(result.attributes, streams_key, found.count);
   return {relisted(std::move(result), found.handles), found.count, found.wait_count, found.makespan, found.lower_bound};
@@ -150,16 +102,18 @@ allocated_graph allocated(const graph& source, const arena_rules& rules, double 
 
 std::optional<std::uint64_t> checked_plan(const graph& source, const arena_rules& rules) {
   const plan checked = validated(source);
-  const auto offsets = offsets_in(source);
+  const std::optional<given_offsets> offsets = offsets_of(source);
   const auto offset_of = [&](node_index index, int output) {
-    const auto found = offsets.find({index, output});
-    return found == offsets.end() ? std::nullopt : std::optional(found->second);
+    const auto found = offsets->find({index, output});
+    return found == offsets->end() ? std::nullopt : std::optional(found->second);
   };
   const auto judge = [&](const auto& run) -> std::optional<std::uint64_t> {
     accepted(flowpass::check_order(checked, run), source);
-    if (offsets.empty()) return {};
-    return accepted(flowpass::check_arena(checked, run, offset_of, bytes_in(source), options_for(source, rules)),
-                    source);
+    if (!offsets) return {};
+    const std::uint64_t size =
+        accepted(flowpass::check_arena(checked, run, offset_of, bytes_in(source), options_for(source, rules)), source);
+    check_arena_bytes(source, size);
+    return size;
   };
   return has_streams(source) ? judge(accepted(streams_in(source, checked), source)) : judge(as_listed(source));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/graph.hpp"
@@ -15,6 +16,15 @@ inline constexpr key streams_key = "stream_count";
 
 /// A whole number from 0, or nothing if the key is missing or someone else's.
 std::optional<std::uint64_t> count_in(const value& given);
+
+/// True of one whole number from 0, and of a list of them and nulls.
+bool holds_counts(const value& given);
+
+/// What a `stream` says: a name, or a whole number from 0 in plain digits.
+std::optional<std::string> stream_in(const value& given);
+
+/// Throws the `failure` for a result whose key holds something of the user's.
+[[noreturn]] void refuse_to_replace(key name, const value& old);
 
 /// Sets a key to a whole number. Throws a `failure` if it holds anything else, which would be lost.
 void set_count(attribute_list& attributes, key name, std::uint64_t count);

@@ -1,5 +1,7 @@
 #include "model/storage_keys.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
 #include <flowpass/adapters/graphviz/text.hpp>
@@ -36,6 +38,30 @@ std::vector<value> items_in(const value& given) {
 
 std::optional<bool> flag_in(const value& given) {
   return given.is_null() ? std::nullopt : flowpass::graphviz::flag_in(given.text());
+}
+
+std::vector<std::string_view> by_output_in(const value& given) {
+  std::string_view text = given.text();
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string_view> items = flowpass::graphviz::items_in(text);
+  std::ranges::replace(items, std::string_view("null"), std::string_view());
+  return items;
+}
+
+std::optional<std::uint64_t> size_in(std::string_view text) {
+  const double size = flowpass::graphviz::number_in(text).value_or(-1);
+  if (size < 0 || size >= 0x1p53) return {};
+  return static_cast<std::uint64_t>(std::ceil(size));
+}
+
+std::vector<std::uint64_t> sizes_in(const value& given) {
+  std::vector<std::uint64_t> sizes;
+  for (const std::string_view item : by_output_in(given)) {
+    const std::optional<std::uint64_t> size = size_in(item);
+    if (!size && !item.empty()) return {};
+    sizes.push_back(size.value_or(0));
+  }
+  return sizes;
 }
 
 double memory_of(const node& it) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include <flowpass/core/facts.hpp>
@@ -21,6 +24,15 @@ std::vector<value> items_in(const value& given);
 
 /// `true`, `yes` or 1, or `false`, `no` or 0.
 std::optional<bool> flag_in(const value& given);
+
+/// The text for each output, of one number or of a list in either syntax. It is empty where the list has a null.
+std::vector<std::string_view> by_output_in(const value& given);
+
+/// A number of bytes, from 0 and below 2^53. A fraction is rounded up.
+std::optional<std::uint64_t> size_in(std::string_view text);
+
+/// What a `result_bytes` says: the size of output 0, or a list with a size or null for each output.
+std::vector<std::uint64_t> sizes_in(const value& given);
 
 /// A node's `memory`, or 0 if that is not a number.
 double memory_of(const node& it);
