@@ -53,6 +53,7 @@ tool_parts = static_library(
   'model/builder.cpp',
   'model/cluster.cpp',
   'model/graph.cpp',
+  'model/key_shapes.cpp',
   'model/keys.cpp',
   'model/memory.cpp',
   'model/passes.cpp',

@@ -67,6 +67,9 @@ class Texts(ToolTest):
 
     def test_text_before_a_graph(self) -> None:
         self.refuse("a DOT graph starts on line 2", "reduce", "-", given=b"Found 3 samples\ndigraph {\n a -> b\n}\n")
+        for before in b"Found\n\n  \n", b"Found\r\n\r\n\r\n", b"Found\ndigraphs: 1\n\n":
+            for start in b"digraph{", b" " * 200 + b'strict  DiGraph "a" {':
+                self.refuse("starts on line 4;", "reduce", "-", given=before + start + b" a -> b }")
 
     def test_the_case_of_a_files_name_does_not_count(self) -> None:
         self.succeed("reduce", "-", "-o", "OUT.JSON.GZ", given=TRIANGLE)
@@ -117,6 +120,17 @@ class NodeLink(ToolTest):
         self.assertEqual(self.result("reduce", given, "--at", "/a~1b/0/graph"), {**given, "a/b": [{"graph": lean}]})
         self.refuse("--at /a~1b/0/graph", "reduce", "-", given=given)
         self.refuse("leads to no", "reduce", "-", "--at", "/version", given=given)
+
+    def test_advice_is_given_only_if_it_works(self) -> None:
+        decoys: list[Json] = [{"resolve": {"nodes": [node("a")]}}, {"graph": {"nodes": 3}}, {"nodes": 3}, {"nodes": []},
+                              {"counts": {"nodes": 3, "edges": 2}}, {"old": graph(["a"], [edge("a", "gone")])}]
+        for decoy in decoys:
+            for flags in (), ("--at", "/nowhere"):
+                self.assertNotIn(b"there is a graph", self.start("times", "-", *flags, given=decoy).stderr)
+                self.refuse("there is a graph at /data", "times", "-", *flags, given={**decoy, "data": TRIANGLE})
+        self.refuse("give --at /graph\n", "times", "-", given={"graph": TRIANGLE})
+        self.refuse("give --at /graph/data\n", "times", "-", given={"graph": {"nodes": 3, "data": TRIANGLE}})
+        self.refuse("the whole file is a graph", "times", "-", "--at", "/data", given=TRIANGLE)
 
     def test_what_is_written_says_that_it_is_directed(self) -> None:
         given = {"nodes": [node("a", device=0), node("b", device=1)], "links": [edge("a", "b")]}

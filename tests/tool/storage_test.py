@@ -34,6 +34,57 @@ class Storage(ToolTest):
         given = graph([node("a", writes=True, view_of="the sea"), node("b", reads=3, writes={"f": 1}, view_of=["a"])], [])
         self.assertEqual(self.result("infer", given), given)
 
+    def test_a_name_is_whatever_an_id_can_be(self) -> None:
+        def edges(writes: object, reads: object) -> int:
+            return len(self.result("infer", graph([node("w", writes=writes), node("r", reads=reads)], []))["edges"])
+
+        tile = ["A", 0, 1]
+        for writes, reads in ([tile], [tile]), ([tile], [["A", 0.0, 1]]), (7, 7), (7, [7.0]), (0.5, [0.5]), ([[]], [[]]):
+            self.assertEqual(edges(writes, reads), 1, writes)
+        for writes, reads in ([tile], [["A", 1, 0]]), ([tile], "A"), (7, 8), (7, "7"):
+            self.assertEqual(edges(writes, reads), 0, writes)
+        text = rb'digraph { w [writes="[[\"A\", 0], \"f\"]"]; r [reads=f]; s [reads="[[\"A\",0]]"]; t [reads="[[\"A\", 1]]"] }'
+        self.assertEqual(self.succeed("infer", "-", given=text)[0].count("->"), 2)
+
+    def test_a_value_that_does_not_fit_is_named_where_it_could_count(self) -> None:
+        cases: list[tuple[str, str, list[object], object]] = [
+            ("place --devices 2 --memory 9", "memory", ["1,024", "16GB", -1], "large"),
+            ("stages --parts 1 --memory 9", "memory", ["1,024", "16GB", " 5"], {"host": 1}),
+            ("stages --parts 1", "memory", [], "16GB"),
+            ("stages --parts 1", "backward", ["y", "on"], "compatible"),
+            ("place --devices 2", "not_on", [0.5], {"gpu": True}),
+            ("allocate", "result_bytes", ["1,024", "4k", -1, [None, "8"], 2**53], "many"),
+            ("order", "prefilled", ["Y", "true "], "form"),
+            ("check", "stream", [-1, 0.5], True),
+            ("reduce", "view_of", ["0;1", ["0"]], "the sea"),
+            ("reduce", "writes", [], ["f", {"g": 1}])]
+        for command, key, near_misses, other in cases:
+            for value in near_misses:
+                self.refuse(f'node "a": "{key}" must be', *command.split(), "-", given=graph([node("a", **{key: value})], []))
+            notes = self.succeed(*command.split(), "-", given=graph([node("a", **{key: other})], []))[1]
+            self.assertIn(f'"{key}" is kept but not read', notes)
+        for key in "writes", "may_overwrite":
+            self.refuse(f'"{key}" must be true or false', "order", "-", given=f"digraph {{ a -> b [output=0, {key}=y] }}".encode())
+        self.refuse('"outputs_marked" must be', "optimize", "-", given=graph([], [], graph={"outputs_marked": "off"}))
+        self.refuse('"size" must be', "order", "-", "--key", "result_bytes=size", given=b'digraph { a [size="1,500"] }')
+        self.refuse('"trips" must be', "simulate", "-", given=b'digraph { a [role=enter, frame=f, trips="1,000"] }')
+
+    def test_a_value_that_cannot_count_is_carried_in_silence(self) -> None:
+        given = graph([node("a", memory="16GB", result_bytes="4k", prefilled="y", stream=-1)], [])
+        for command in "reduce", "optimize":
+            self.assertEqual(self.result(command, given), given)
+            self.assertNotIn("note", self.succeed(command, "-", given=given)[1])
+
+    def test_sizes_of_results_outlast_rewrites(self) -> None:
+        nodes = [node("a", device=0, result_bytes=[4, 32], prefilled=False), node("b", device=1, result_bytes=7)]
+        given = graph(nodes, [edge("a", "b", output=1)])
+        for command in "optimize", "partition", "order", "allocate":
+            kept = {it["id"]: it for it in self.result(command, given)["nodes"]}
+            self.assertTrue(all(it.items() <= kept[it["id"]].items() for it in nodes))
+        self.assertEqual([it["bytes"] for it in self.result("partition", given)["edges"]], [32, 32])
+        for text in given, b'digraph { a [device=0, result_bytes="4, 32"]; b [device=1]; a -> b [output=1] }':
+            self.assertEqual(self.result("simulate", text, "--json", "--bandwidth", "1")["makespan"], 34)
+
     def test_a_bad_view_names_its_node(self) -> None:
         for slot in 1, -1, 0.5, [None, 7]:
             self.refuse("node 'v' cannot be a view", "infer", "-", given=cache(view_of=slot))

@@ -62,6 +62,23 @@ class Costs(ToolTest):
         (self.folder / "costs").write_text(",cost,worker\n0,10,2\n1,20,0\n2,30,1\n")
         self.refuse("several columns could name", "times", "-", "--costs", "costs", given=given)
 
+    def test_numbers_that_equal_ids_by_chance(self) -> None:
+        rules = b"digraph { 0 [label=all]; 1 [label=merge]; 2 [label=sort]; 3 [label=align]; 3 -> 2 -> 1 -> 0 }"
+        jobs = rules.replace(b"label=align", rb'label="align\nsample: A"').replace(b"label=sort", rb'label="sort\lsample: A"')
+        for given in rules, jobs:
+            for table in ["rule,seconds\nmerge,2\nsort,7\nalign,30\n", "2,merge\n7,sort\n30,align\n",
+                          "rule,threads,cost\nmerge,3,2\nsort,2,7\nalign,1,30\n", "threads,cost,rule\n3,2,merge\n2,7,sort\n1,30,align\n"]:
+                self.assertEqual(column(self.times_with(given, table), "finish"), {"3": 30, "2": 37, "1": 39, "0": 39})
+        for table in ["rule,threads,cost\nzip,3,2\ntar,1,30\n", "rule,seconds\nzip,2\ntar,3\n", "seconds,threads\n40,2\n50,3\n"]:
+            (self.folder / "costs").write_text(table)
+            self.refuse("perhaps by chance", "times", "-", "--costs", "costs", given=rules)
+        (self.folder / "costs").write_text("seconds,task\n2,1\n7,2\n30,3\n")
+        self.refuse("several columns could name", "times", "-", "--costs", "costs", given=rules)
+
+    def test_the_closest_name_decides(self) -> None:
+        given = rb'digraph { a [label="sort\nA"]; b [label="sort\nB"]; c [label="sort\nB"] }'
+        self.assertEqual(column(self.times_with(given, "c,3\nsort B,2\nsort,1\n"), "finish"), {"a": 1, "b": 2, "c": 3})
+
     def test_they_are_not_written_and_go_with_a_nodes_work(self) -> None:
         given = b"digraph { s -> k [output=0]; s -> p [output=0]; p [pure=true]; k [keep=true]; {t u} -> p -> {c d e} }"
         (self.folder / "costs").write_text("p,50\ns,1\n")
@@ -121,6 +138,7 @@ class Delays(ToolTest):
     def test_delays_that_are_no_numbers(self) -> None:
         self.refuse('"1,5"', "reduce", "-", given=b'digraph { a -> b [delay=2]; b -> c [delay="1,5"] }')
         self.assertIn("no delays", self.succeed("reduce", "-", given=b'digraph { a -> b [delay="10ms"] }')[1])
+        self.refuse('"10ms"', "times", "-", given=b'digraph { a -> b [delay="10ms"] }')
 
     def test_plans_that_cannot_honour_one_refuse(self) -> None:
         self.refuse("has a delay", "streams", "-", given=HOUSE)

@@ -7,12 +7,15 @@
 #include "commands/report.hpp"
 #include "model/cluster.hpp"
 #include "model/place.hpp"
+#include "model/results.hpp"
 #include "system/terminal.hpp"
 
 namespace tool::commands {
 
 void place(const options& given) {
-  const graph_file file(given, needs::costs);
+  keys_in_use used{.decide = {"result_bytes", "not_on"}};
+  if (given.placing.memory) used.decide.push_back("memory");
+  const graph_file file(given, needs::costs, used);
   const placed_graph after = placed(file.graph(), given.placing, given.machine, given.effort);
   const census old = census_of(file.graph());
   const std::size_t pinned = given.placing.may_move ? 0 : old.nodes - old.unplaced;
@@ -22,20 +25,23 @@ void place(const options& given) {
       fmt::format("place: {} placed and {} pinned, on {} of {}, with {} and makespan {}, and at least {} is needed\n{}",
                   counted(old.nodes - pinned, "node"), pinned, now.devices, counted(given.placing.devices, "device"),
                   counted(now.transfers, "transfer"), rounded(after.makespan), rounded(after.lower_bound),
-                  note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) + file.notes()));
+                  note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) +
+                      note_on_unfollowed(after.graph, {plan_kind::stages}) + file.notes()));
 }
 
 void stages(const options& given) {
-  const graph_file file(given, needs::costs);
+  keys_in_use used{.decide = {"result_bytes", "backward"}, .inform = {"memory"}};
+  if (given.placing.memory) used.decide.push_back("memory");
+  const graph_file file(given, needs::costs, used);
   const staged_graph after = staged(file.graph(), given.placing, given.machine, given.effort);
   file.write(after.graph, given);
   std::vector<row> rows{{"stage", "load", "memory"}};
   for (std::size_t at = 0; at < after.loads.size(); ++at)
     rows.push_back({std::to_string(at), rounded(after.loads[at]), std::to_string(after.memory[at])});
-  tell(fmt::format("stages: {} with a greatest load of {}, and at least {} is needed\n{}",
-                   counted(after.loads.size(), "stage"),
-                   rounded(after.loads.empty() ? 0 : std::ranges::max(after.loads)), rounded(after.lower_bound),
-                   table(">>>", rows) + note_on_costs(after.graph) + file.notes()));
+  tell(fmt::format(
+      "stages: {} with a greatest load of {}, and at least {} is needed\n{}", counted(after.loads.size(), "stage"),
+      rounded(after.loads.empty() ? 0 : std::ranges::max(after.loads)), rounded(after.lower_bound),
+      table(">>>", rows) + note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) + file.notes()));
 }
 
 void coarsen(const options& given) {
@@ -45,7 +51,7 @@ void coarsen(const options& given) {
   tell(fmt::format("coarsen: {} in {}, makespan {} -> {}, and at least {} is needed\n{}",
                    counted(after.graph.nodes.size(), "node"), counted(after.tasks, "task"),
                    rounded(after.plain_makespan), rounded(after.makespan), rounded(after.lower_bound),
-                   note_on_costs(after.graph) + file.notes()));
+                   note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) + file.notes()));
 }
 
 void cluster(const options& given) {
@@ -55,7 +61,7 @@ void cluster(const options& given) {
   tell(fmt::format("cluster: {} of {} in {}\n{}", census_of(after.graph).clustered,
                    counted(after.fusible, "fusible node"), counted(after.clusters, "cluster"),
                    after.fusible == 0 ? "No node has \"fusible\": true.\n" : "") +
-       file.notes());
+       note_on_plans(file.graph(), after.graph) + file.notes());
 }
 
 }  // namespace tool::commands

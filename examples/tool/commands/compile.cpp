@@ -190,7 +190,8 @@ std::string brief_of(const graph& before, const graph& after, const simulation& 
 
 void compile(const options& given) {
   step_log log;
-  const graph_file file = log.run("read", [&] { return graph_file(given, needs::costs); });
+  const keys_in_use used{.decide = {"may_overwrite", "prefilled", "result_bytes", "stream", "not_on"}};
+  const graph_file file = log.run("read", [&] { return graph_file(given, needs::costs, used); });
   const graph& before = file.graph();
   const std::optional<graph> replaced = moved(before, given, log);
   const graph& start = replaced ? *replaced : before;
@@ -217,7 +218,8 @@ void compile(const options& given) {
   if (memory.planned) std::ranges::copy(arena_chart_of(*memory.planned, given), std::back_inserter(files));
   files.insert(files.end(), run.pictures.begin(), run.pictures.end());
   write_with_report(std::move(files), report, inputs_of(given));
-  tell(file.notes());
+  if (given.output || given.parts_dir) tell(note_on_plans(before, result));
+  tell(note_on_unfollowed(before, {plan_kind::stages}) + file.notes());
   if (given.explain) tell(explanation(start, edits, after));
 }
 

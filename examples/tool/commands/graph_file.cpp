@@ -30,10 +30,11 @@ std::string file_stem(const value& device) {
 
 }  // namespace
 
-graph_file::graph_file(const options& given, needs need)
-    : graph_file(given.input, read_text(given.input), given.reading, need) {}
+graph_file::graph_file(const options& given, needs need, const keys_in_use& used)
+    : graph_file(given.input, read_text(given.input), given.reading, need, used) {}
 
-graph_file::graph_file(const std::string& path, std::string text, const reading& how, needs need) {
+graph_file::graph_file(const std::string& path, std::string text, const reading& how, needs need,
+                       const keys_in_use& used) {
   const bool is_dot = dot::is_dot(text);
   const std::size_t line = is_dot || trimmed(text).starts_with('{') ? 0 : dot::line_of_later_graph(text);
   if (line > 0) throw failure("a DOT graph starts on line {}; remove the text before it", line);
@@ -57,7 +58,10 @@ graph_file::graph_file(const std::string& path, std::string text, const reading&
       throw failure("--costs: {}", why.what());
     }
   }
-  for (const tool::graph& it : graphs_) notes_ += check_delays(it, how.names);
+  for (const tool::graph& it : graphs_) {
+    notes_ += check_delays(it, how.names, need == needs::costs);
+    notes_ += check_shapes(it, how.names, used);
+  }
   if (need == needs::costs) check_costs(graph(), how.names);
 }
 

@@ -9,6 +9,7 @@
 #include "commands/commands.hpp"
 #include "dot/dot.hpp"
 #include "json/node_link.hpp"
+#include "model/key_shapes.hpp"
 #include "system/files.hpp"
 
 namespace tool {
@@ -20,8 +21,8 @@ enum class needs : std::uint8_t { shape, several_graphs, sizes, costs };
 class graph_file {
  public:
   /// The format is DOT if the name or the text says so, and else JSON.
-  graph_file(const std::string& path, std::string text, const reading& how, needs need);
-  explicit graph_file(const options& given, needs need = needs::shape);
+  graph_file(const std::string& path, std::string text, const reading& how, needs need, const keys_in_use& used = {});
+  explicit graph_file(const options& given, needs need = needs::shape, const keys_in_use& used = {});
 
   [[nodiscard]] const tool::graph& graph() const { return graphs_.front(); }
   [[nodiscard]] const std::vector<tool::graph>& graphs() const { return graphs_; }

@@ -29,13 +29,20 @@ std::string beside_bound(std::uint64_t bytes, std::uint64_t bound) {
 }
 
 std::string note_on_sizes(const graph& it) {
-  const bool has_sizes = std::ranges::any_of(it.edges, [](const edge& one) { return one.bytes() > 0; });
+  const bool has_sizes =
+      std::ranges::any_of(it.edges, [](const edge& one) { return one.bytes() > 0; }) ||
+      std::ranges::any_of(it.nodes, [](const node& one) { return one.attributes.has("result_bytes"); });
   return has_sizes ? "" : "No edge has \"bytes\", so no value takes room.\n";
 }
 
-std::string note_on_own_plans(const graph& before, const graph& after) {
-  return note_on_plans(before, after) +
-         (has_offsets(after) ? "The graph's own offsets are kept, but may no longer hold; run allocate again.\n" : "");
+std::string notes_on(const graph_file& file, const graph& after) {
+  return note_on_plans(file.graph(), after) + note_on_unfollowed(after, {plan_kind::stages}) + file.notes();
+}
+
+/// Clusters may be the tasks of `coarsen`, which several workers are to run.
+std::string note_on_workers(const graph& it) {
+  if (has_streams(it) || census_of(it).clustered == 0) return "";
+  return "The offsets are for one cluster at a time on each device; for several workers, run streams first.\n";
 }
 
 void allocate_buffers(const options& given, std::string_view text) {
@@ -53,11 +60,11 @@ void allocate_buffers(const options& given, std::string_view text) {
 }  // namespace
 
 void order(const options& given) {
-  const graph_file file(given, needs::sizes);
+  const graph_file file(given, needs::sizes, {.decide = {"may_overwrite", "prefilled", "result_bytes"}});
   const ordered_graph after = ordered(file.graph(), given.arenas, given.effort);
   file.write(after.graph, given);
   tell(fmt::format("order: peak {} -> {}\n{}", after.listed_peak, beside_bound(after.peak, after.lower_bound),
-                   note_on_sizes(after.graph) + note_on_own_plans(file.graph(), after.graph) + file.notes()));
+                   note_on_sizes(after.graph) + notes_on(file, after.graph)));
 }
 
 void streams(const options& given) {
@@ -66,8 +73,7 @@ void streams(const options& given) {
   file.write(after.graph, given);
   tell(fmt::format("streams: {} with {} and makespan {}, and at least {} is needed\n{}",
                    counted(after.streams, "stream"), counted(after.waits, "wait"), rounded(after.makespan),
-                   rounded(after.lower_bound),
-                   note_on_costs(after.graph) + note_on_own_plans(file.graph(), after.graph) + file.notes()));
+                   rounded(after.lower_bound), note_on_costs(after.graph) + notes_on(file, after.graph)));
 }
 
 void allocate(const options& given) {
@@ -76,7 +82,8 @@ void allocate(const options& given) {
     allocate_buffers(given, text);
     return;
   }
-  const graph_file file(given.input, std::move(text), given.reading, needs::sizes);
+  const graph_file file(given.input, std::move(text), given.reading, needs::sizes,
+                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}});
   const allocated_graph after = allocated(file.graph(), given.arenas, given.effort);
   file.write(after.graph, given, arena_chart_of(after, given));
   for (const auto& it : after.offsets.arenas) {
@@ -84,23 +91,27 @@ void allocate(const options& given) {
     tell(fmt::format("allocate: {} of {}\n", device.is_null() ? "an arena" : "on " + bare(device) + ", an arena",
                      beside_bound(it.size, it.lower_bound)));
   }
-  tell(note_on_sizes(after.graph) + file.notes());
+  tell(note_on_sizes(after.graph) + note_on_workers(after.graph) + notes_on(file, after.graph));
 }
 
 void check(const options& given) {
   std::string text = read_text(given.input);
   std::string line = "accepted: ";
+  std::string notes;
   std::optional<std::uint64_t> size;
   if (holds_buffers(given.input, text)) {
     size = csv::buffer_table(text).check({given.arenas.alignment, given.arenas.capacity});
     line += "the buffers";
   } else {
-    const graph_file file(given.input, std::move(text), given.reading, needs::sizes);
+    const graph_file file(given.input, std::move(text), given.reading, needs::sizes,
+                          {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}, .inform = {"offset"}});
+    notes = file.notes();
     size = checked_plan(file.graph(), given.arenas);
     line += has_streams(file.graph()) ? "the order and the streams" : "the order";
   }
   line += size ? fmt::format(", with offsets in {} bytes\n", *size) : "; there are no offsets\n";
   write_files({{given.output.value_or(standard_stream), line}}, inputs_of(given));
+  tell(notes);
 }
 
 }  // namespace tool::commands

@@ -51,7 +51,7 @@ void commands::draw(const options& given) {
   std::string notes;
   for (const graph& it : file.graphs()) drawings += drawing_of(it, given, notes);
   write_files({{given.output.value_or(standard_stream), drawings}}, {.input = given.input});
-  tell(notes);
+  tell(notes + file.notes());
 }
 
 void commands::write_drawing(const graph& source, const options& given, const surroundings& around) {

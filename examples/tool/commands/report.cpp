@@ -55,12 +55,19 @@ std::string summary(std::string_view command, const graph& before, const graph& 
   return line + '\n' + note_on_plans(before, after);
 }
 
-std::string note_on_plans(const graph& before, const graph& after) {
-  const auto is_lost = [&](key name) {
-    return !before.attributes.get(name).is_null() && after.attributes.get(name).is_null();
-  };
-  return std::string(is_lost(streams_key) ? "The streams may no longer hold, so they are dropped.\n" : "") +
-         (is_lost(arena_key) ? "The offsets may no longer hold, so they are dropped.\n" : "");
+std::string note_on_clusters(const graph& it) {
+  const bool has_clusters =
+      std::ranges::any_of(it.nodes, [](const node& member) { return member.cluster().has_value(); });
+  return has_clusters ? "These figures time each node alone, and not each cluster as one task.\n" : "";
+}
+
+std::string note_on_simulated_plans(const graph& it, const machine& given) {
+  std::string notes = note_on_unfollowed(it, {plan_kind::stages});
+  if (!notes.empty()) notes += "With --key device=stage, each stage is a device.\n";
+  const bool runs_as_listed = given.policy == flowpass::policy::listed && given.slots == 1;
+  if (has_offsets(it) && !has_streams(it) && !runs_as_listed)
+    notes += "These figures do not follow the order that the offsets are for; --policy listed on one slot does.\n";
+  return notes + note_on_clusters(it);
 }
 
 std::string explanation(const graph& before, const plan& edits, const graph& after) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/machine.hpp"
 #include "model/passes.hpp"
 #include "model/times.hpp"
 
@@ -27,8 +28,11 @@ census census_of(const graph& it);
 /// One line of counts before and after a command.
 std::string summary(std::string_view command, const graph& before, const graph& after);
 
-/// A line that says so if `before` had the tool's offsets or streams, and `after` has not.
-std::string note_on_plans(const graph& before, const graph& after);
+/// A line for figures that take no account of clusters, if the graph has any.
+std::string note_on_clusters(const graph& it);
+
+/// A line for each of the graph's plans that a simulation on this machine does not follow.
+std::string note_on_simulated_plans(const graph& it, const machine& given);
 
 /// A line for each edit, with its reason.
 std::string explanation(const graph& before, const plan& edits, const graph& after);

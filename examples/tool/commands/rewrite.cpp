@@ -11,8 +11,8 @@ namespace tool::commands {
 namespace {
 
 /// What every command that runs one pass does.
-void rewrite(std::string_view command, pass run, const options& given) {
-  const graph_file file(given, given.parts_dir ? needs::shape : needs::several_graphs);
+void rewrite(std::string_view command, pass run, const options& given, const keys_in_use& used = {}) {
+  const graph_file file(given, given.parts_dir ? needs::shape : needs::several_graphs, used);
   std::string report;
   std::vector<graph> results;
   for (const graph& before : file.graphs()) {
@@ -40,6 +40,8 @@ void infer(const options& given) { rewrite("infer", inferred, given); }
 void reduce(const options& given) { rewrite("reduce", reduced, given); }
 void optimize(const options& given) { rewrite("optimize", optimized, given); }
 void decluster(const options& given) { rewrite("decluster", declustered, given); }
-void partition(const options& given) { rewrite("partition", partitioned, given); }
+void partition(const options& given) {
+  rewrite("partition", partitioned, given, {.decide = {"not_on", "result_bytes"}});
+}
 
 }  // namespace tool::commands

@@ -49,13 +49,13 @@ void compare_slots(const graph_file& file, const options& given) {
   }
   write_files({{given.output.value_or(standard_stream), given.json ? objects + "\n]\n" : table(">>>>", rows)}},
               inputs_of(given));
-  tell(note_on_costs(file.graph()) + file.notes());
+  tell(note_on_costs(file.graph()) + note_on_simulated_plans(file.graph(), each) + file.notes());
 }
 
 }  // namespace
 
 void simulate(const options& given) {
-  const graph_file file(given, needs::costs);
+  const graph_file file(given, needs::costs, {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}});
   if (given.slots.size() > 1) {
     compare_slots(file, given);
     return;
@@ -72,7 +72,7 @@ void simulate(const options& given) {
   }
   tell(fmt::format("simulate: makespan {} on {}, with {}\n{}", rounded(run.makespan),
                    counted(run.devices.size(), "device"), counted(run.transfers.size(), "transfer"),
-                   note_on_costs(source) + file.notes()));
+                   note_on_costs(source) + note_on_simulated_plans(source, given.machine) + file.notes()));
 }
 
 }  // namespace tool::commands

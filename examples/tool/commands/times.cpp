@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <range/v3/view/zip.hpp>
 
@@ -6,6 +8,7 @@
 #include "commands/inspect.hpp"
 #include "commands/json_result.hpp"
 #include "commands/report.hpp"
+#include "model/results.hpp"
 #include "system/terminal.hpp"
 
 namespace tool::commands {
@@ -43,11 +46,20 @@ std::string as_table(const graph& source, const timing& found) {
   return table(">>>>>><", rows);
 }
 
+std::string note_on_unfollowed_facts(const graph& source) {
+  const bool has_trips = std::ranges::any_of(source.nodes, [](const node& it) { return it.trips().value_or(1) != 1; });
+  const bool has_taken = std::ranges::any_of(source.nodes, [](const node& it) { return it.taken().has_value(); });
+  return note_on_unfollowed(source, {plan_kind::stages, plan_kind::streams}) + note_on_clusters(source) +
+         (has_trips || has_taken ? "These figures cover every branch and one trip of each loop; simulate follows "
+                                   "\"taken\" and \"trips\".\n"
+                                 : "");
+}
+
 }  // namespace
 
 void times(const options& given) {
   const graph_file file(given, needs::costs);
-  write_times(file.graph(), given, inputs_of(given), file.notes());
+  write_times(file.graph(), given, inputs_of(given), note_on_unfollowed_facts(file.graph()) + file.notes());
 }
 
 void write_times(const graph& source, const options& given, const surroundings& around, const std::string& notes) {

@@ -14,9 +14,15 @@ namespace {
 
 struct column_facts {
   std::string heading = {};  ///< In lower case.
+  bool has_cells = false;
   bool has_names = false;
+  bool has_worded_names = false;  ///< A number may equal an id by chance, and a word does not.
   bool has_digits = false;
 };
+
+bool is_word(const std::string& cell) {
+  return cell.find_first_not_of("0123456789+-.,eE ") != std::string::npos || !starts_as_a_number(cell);
+}
 
 /// The first row with a name, and the rows just above it that have numbers where it has.
 std::size_t first_row_of(const table& it, const std::function<bool(const std::string&)>& is_name) {
@@ -25,7 +31,10 @@ std::size_t first_row_of(const table& it, const std::function<bool(const std::st
   };
   auto first = std::ranges::find_if(it.rows, names_one);
   if (first == it.rows.end()) throw failure("no row has a node's id or label, and a cost");
-  const auto name = static_cast<std::size_t>(std::ranges::find_if(first->cells, is_name) - first->cells.begin());
+  auto naming =
+      std::ranges::find_if(first->cells, [&](const std::string& cell) { return is_word(cell) && is_name(cell); });
+  if (naming == first->cells.end()) naming = std::ranges::find_if(first->cells, is_name);
+  const auto name = static_cast<std::size_t>(naming - first->cells.begin());
   const auto numbers_in = [&](const record& row) {
     std::vector<std::size_t> found;
     for (std::size_t at = 0; at < row.cells.size(); ++at) {
@@ -49,25 +58,40 @@ std::vector<column_facts> columns_of(const table& it, std::size_t first_row,
     if (has_heading && at < above.size()) columns[at].heading = lower_case(trimmed(above[at]));
     const bool is_index = has_heading && columns[at].heading.empty();
     for (const record& row : std::span(it.rows).subspan(first_row)) {
-      if (at >= row.cells.size()) continue;
-      if (is_name(row.cells[at])) columns[at].has_names = true;
+      if (at >= row.cells.size() || row.cells[at].empty()) continue;
+      columns[at].has_cells = true;
+      if (is_name(row.cells[at])) {
+        columns[at].has_names = true;
+        if (is_word(row.cells[at])) columns[at].has_worded_names = true;
+      }
       if (!is_index && row.cells[at].find_first_of("0123456789") != std::string::npos) columns[at].has_digits = true;
     }
   }
   return columns;
 }
 
-std::size_t column_of_names(const std::vector<column_facts>& columns) {
-  const auto position = [&](auto column) { return static_cast<std::size_t>(column - columns.begin()); };
-  for (const char* const heading : {"id", "node", "name", "label"}) {
+/// `columns` lacks the costs if their heading has told them apart, and otherwise one of them holds the costs.
+std::size_t column_of_names(const std::vector<column_facts>& columns, std::string_view id_name, bool holds_costs) {
+  const auto first_with = [&](bool column_facts::* fact) {
+    return static_cast<std::size_t>(std::ranges::find(columns, true, fact) - columns.begin());
+  };
+  const auto count_with = [&](bool column_facts::* fact) { return std::ranges::count(columns, true, fact); };
+  for (const std::string& heading :
+       std::initializer_list<std::string>{lower_case(id_name), "id", "node", "name", "label"}) {
     const auto found = std::ranges::find(columns, heading, &column_facts::heading);
-    if (found != columns.end() && found->has_names) return position(found);
+    if (found != columns.end() && found->has_names) return static_cast<std::size_t>(found - columns.begin());
   }
-  const auto count = std::ranges::count(columns, true, &column_facts::has_names);
-  const bool is_plain_pair = columns.size() == 2 && columns[0].heading.empty() && columns[1].heading.empty();
-  if (count == 0) throw failure("no row has a node's id or label, and a cost");
-  if (count > 1 && !is_plain_pair) throw failure("several columns could name the nodes; head the right one \"id\"");
-  return position(std::ranges::find(columns, true, &column_facts::has_names));
+  if (count_with(&column_facts::has_names) == 0) throw failure("no row has a node's id or label, and a cost");
+  if (count_with(&column_facts::has_worded_names) == 1) return first_with(&column_facts::has_worded_names);
+  const bool is_pair = count_with(&column_facts::has_cells) == (holds_costs ? 2 : 1);
+  const std::size_t first = first_with(&column_facts::has_cells);
+  const bool has_rivals = count_with(&column_facts::has_names) > 1;
+  // Only a pair with no heading is sure to have the name first.
+  const bool has_heading = !std::ranges::all_of(columns, &std::string::empty, &column_facts::heading);
+  if (is_pair && columns[first].has_names && !(has_rivals && has_heading)) return first;
+  if (has_rivals) throw failure("several columns could name the nodes; head the right one \"id\"");
+  throw failure("only the numbers in column {} match any node, perhaps by chance; if they are ids, head it \"id\"",
+                first_with(&column_facts::has_names) + 1);
 }
 
 }  // namespace
@@ -82,19 +106,20 @@ std::optional<value> cost_in(std::string_view cell, char separator) {
   return value::of(text.find_first_of(".eE") == std::string::npos ? value::form::integer : value::form::real, text);
 }
 
-cost_layout layout_of(const table& it, std::string_view cost_name,
-                      const std::function<bool(const std::string&)>& is_name) {
+cost_layout layout_of(const table& it, const key_names& names, const std::function<bool(const std::string&)>& is_name) {
+  const std::string_view cost_name = names.in_file(owner::node, "cost");
+  const std::string_view id_name = names.in_file(owner::node, "id");
   const std::size_t first_row = first_row_of(it, is_name);
   std::vector<column_facts> columns = columns_of(it, first_row, is_name);
   const auto position = [&](auto column) { return static_cast<std::size_t>(column - columns.begin()); };
   if (const auto own = std::ranges::find(columns, lower_case(cost_name), &column_facts::heading);
       own != columns.end()) {
     *own = {};
-    return {first_row, column_of_names(columns), position(own)};
+    return {first_row, column_of_names(columns, id_name, false), position(own)};
   }
   if (cost_name != "cost" && std::ranges::any_of(columns, [](const column_facts& one) { return !one.heading.empty(); }))
     throw failure("no column is headed \"{}\"", shortened(cost_name));
-  const std::size_t name = column_of_names(columns);
+  const std::size_t name = column_of_names(columns, id_name, true);
   columns[name].has_digits = false;
   if (std::ranges::count(columns, true, &column_facts::has_digits) > 1)
     throw failure("several columns hold numbers; head the costs \"{}\", or name their column with --key cost=NAME",

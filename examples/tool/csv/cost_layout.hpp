@@ -21,9 +21,8 @@ struct cost_layout {
 /// Where semicolons or tabs part the cells, a comma may be a decimal point, unless it could part thousands.
 std::optional<value> cost_in(std::string_view cell, char separator);
 
-/// A heading decides where it can. Otherwise the names are in the only column with names, or the first of two, and the
-/// costs in the only other one with digits. Throws a `failure` if that leaves a choice.
-cost_layout layout_of(const table& it, std::string_view cost_name,
-                      const std::function<bool(const std::string&)>& is_name);
+/// A heading decides where it can. Otherwise the names are in the only column with a word that names a node, or in the
+/// first of two, and the costs in the only other one with digits. Throws a `failure` if that leaves a choice.
+cost_layout layout_of(const table& it, const key_names& names, const std::function<bool(const std::string&)>& is_name);
 
 }  // namespace tool::csv

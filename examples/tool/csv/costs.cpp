@@ -19,25 +19,44 @@ constexpr std::string_view ninja_heading = "# ninja log v";
 /// ninja draws a step with several inputs or outputs as an ellipse.
 bool is_rule(const node& it) { return it.attributes.get(key::named("shape")).text() == "ellipse"; }
 
-/// The nodes that each name stands for: the one with that id, or else those with that label.
-std::unordered_map<std::string, std::vector<node_index>> nodes_by_name(const graph& it, bool with_rules) {
-  std::unordered_map<std::string, std::vector<node_index>> named;
+/// The ways to name a node, from the loosest.
+enum class naming : std::uint8_t { first_line, label, id };
+
+struct named_nodes {
+  naming by = naming::first_line;
+  std::vector<node_index> nodes;
+};
+
+/// The nodes that each name stands for: the one with that id, or else those with that label, or else those whose label
+/// starts with that line.
+std::unordered_map<std::string, named_nodes> nodes_by_name(const graph& it, bool with_rules) {
+  std::unordered_map<std::string, named_nodes> named;
+  const auto add = [&](const std::string& name, naming by, node_index index) {
+    named_nodes& known = named[name];
+    if (by > known.by) known = {by, {}};
+    if (by == known.by) known.nodes.push_back(index);
+  };
   for (node_index index = 0; index < it.nodes.size(); ++index) {
-    if (with_rules || !is_rule(it.nodes[index])) named[label_of(it.nodes[index])].push_back(index);
+    const node& member = it.nodes[index];
+    add(std::string(member.id.text()), naming::id, index);
+    if (!with_rules && is_rule(member)) continue;
+    add(label_of(member), naming::label, index);
+    const std::string lines = label_of(member, '\n');
+    if (const std::size_t end = lines.find('\n'); end != std::string::npos)
+      add(std::string(trimmed(std::string_view(lines).substr(0, end))), naming::first_line, index);
   }
-  for (node_index index = 0; index < it.nodes.size(); ++index)
-    named[std::string(it.nodes[index].id.text())].assign(1, index);
   return named;
 }
 
 void set_cost(node& it, const value& cost) { it.attributes.set("cost from elsewhere", cost); }
 
-std::string apply_table(std::string_view text, std::string_view cost_name, graph& to) {
+std::string apply_table(std::string_view text, const key_names& names, graph& to) {
   const table rows = read(text);
   const auto named = nodes_by_name(to, true);
-  const cost_layout where = layout_of(rows, cost_name, [&](const std::string& cell) { return named.contains(cell); });
+  const cost_layout where = layout_of(rows, names, [&](const std::string& cell) { return named.contains(cell); });
   std::unordered_map<std::string, std::size_t> line_of;
   std::vector<std::string> unknown;
+  std::vector<naming> closest(to.nodes.size(), naming::first_line);
   for (const record& row : std::span(rows.rows).subspan(where.first_row)) {
     const auto cell = [&](std::size_t at) { return at < row.cells.size() ? row.cells[at] : ""; };
     const std::string name = cell(where.name);
@@ -50,9 +69,15 @@ std::string apply_table(std::string_view text, std::string_view cost_name, graph
     if (const std::size_t first = line_of.try_emplace(name, row.line).first->second; first != row.line)
       throw failure("lines {} and {} both give the cost of \"{}\"", first, row.line, shortened(name));
     const auto found = named.find(name);
-    if (found == named.end()) unknown.push_back(name);
-    for (const node_index index : found == named.end() ? std::span<const node_index>() : found->second)
+    if (found == named.end()) {
+      unknown.push_back(name);
+      continue;
+    }
+    for (const node_index index : found->second.nodes) {
+      if (found->second.by < closest[index]) continue;
+      closest[index] = found->second.by;
       set_cost(to.nodes[index], *cost);
+    }
   }
   if (unknown.empty()) return "";
   return fmt::format("note: {} of the costs name no node, such as \"{}\"\n", counted(unknown.size(), "row"),
@@ -88,7 +113,7 @@ void apply_log(std::string_view text, graph& to) {
     const auto found = named.find(output);
     if (found == named.end()) continue;
     steps[step.identity].first = step.milliseconds;
-    steps[step.identity].second.push_back(found->second[0]);
+    steps[step.identity].second.push_back(found->second.nodes[0]);
   }
   if (steps.empty()) throw failure("no output in the log is a node of the graph");
   std::unordered_map<node_index, node_index> rule_of;
@@ -109,7 +134,7 @@ void apply_log(std::string_view text, graph& to) {
 }  // namespace
 
 std::string apply_costs(std::string_view text, const key_names& names, graph& to) {
-  if (!text.starts_with(ninja_heading)) return apply_table(text, names.in_file(owner::node, "cost"), to);
+  if (!text.starts_with(ninja_heading)) return apply_table(text, names, to);
   apply_log(text, to);
   return "";
 }

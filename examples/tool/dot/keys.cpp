@@ -7,6 +7,7 @@
 #include <flowpass/io/names.hpp>
 
 #include "model/graph.hpp"
+#include "system/text.hpp"
 
 namespace tool::dot {
 namespace {
@@ -54,8 +55,8 @@ std::optional<value> typed(owner of, std::string_view key, std::string_view text
 }
 
 bool seems_meant(owner of, std::string_view key, std::string_view text) {
-  const bool starts_as_a_number = text.find_first_of("0123456789") == text.find_first_not_of(" +-.");
-  return typed(of, key, text) || key == "keep" || (of == owner::edge && is_number(of, key) && starts_as_a_number);
+  const bool is_a_count = of == owner::edge ? is_number(of, key) : key == "trips";
+  return typed(of, key, text) || key == "keep" || (is_a_count && starts_as_a_number(text));
 }
 
 bool is_about_time(std::string_view key) { return is_among(key, {"cost", "bytes", "bandwidth", "time_unit"}); }

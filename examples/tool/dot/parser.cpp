@@ -80,13 +80,23 @@ std::string_view first_graph_of(std::string_view text) {
   return text;
 }
 
+bool opens_digraph(std::string_view line) {
+  const auto take_word = [&] {
+    line = trimmed(line);
+    const std::string_view word = line.substr(0, line.find_first_of(" \t{\"</"));
+    line.remove_prefix(word.size());
+    return lower_case(word);
+  };
+  const std::string first = take_word();
+  return (first == "strict" ? take_word() : first) == "digraph";
+}
+
 }  // namespace
 
 std::size_t line_of_later_graph(std::string_view text) {
-  for (std::size_t line = 2, at = text.find('\n'); at != std::string_view::npos && line < 1000;
-       at = text.find('\n', at + 1), ++line) {
-    const std::string start = lower_case(trimmed(text.substr(at + 1, 100)));
-    if (start.starts_with("digraph") || start.starts_with("strict digraph")) return line;
+  for (std::size_t line = 2, at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1), ++line) {
+    const std::string_view rest = text.substr(at + 1);
+    if (opens_digraph(rest.substr(0, rest.find('\n')))) return line;
   }
   return 0;
 }

@@ -16,13 +16,15 @@ namespace {
 
 using form = value::form;
 
-bool can_be_id(const value& it) { return it.is_name() || it.kind() == form::real || it.is_list(); }
+/// What the envelope holds in place of a list or object that is read into the graph.
+constexpr value entered(form::compound, "");
 
 /// Builds the graph as the parser's events come, so no tree of the whole file is ever held.
 class reader {
  public:
-  reader(const reading& how, std::size_t bytes)
-      : around_{.keys = {}, .names = how.names, .is_reversed = how.is_reversed} {
+  /// `is_graph` decides which objects a message may point to.
+  reader(const reading& how, std::size_t bytes, graph_test is_graph)
+      : around_{.keys = {}, .names = how.names, .is_reversed = how.is_reversed}, is_graph_(std::move(is_graph)) {
     builder_.reserve(bytes);
   }
 
@@ -58,7 +60,7 @@ class reader {
     const place inner = place_opened_by(bracket);
     if (inner == place::outside) return false;
     if (at_ == place::envelope) {
-      outer_.emplace_back(key_, value(form::compound, ""));
+      outer_.emplace_back(key_, entered);
       position_ = 0;
     }
     keys_seen_ = 0;
@@ -81,8 +83,12 @@ class reader {
   document finish(const std::string& path) && {
     const auto get = [&](std::string_view name) { return around_.keys.get(key::named(name)); };
     const auto has = [&](std::string_view name) { return !get(name).is_null(); };
+    for (const char* const list : {"nodes", "edges", "links"}) {
+      if (around_.keys.has(key::named(list)) && get(list) != entered)
+        throw failure("\"{}\" must be a list{}", list, advice_within(path));
+    }
     if (!has("nodes")) throw failure("the file has no \"nodes\" list{}", advice_within(path));
-    if (!has("edges") && !has("links")) throw failure("the file has no \"edges\" list");
+    if (!has("edges") && !has("links")) throw failure("the file has no \"edges\" list{}", advice_within(path));
     if (has("edges") && has("links")) throw failure(R"(the file has both "edges" and "links"; keep one)");
     for (const char* const flag : {"multigraph", "directed"}) {
       if (has(flag) && get(flag).kind() != form::boolean) throw failure("\"{}\" must be true or false", flag);
@@ -118,16 +124,27 @@ class reader {
     return key_.name() == "edges" || key_.name() == "links" ? place::edge_list : place::outside;
   }
 
-  static std::string advice(const value& inner, const std::string& path = "") {
-    const std::optional<std::string> found = graph_within(inner, path);
+  [[nodiscard]] std::string advice(const value& inner, const std::string& path = "") const {
+    const std::optional<std::string> found = is_graph_ ? graph_within(inner, path, is_graph_) : std::nullopt;
     return found ? fmt::format("; there is a graph at {0}, so give --at {0}", shortened(*found)) : "";
   }
 
+  /// The object `graph`, put together again.
+  [[nodiscard]] value graph_object() const {
+    compound_copy copy;
+    copy.open('{');
+    for (const attribute& it : graph_attributes_) {
+      copy.key(around_.names.in_file(owner::graph, it.key()));
+      copy.add(it.value());
+    }
+    copy.close();
+    return copy.take();
+  }
+
   [[nodiscard]] std::string advice_within(const std::string& path) const {
-    if (graph_attributes_.has(key::named("nodes")))
-      return fmt::format("; there is a graph at {0}/graph, so give --at {0}/graph", path);
     for (const attribute& it : around_.keys) {
-      if (std::string found = advice(it.value(), path + pointer_step(it.key().name())); !found.empty()) return found;
+      const value inner = it.key().name() == "graph" && it.value() == entered ? graph_object() : it.value();
+      if (std::string found = advice(inner, path + pointer_step(it.key().name())); !found.empty()) return found;
     }
     return "";
   }
@@ -135,7 +152,6 @@ class reader {
   /// Old versions of NetworkX write `graph` as a list of pairs.
   void take_outer(const value& it) {
     const std::string_view name = key_.name();
-    if (name == "nodes" || name == "edges" || name == "links") throw failure("\"{}\" must be a list", name);
     if (name == "graph" && !it.is_null()) {
       around_.has_pairs = it.is_list();
       for (const value& entry : it.is_list() ? items_of(it) : std::vector<value>(1)) {
@@ -178,7 +194,7 @@ class reader {
 
   void require_id(std::string_view name, const value& it) const {
     if (it.is_null()) throw failure("{0} has no \"{1}\"; if it has another name, give --key {1}=NAME", where(), name);
-    if (!can_be_id(it))
+    if (!it.can_be_id())
       throw failure("{}: \"{}\" must be a string, a number or a list, not {}", where(), name, shown(it));
   }
 
@@ -227,6 +243,7 @@ class reader {
   }
 
   envelope around_;
+  graph_test is_graph_;
   place at_ = place::outside;
   std::size_t position_ = 0;  ///< In the list of nodes or edges.
   key key_ = "id";
@@ -251,13 +268,12 @@ std::vector<std::size_t> line_ends(std::string_view text) {
   return ends;
 }
 
-}  // namespace
-
-document read(std::string text, const reading& how) {
+/// With no `is_graph`, its messages give no advice.
+document read_with(std::string text, const reading& how, const graph_test& is_graph) {
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw failure("the input is empty");
   const bool has_escapes = text.find('\\') != std::string::npos;
   require_unicode(text, has_escapes);
-  const span_of_text own = how.at ? object_at(text, *how.at) : span_of_text{0, text.size()};
+  const span_of_text own = how.at ? object_at(text, *how.at, is_graph) : span_of_text{0, text.size()};
   std::string before = text.substr(0, own.first);
   std::string after = how.at ? text.substr(own.end) : "\n";
   text.erase(own.end).erase(0, own.first);
@@ -265,7 +281,7 @@ document read(std::string text, const reading& how) {
   if (has_escapes) ends = line_ends(text);
   const std::span<char> kept = pool::adopt(std::move(text));
   rapidjson::InsituStringStream stream(kept.data());
-  reader graph_reader(how, kept.size());
+  reader graph_reader(how, kept.size(), is_graph);
   if (const rapidjson::ParseResult parsed = parse_in_place(stream, graph_reader); parsed.IsError()) {
     if (!has_escapes) ends = line_ends({kept.data(), kept.size()});
     const auto lines = static_cast<std::size_t>(std::ranges::lower_bound(ends, parsed.Offset()) - ends.begin());
@@ -275,6 +291,20 @@ document read(std::string text, const reading& how) {
   found.envelope.before = std::move(before);
   found.envelope.after = std::move(after);
   return found;
+}
+
+}  // namespace
+
+document read(std::string text, const reading& how) {
+  return read_with(std::move(text), how, [&](std::string_view object) {
+    try {
+      read_with(std::string(object), {.names = how.names, .at = {}, .is_reversed = how.is_reversed, .costs = {}},
+                nullptr);
+      return true;
+    } catch (const failure&) {
+      return false;
+    }
+  });
 }
 
 }  // namespace tool::json

@@ -13,6 +13,9 @@
 namespace tool::json {
 namespace {
 
+/// How many objects are read in search of advice.
+constexpr std::size_t max_candidates = 64;
+
 std::size_t lines_in(std::string_view text) { return static_cast<std::size_t>(std::ranges::count(text, '\n')); }
 
 /// Names the things that people most often put in JSON, given the text from where the parser stopped.
@@ -31,13 +34,14 @@ class path_finder {
       : stream_(&stream), wanted_(wanted), path_(std::move(path)) {}
 
   std::optional<span_of_text> span;
-  std::optional<std::string> graph;  ///< The first object with "nodes".
+  std::vector<std::pair<std::string, span_of_text>> candidates;  ///< The first objects with "nodes", and edges.
 
   void take(const value& /*it*/) { step(); }
 
   void name(std::string_view text) {
     path_.resize(open_.back().length);
-    if (text == "nodes" && !graph) graph = path_;
+    if (text == "nodes") open_.back().has_nodes = true;
+    if (text == "edges" || text == "links") open_.back().has_edges = true;
     path_ += pointer_step(text);
   }
 
@@ -50,6 +54,8 @@ class path_finder {
   void leave() {
     path_.resize(open_.back().length);
     if (path_ == wanted_ && !open_.back().is_list) span = {open_.back().first, offset()};
+    if (open_.back().has_nodes && open_.back().has_edges && candidates.size() < max_candidates)
+      candidates.emplace_back(path_, span_of_text{open_.back().first, offset()});
     open_.pop_back();
   }
 
@@ -59,6 +65,8 @@ class path_finder {
     bool is_list;
     std::size_t first;
     std::size_t count = 0;
+    bool has_nodes = false;
+    bool has_edges = false;
   };
 
   [[nodiscard]] std::size_t offset() const { return static_cast<std::size_t>(stream_->src_ - stream_->head_); }
@@ -75,15 +83,23 @@ class path_finder {
   std::vector<level> open_;
 };
 
-std::pair<std::optional<span_of_text>, std::optional<std::string>> explore(std::string_view text,
-                                                                           std::optional<std::string_view> wanted,
-                                                                           const std::string& path) {
+struct findings {
+  std::optional<span_of_text> wanted;
+  std::optional<std::string> graph;  ///< Only looked for if there is no such object.
+};
+
+findings explore(std::string_view text, std::optional<std::string_view> wanted, const std::string& path,
+                 const graph_test& is_graph) {
   std::string copy = std::string(text).append(16, '\0');
   rapidjson::InsituStringStream stream(copy.data());
   path_finder finder(stream, wanted, path);
   if (const rapidjson::ParseResult parsed = parse_in_place(stream, finder); parsed.IsError())
     refuse_syntax(text, parsed.Code(), parsed.Offset(), lines_in(text.substr(0, parsed.Offset())));
-  return {finder.span, finder.graph};
+  if (finder.span) return {finder.span, {}};
+  for (const auto& [pointer, span] : finder.candidates) {
+    if (is_graph(text.substr(span.first, span.end - span.first))) return {{}, pointer};
+  }
+  return {};
 }
 
 }  // namespace
@@ -112,16 +128,17 @@ void refuse_syntax(std::string_view text, int code, std::size_t offset, std::siz
                 hint_at(text.substr(offset)));
 }
 
-span_of_text object_at(std::string_view text, std::string_view pointer) {
-  const auto [span, graph] = explore(text, pointer, "");
+span_of_text object_at(std::string_view text, std::string_view pointer, const graph_test& is_graph) {
+  const auto [span, graph] = explore(text, pointer, "", is_graph);
   if (span) return *span;
+  if (graph == "") throw failure("--at {} leads to no object; the whole file is a graph", shortened(pointer));
   throw failure("--at {} leads to no object{}", shortened(pointer),
                 graph ? "; there is a graph at " + shortened(*graph) : "");
 }
 
-std::optional<std::string> graph_within(const value& inner, const std::string& path) {
+std::optional<std::string> graph_within(const value& inner, const std::string& path, const graph_test& is_graph) {
   if (inner.kind() != value::form::compound || inner.text().empty()) return {};
-  return explore(inner.text(), {}, path).second;
+  return explore(inner.text(), {}, path, is_graph).graph;
 }
 
 std::string pointer_step(std::string_view name) {

@@ -34,7 +34,8 @@ inline auto costs_in(const graph& source) {
   };
 }
 
-/// A fraction of a byte counts as a whole one. Throws a `failure` on a size that a double may have rounded.
+/// An edge's `bytes`, or else its source's `result_bytes`. A fraction of a byte counts as a whole one. Throws a
+/// `failure` on a size that a double may have rounded.
 inline auto bytes_in(const graph& source) {
   for (const edge& it : source.edges) {
     if (it.bytes() < 0x1p53) continue;
@@ -42,7 +43,9 @@ inline auto bytes_in(const graph& source) {
                   shown(source.nodes[it.target].id), shown(it.attributes.get("bytes")));
   }
   return [&source](const flowpass::edge_ref<node_index>& it) {
-    return static_cast<std::uint64_t>(std::ceil(source.edges[it.index].bytes()));
+    const edge& link = source.edges[it.index];
+    if (link.is_data && link.attributes.get("bytes").is_null()) return source.result_bytes(link.source, link.output);
+    return static_cast<std::uint64_t>(std::ceil(link.bytes()));
   };
 }
 

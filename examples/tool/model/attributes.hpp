@@ -44,6 +44,7 @@ class value {
   [[nodiscard]] bool is_list() const { return kind() == form::compound && text().starts_with('['); }
   /// Only these can name a device, cluster, frame or channel. 1 and "1" are different names.
   [[nodiscard]] bool is_name() const { return kind() == form::integer || kind() == form::text; }
+  [[nodiscard]] bool can_be_id() const { return is_name() || kind() == form::real || is_list(); }
 
   bool operator==(const value& other) const { return kind_ == other.kind_ && text() == other.text(); }
 

@@ -7,6 +7,7 @@
 
 #include "model/answers.hpp"
 #include "model/passes.hpp"
+#include "model/results.hpp"
 #include "model/traits.hpp"
 #include "system/progress.hpp"
 
@@ -36,6 +37,7 @@ void write_clusters(graph& it, const flowpass::clustering<node_index>& found) {
     for (const node_index index : cluster.nodes) it.nodes[index].attributes.set("cluster", value::of_integer(name));
     ++name;
   }
+  forget_plans(it, plan_kind::stages);
   read_keys(it);
 }
 

@@ -214,7 +214,7 @@ std::vector<std::uint32_t> device_numbers(const graph& it) {
   return numbers;
 }
 
-std::string label_of(const node& it) {
+std::string label_of(const node& it, char line_break) {
   const value& label = it.attributes.get("label");
   if (label.kind() != value::form::text || label.text().empty()) return std::string(it.id.text());
   if (!it.attributes.has(origin_key)) return std::string(label.text());  // Only DOT has escapes.
@@ -226,7 +226,7 @@ std::string label_of(const node& it) {
     }
     rest.remove_prefix(1);
     const bool breaks_line = rest[0] == 'n' || rest[0] == 'l' || rest[0] == 'r';
-    text += rest[0] == 'N' ? it.id.text() : std::string_view(breaks_line ? " " : rest.data(), 1);
+    text += rest[0] == 'N' ? it.id.text() : std::string_view(breaks_line ? &line_break : rest.data(), 1);
   }
   return std::string(trimmed(text));
 }
@@ -246,7 +246,9 @@ std::optional<bool> graph::prefilled(node_index index) const {
 }
 
 std::uint64_t graph::result_bytes(node_index index, int output) const {
-  const std::vector<std::uint64_t> sizes = sizes_in(nodes[index].attributes.get("result_bytes"));
+  const value& given = nodes[index].attributes.get("result_bytes");
+  if (given.is_null()) return 0;
+  const std::vector<std::uint64_t> sizes = sizes_in(given).value_or(std::vector<std::uint64_t>());
   return std::cmp_less(output, sizes.size()) ? sizes[static_cast<std::size_t>(output)] : 0;
 }
 

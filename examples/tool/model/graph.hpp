@@ -73,6 +73,9 @@ struct edge {
   [[nodiscard]] double delay() const;
 };
 
+/// The plans that a file can hold. Each rests on the graph, and on those before it.
+enum class plan_kind : std::uint8_t { stages, streams, offsets };
+
 /// A graph as the tool holds it, whatever file it came from.
 struct graph {
   attribute_list attributes;
@@ -82,6 +85,7 @@ struct graph {
   std::optional<double> microseconds_per_tick = {};  ///< From `time_unit`.
   std::optional<bool> outputs_marked = {};
   bool dependencies_explicit = false;
+  std::optional<plan_kind> first_spoilt = {};  ///< From this one on, the plans that it was read with may not hold.
 
   /// If no node has a cost and no edge a delay, each node that computes counts as 1; otherwise a missing cost is 0.
   [[nodiscard]] bool has_costs() const;
@@ -96,7 +100,7 @@ struct graph {
 std::vector<std::uint32_t> device_numbers(const graph& it);
 
 /// What a node of a DOT file shows: its `label`, if that is plain text. Else its id.
-std::string label_of(const node& it);
+std::string label_of(const node& it, char line_break = ' ');
 
 /// The same, as a table or a message shows it.
 std::string title_of(const node& it);

@@ -66,7 +66,7 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"outputs_marked", "g"},
                                                              {"dependencies_explicit", "g"},
                                                              {"arena_bytes", "g"},
-                                                             {"stage_count", "g"},
+                                                             {"planned_stages", "g"},
                                                              {"stream_count", "g"}});
 
 /// The name of a key, as a number.

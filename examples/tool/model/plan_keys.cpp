@@ -119,7 +119,8 @@ void write_offsets(graph& it, const flowpass::allocation<node_index>& made) {
     }
   }
   for (node_index index = 0; index < it.nodes.size(); ++index) {
-    std::vector<std::string> offsets(sizes_in(it.nodes[index].attributes.get("result_bytes")).size(), "null");
+    const auto sizes = sizes_in(it.nodes[index].attributes.get("result_bytes"));
+    std::vector<std::string> offsets(sizes ? sizes->size() : 0, "null");
     for (int output = 0; std::string & text : offsets) {
       const std::optional<std::uint64_t> offset = own_offset(made, index, output);
       if (offset && !on_edges.contains({index, output})) text = std::to_string(*offset);

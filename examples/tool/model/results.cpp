@@ -1,6 +1,9 @@
 #include "model/results.hpp"
 
 #include <algorithm>
+#include <array>
+#include <string_view>
+#include <unordered_set>
 #include <utility>
 
 #include <flowpass/adapters/graphviz/text.hpp>
@@ -10,6 +13,67 @@
 #include "system/text.hpp"
 
 namespace tool {
+namespace {
+
+bool has_stages(const graph& it) {
+  return std::ranges::any_of(it.nodes,
+                             [](const node& one) { return count_in(one.attributes.get("stage")).has_value(); });
+}
+
+void erase_stages(graph& it) {
+  for (node& one : it.nodes) {
+    if (count_in(one.attributes.get("stage"))) one.attributes.erase("stage");
+  }
+}
+
+void erase_streams(graph& it) {
+  for (node& one : it.nodes) {
+    one.attributes.erase("stream");
+    one.attributes.erase("waits");
+  }
+}
+
+void erase_offsets(graph& it) {
+  for (edge& one : it.edges) {
+    if (count_in(one.attributes.get("offset"))) one.attributes.erase("offset");
+  }
+  for (node& one : it.nodes) {
+    if (holds_counts(one.attributes.get("result_offset"))) one.attributes.erase("result_offset");
+  }
+}
+
+/// How a graph holds one kind of plan.
+struct stored_plan {
+  plan_kind kind;
+  std::string_view name;
+  std::string_view command;  ///< The one that makes it.
+  key mark;
+  bool (*is_in)(const graph&);
+  void (*erase)(graph&);
+
+  [[nodiscard]] bool marks(const graph& it) const { return count_in(it.attributes.get(mark)).has_value(); }
+};
+
+constexpr auto stored_plans = std::to_array<stored_plan>({
+    {plan_kind::stages, "stages", "stages", stages_key, has_stages, erase_stages},
+    {plan_kind::streams, "streams", "streams", streams_key, has_streams, erase_streams},
+    {plan_kind::offsets, "offsets", "allocate", arena_key, has_offsets, erase_offsets},
+});
+
+/// Every edge leads down the list, and the members of each cluster stand together.
+bool is_in_running_order(const graph& it) {
+  if (std::ranges::any_of(it.edges, [](const edge& one) { return one.source >= one.target; })) return false;
+  std::unordered_set<value> begun;
+  std::optional<value> previous;
+  for (const node& member : it.nodes) {
+    const std::optional<value> cluster = member.cluster();
+    if (cluster && cluster != previous && !begun.insert(*cluster).second) return false;
+    previous = cluster;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::optional<std::uint64_t> count_in(const value& given) {
   if (given.is_null()) return {};
@@ -51,25 +115,42 @@ bool has_streams(const graph& it) {
                              [](const node& one) { return stream_in(one.attributes.get("stream")).has_value(); });
 }
 
-void forget_offsets(graph& it) {
-  if (!count_in(it.attributes.get(arena_key))) return;
-  it.attributes.erase(arena_key);
-  for (edge& one : it.edges) {
-    if (count_in(one.attributes.get("offset"))) one.attributes.erase("offset");
-  }
-  for (node& one : it.nodes) {
-    if (holds_counts(one.attributes.get("result_offset"))) one.attributes.erase("result_offset");
+bool has_plans(const graph& it) {
+  return std::ranges::any_of(stored_plans, [&](const stored_plan& plan) { return plan.marks(it) || plan.is_in(it); });
+}
+
+void forget_plans(graph& it, plan_kind first) {
+  it.first_spoilt = std::min(first, it.first_spoilt.value_or(first));
+  for (const stored_plan& plan : stored_plans) {
+    if (plan.kind < first || !plan.marks(it)) continue;
+    it.attributes.erase(plan.mark);
+    plan.erase(it);
   }
 }
 
-void forget_plans(graph& it) {
-  forget_offsets(it);
-  if (!count_in(it.attributes.get(streams_key))) return;
-  it.attributes.erase(streams_key);
-  for (node& one : it.nodes) {
-    one.attributes.erase("stream");
-    one.attributes.erase("waits");
+std::string note_on_plans(const graph& before, const graph& after) {
+  std::string notes;
+  for (const stored_plan& plan : stored_plans) {
+    if (!after.first_spoilt || plan.kind < *after.first_spoilt || plan.marks(after)) continue;
+    if (plan.marks(before)) {
+      notes += fmt::format("The {} may no longer hold, so they are dropped.\n", plan.name);
+    } else if (plan.is_in(after)) {
+      notes +=
+          fmt::format("The graph's own {} are kept, but may no longer hold; run {} again.\n", plan.name, plan.command);
+    }
   }
+  if (!is_in_running_order(after) && is_in_running_order(before))
+    notes += "The nodes are no longer listed in running order; order lists them anew.\n";
+  return notes;
+}
+
+std::string note_on_unfollowed(const graph& it, std::initializer_list<plan_kind> kinds) {
+  std::string notes;
+  for (const stored_plan& plan : stored_plans) {
+    if (std::ranges::find(kinds, plan.kind) != kinds.end() && plan.is_in(it))
+      notes += fmt::format("These figures do not follow the graph's {}.\n", plan.name);
+  }
+  return notes;
 }
 
 graph relisted(graph source, const std::vector<node_index>& order) {

@@ -98,6 +98,12 @@ attribute_list new_edge_attributes(const graph& source, const plan_edge& it) {
   made.set("output", value::of_integer(it.output));
   made.set("input", value::of_integer(it.input));
   if (made.get("bytes").is_null()) made.copy("bytes", at_source);
+  for (const flowpass::edge_id old : {it.origin, it.source_origin}) {
+    if (old == flowpass::no_id || !source.edges[old].is_data || !made.get("bytes").is_null()) continue;
+    // The new source may be a recv or an identity, which does not know the size.
+    const std::uint64_t size = source.result_bytes(source.edges[old].source, source.edges[old].output);
+    if (size > 0) made.set("bytes", value::of_integer(static_cast<std::int64_t>(size)));
+  }
   made.copy("from_host", at_source);
   return made;
 }
@@ -127,12 +133,16 @@ std::optional<key> key_of_costs(const graph& it) {
   return key("cost");
 }
 
-bool changes_more_than_dependencies(const plan& edits) {
+/// A new node has no stage. Every plan has already allowed for the dependencies.
+void forget_spoilt_plans(graph& result, const plan& edits) {
   using enum flowpass::reason;
-  return std::ranges::any_of(edits.edits(), [](const flowpass::edit& it) {
+  std::optional<plan_kind> first;
+  for (const flowpass::edit& it : edits.edits()) {
     const bool is_dependency = it.why == read_after_write || it.why == write_after_read || it.why == write_after_write;
-    return !is_dependency || it.what == flowpass::action::add_node;
-  });
+    if (it.what == flowpass::action::add_node) first = plan_kind::stages;
+    if (!is_dependency && !first) first = plan_kind::streams;
+  }
+  if (first) forget_plans(result, *first);
 }
 
 /// What `flowpass::rebuild` makes the result with.
@@ -169,8 +179,8 @@ class result_builder {
   graph finish() {
     result_.attributes = source_->attributes;
     keep_missing_costs_at_zero(result_, key_of_costs(*source_));
-    const bool has_plans = result_.attributes.has(arena_key) || result_.attributes.has(streams_key);
-    if (has_plans && changes_more_than_dependencies(*edits_)) forget_plans(result_);
+    result_.first_spoilt = source_->first_spoilt;
+    if (has_plans(*source_)) forget_spoilt_plans(result_, *edits_);
     read_keys(result_);
     return std::move(result_);
   }

@@ -9,23 +9,45 @@
 #include "json/values.hpp"
 
 namespace tool {
+namespace {
+
+/// Numbers, and lists of them, are one name if they are equal in value.
+flowpass::label label_for(const value& name) {
+  const value plain = json::by_value(name);
+  if (plain.kind() != value::form::integer) return {plain.text()};
+  const number exact = number_in(plain.text());
+  return exact.index() == 0 ? flowpass::label(std::get<0>(exact)) : flowpass::label(plain.text());
+}
+
+/// As in 1,024 or 16,000,000.
+bool may_be_thousands(std::string_view text) {
+  const std::size_t first_comma = text.find(',');
+  if (first_comma == 0 || first_comma > 3 || text.starts_with('[')) return false;
+  for (text.remove_prefix(first_comma); text.size() >= 4 && text.starts_with(','); text.remove_prefix(4)) {
+    if (text.substr(1, 3).find_first_not_of("0123456789") != std::string_view::npos) return false;
+  }
+  return text.empty();
+}
+
+}  // namespace
 
 std::vector<flowpass::view_facts> views_in(const value& given) { return flowpass::graphviz::views_in(given.text()); }
 
 std::vector<flowpass::label> names_in(const value& given) {
   std::vector<flowpass::label> names;
-  if (given.kind() == value::form::text) {
+  const bool is_text = given.kind() == value::form::text;
+  const bool is_list_in_text = is_text && (given.text().starts_with("[\"") || given.text().starts_with("[["));
+  if (given.is_list() || is_list_in_text) {
+    for (const value& item : json::items_of(given)) {
+      if (item.can_be_id()) names.push_back(label_for(item));
+    }
+  }
+  if (is_text && names.empty()) {
     for (const std::string_view name : flowpass::graphviz::items_in(given.text())) {
       if (!name.empty()) names.emplace_back(name);
     }
-  } else if (given.is_list()) {
-    for (const value& item : json::items_of(given)) {
-      if (item.kind() == value::form::text) names.emplace_back(item.text());
-      if (item.kind() != value::form::integer) continue;
-      const number exact = number_in(item.text());
-      names.push_back(exact.index() == 0 ? flowpass::label(std::get<0>(exact)) : flowpass::label(item.text()));
-    }
   }
+  if (given.is_number()) names.push_back(label_for(given));
   return names;
 }
 
@@ -54,7 +76,8 @@ std::optional<std::uint64_t> size_in(std::string_view text) {
   return static_cast<std::uint64_t>(std::ceil(size));
 }
 
-std::vector<std::uint64_t> sizes_in(const value& given) {
+std::optional<std::vector<std::uint64_t>> sizes_in(const value& given) {
+  if (may_be_thousands(given.text())) return {};
   std::vector<std::uint64_t> sizes;
   for (const std::string_view item : by_output_in(given)) {
     const std::optional<std::uint64_t> size = size_in(item);

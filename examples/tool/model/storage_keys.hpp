@@ -9,14 +9,15 @@
 
 #include "model/graph.hpp"
 
-// Files of the first format may use these keys for something else, so a value of another shape says nothing.
+// A file may use these keys for something else, so a value of another shape says nothing. key_shapes.hpp reports it.
 
 namespace tool {
 
 /// What a `view_of` says: a slot, or a list with a slot or null for each output.
 std::vector<flowpass::view_facts> views_in(const value& given);
 
-/// What a `reads` or `writes` says: a list of strings and integers, or text in which commas part the names.
+/// What a `reads` or `writes` says: a name or a list of them, where a name is whatever an id can be. In text,
+/// commas part the names.
 std::vector<flowpass::label> names_in(const value& given);
 
 /// The items of a list, or of a string that is one in JSON's syntax or that commas part.
@@ -32,7 +33,8 @@ std::vector<std::string_view> by_output_in(const value& given);
 std::optional<std::uint64_t> size_in(std::string_view text);
 
 /// What a `result_bytes` says: the size of output 0, or a list with a size or null for each output.
-std::vector<std::uint64_t> sizes_in(const value& given);
+/// Nothing if it has another shape, or could be one number such as 1,024.
+std::optional<std::vector<std::uint64_t>> sizes_in(const value& given);
 
 /// A node's `memory`, or 0 if that is not a number.
 double memory_of(const node& it);

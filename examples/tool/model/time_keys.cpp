@@ -5,6 +5,7 @@
 #include <flowpass/adapters/graphviz/text.hpp>
 
 #include "system/failure.hpp"
+#include "system/text.hpp"
 
 namespace tool {
 
@@ -26,13 +27,17 @@ void check_costs(const graph& it, const key_names& names) {
   }
 }
 
-std::string check_delays(const graph& it, const key_names& names) {
+std::string check_delays(const graph& it, const key_names& names, bool is_timed) {
+  const auto seems_meant = [&](const edge& one) {
+    const value& delay = one.attributes.get("delay");
+    return delay.is_number() || (is_timed && starts_as_a_number(delay.text()));
+  };
   const auto is_read = [](const edge& one) { return one.attributes.get("delay").is_number(); };
   const auto unread = std::ranges::find_if(
       it.edges, [&](const edge& one) { return !one.attributes.get("delay").is_null() && !is_read(one); });
   if (unread == it.edges.end() && !names.renames("delay")) return "";
   const std::string name = shortened(names.in_file(owner::edge, "delay"));
-  if (std::ranges::none_of(it.edges, is_read))
+  if (std::ranges::none_of(it.edges, seems_meant))
     return printable(fmt::format("note: no edge has a number as its \"{}\", so there are no delays", name)) + '\n';
   if (unread == it.edges.end()) return "";
   throw failure("edge {} -> {}: \"{}\" must be a plain number, not {}", shown(it.nodes[unread->source].id),

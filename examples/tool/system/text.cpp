@@ -72,6 +72,11 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
+bool starts_as_a_number(std::string_view text) {
+  const std::size_t digit = text.find_first_of("0123456789");
+  return digit != std::string_view::npos && digit == text.find_first_not_of(" +-.");
+}
+
 std::optional<std::int64_t> whole_number_in(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   std::int64_t exact = 0;

@@ -30,6 +30,9 @@ std::string lower_case(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
 
+/// True of a number, and of a near miss for one, such as 1,024 or 16GB.
+bool starts_as_a_number(std::string_view text);
+
 /// A whole number in decimal, such as `12`, `+12`, `12.0` or `1.2e1`.
 std::optional<std::int64_t> whole_number_in(std::string_view text);
 

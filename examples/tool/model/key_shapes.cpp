@@ -1,0 +1,141 @@
+#include "model/key_shapes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include <flowpass/adapters/graphviz/text.hpp>
+
+#include "json/values.hpp"
+#include "model/results.hpp"
+#include "model/storage_keys.hpp"
+#include "system/failure.hpp"
+#include "system/text.hpp"
+
+namespace tool {
+namespace {
+
+bool is_flag(const value& it) { return flag_in(it).has_value(); }
+bool is_count(const value& it) { return count_in(it).has_value(); }
+bool is_amount(const value& it) { return flowpass::graphviz::number_in(it.text()).value_or(-1) >= 0; }
+bool is_stream(const value& it) { return stream_in(it).has_value(); }
+bool are_sizes(const value& it) { return sizes_in(it).has_value(); }
+
+bool are_slots(const value& it) {
+  return std::ranges::all_of(by_output_in(it),
+                             [](std::string_view slot) { return slot.empty() || flowpass::graphviz::number_in(slot); });
+}
+
+bool are_names(const value& it) {
+  return it.is_list() ? std::ranges::all_of(json::items_of(it), &value::can_be_id) : it.can_be_id();
+}
+
+bool are_devices(const value& it) {
+  return it.is_list() ? std::ranges::all_of(json::items_of(it), &value::is_name) : it.is_name();
+}
+
+bool is_near_a_flag(const value& it) {
+  constexpr auto words = std::to_array<std::string_view>({"y", "n", "t", "f", "on", "off", "1.0", "0.0"});
+  const std::string word = lower_case(trimmed(it.text()));
+  return flowpass::graphviz::flag_in(word) || std::ranges::find(words, word) != words.end();
+}
+
+/// Also inside a list.
+bool is_near_a_number(const value& it) {
+  const std::string_view text = it.text();
+  return it.is_number() || starts_as_a_number(text.substr(std::min(text.find_first_not_of("[\",nul "), text.size())));
+}
+
+/// Digits, and no words.
+bool is_near_slots(const value& it) {
+  return is_near_a_number(it) && it.text().find_first_not_of("0123456789[]\",;nul ") == std::string_view::npos;
+}
+
+bool is_never_near(const value& /*it*/) { return false; }
+
+struct shape {
+  std::string_view wanted;
+  bool (*fits)(const value&);
+  bool (*is_near_miss)(const value&);
+};
+
+constexpr shape flag{"true or false", is_flag, is_near_a_flag};
+constexpr shape name_list{"a name or a list of names", are_names, is_never_near};
+
+struct shaped_key {
+  owner of;
+  key name;
+  tool::shape shape;
+  bool always_decides = false;
+};
+
+constexpr auto shaped_keys = std::to_array<shaped_key>({
+    {owner::graph, "outputs_marked", flag, true},
+    {owner::graph, "dependencies_explicit", flag, true},
+    {owner::node,
+     "view_of",
+     {"an input slot, or a list with a slot or null for each output", are_slots, is_near_slots},
+     true},
+    {owner::node, "reads", name_list, true},
+    {owner::node, "writes", name_list, true},
+    {owner::edge, "writes", flag, true},
+    {owner::node, "memory", {"a plain number of bytes", is_amount, is_near_a_number}},
+    {owner::node,
+     "result_bytes",
+     {"a plain number of bytes, or a list of them in brackets", are_sizes, is_near_a_number}},
+    {owner::node, "prefilled", flag},
+    {owner::node, "backward", flag},
+    {owner::node, "not_on", {"a device or a list of devices", are_devices, is_near_a_number}},
+    {owner::node, "stream", {"a name, or a whole number from 0", is_stream, is_near_a_number}},
+    {owner::edge, "may_overwrite", flag},
+    {owner::edge, "offset", {"a whole number from 0", is_count, is_near_a_number}},
+});
+
+struct misfit {
+  std::string holder;
+  value given;
+};
+
+/// A near miss if there is one, and else the first value that does not fit.
+std::optional<misfit> worst_misfit(const graph& it, const shaped_key& rule) {
+  std::optional<misfit> worst;
+  bool is_near = false;
+  const auto look_at = [&](const attribute_list& attributes, const auto& holder) {
+    const value& given = attributes.get(rule.name);
+    if (is_near || given.is_null() || rule.shape.fits(given)) return;
+    is_near = rule.shape.is_near_miss(given);
+    if (is_near || !worst) worst = misfit{holder(), given};
+  };
+  if (rule.of == owner::graph) {
+    look_at(it.attributes, [] { return std::string("the graph"); });
+  } else if (rule.of == owner::node) {
+    for (const node& one : it.nodes) look_at(one.attributes, [&] { return "node " + shown(one.id); });
+  } else {
+    for (const edge& one : it.edges) {
+      look_at(one.attributes, [&] {
+        return fmt::format("edge {} -> {}", shown(it.nodes[one.source].id), shown(it.nodes[one.target].id));
+      });
+    }
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::string check_shapes(const graph& it, const key_names& names, const keys_in_use& used) {
+  std::string notes;
+  for (const shaped_key& rule : shaped_keys) {
+    const bool decides = rule.always_decides || std::ranges::find(used.decide, rule.name) != used.decide.end();
+    if (!decides && std::ranges::find(used.inform, rule.name) == used.inform.end()) continue;
+    const std::optional<misfit> found = worst_misfit(it, rule);
+    if (!found) continue;
+    const std::string name = printable(shortened(names.in_file(rule.of, rule.name)));
+    if (decides && rule.shape.is_near_miss(found->given))
+      throw failure("{}: \"{}\" must be {}, not {}", found->holder, name, rule.shape.wanted, shown(found->given));
+    notes += fmt::format("note: \"{}\" is kept but not read where it is not {}, such as {} on {}\n", name,
+                         rule.shape.wanted, shown(found->given), found->holder);
+  }
+  return notes;
+}
+
+}  // namespace tool
