@@ -51,6 +51,7 @@ suites = {
     'devices/stages.cpp',
     'io/pictures.cpp',
     'memory/cases.cpp',
+    'memory/clusters.cpp',
     'memory/pack.cpp',
     'memory/real_bytes.cpp',
   ],

@@ -6,6 +6,7 @@
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/analysis/frames.hpp>
 #include <flowpass/analysis/list_schedule.hpp>
+#include <flowpass/analysis/program_order.hpp>
 #include <flowpass/analysis/reachability.hpp>
 #include <flowpass/analysis/roofline.hpp>
 #include <flowpass/analysis/simulate.hpp>

@@ -61,7 +61,7 @@ TEST_CASE("a node is ready when its latest input is") {
 TEST_CASE("a merge of two branches is charged once") {
   const run result("s=switch(x,p)<4>; a=pure(s:0){2}<4>; b=pure(s:1){3}<4>; m=merge(a,b){10}<4>; !y=pure(m)");
   CHECK(result.makespan == 15);
-  CHECK(result.devices[0].peak_bytes == 8);  // It is a view of one of them.
+  CHECK(result.devices[0].peak_bytes == 12);  // `x` stays, and the merge is a view of one of the two.
 }
 
 TEST_CASE("a named branch runs alone, and a control edge out of its switch is live") {

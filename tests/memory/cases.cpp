@@ -1,88 +1,17 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include <flowpass/analysis/check.hpp>
 #include <flowpass/io/arena_chart.hpp>
-#include <flowpass/passes/allocate.hpp>
-#include <flowpass/passes/order.hpp>
 #include <flowpass/passes/partition.hpp>
-#include <flowpass/passes/streams.hpp>
 
-#include "support/simulation.hpp"
+#include "support/planned.hpp"
 
 namespace {
 
-/// What the tests say about a graph's memory. Each list has names of nodes, parted by spaces.
-struct terms {
-  std::string overwriters = {};
-  std::string prefilled = {};
-  std::uint64_t alignment = 1;
-  std::optional<std::uint64_t> capacity = {};
-};
-
-/// A graph, and the passes on it.
-struct planned {
-  test::net net;
-  terms said;
-  test::index_graph graph{net};
-
-  explicit planned(const std::string& text, terms given = {}) : net(test::parse(text)), said(std::move(given)) {}
-
-  [[nodiscard]] bool is_among(int node, const std::string& names) const {
-    return (" " + names + " ").find(" " + graph.op_of(node).name + " ") != std::string::npos;
-  }
-  [[nodiscard]] auto bytes() const { return test::bytes_on(graph); }
-  [[nodiscard]] auto options() const {
-    return flowpass::memory_options{
-        .result_bytes = test::field(graph, &test::op::bytes),
-        .device_of = test::field(graph, &test::op::device),
-        .may_overwrite =
-            [this](const flowpass::edge_ref<int>& edge) { return is_among(edge.target, said.overwriters); },
-        .prefilled = [this](int node) { return is_among(node, said.prefilled); },
-        .alignment = said.alignment,
-        .capacity = said.capacity};
-  }
-
-  template <class Result>
-  [[nodiscard]] std::string words(const Result& it) const {
-    return it ? "no error" : flowpass::message(it.error(), test::field(graph, &test::op::name));
-  }
-  [[nodiscard]] std::vector<int> nodes(const std::string& letters) const {
-    std::vector<int> found;
-    for (const char name : letters) found.push_back(net.index_of({name}));
-    return found;
-  }
-
-  [[nodiscard]] auto order() const { return flowpass::order(graph, bytes(), options()); }
-  [[nodiscard]] auto allocate() const { return flowpass::allocate(graph, bytes(), options()); }
-  [[nodiscard]] auto streams(std::optional<std::size_t> count = {}) const {
-    const flowpass::streams_options limit{.count = count, .device_of = test::field(graph, &test::op::device)};
-    return flowpass::streams(graph, test::field(graph, &test::op::cost), limit);
-  }
-  [[nodiscard]] std::uint64_t arena() const { return allocate().value().size; }
-
-  /// The nodes in `apart` are on a second stream, and `waits` gives what each node waits for.
-  [[nodiscard]] flowpass::launches<int> own_streams(const std::string& run, const std::string& apart,
-                                                    std::map<std::string, std::string> waits) const {
-    const auto stream_of = [&](int node) { return std::optional(is_among(node, apart)); };
-    const auto waits_of = [&](int node) { return nodes(waits[graph.op_of(node).name]); };
-    return flowpass::on_streams(graph, nodes(run), stream_of, waits_of).value();
-  }
-
-  template <class Run>
-  [[nodiscard]] std::string verdict(const Run& run, std::map<std::string, std::uint64_t> offsets) const {
-    const auto offset_of = [&](int node, int /*output*/) {
-      const auto found = offsets.find(graph.op_of(node).name);
-      return found == offsets.end() ? std::nullopt : std::optional(found->second);
-    };
-    return words(flowpass::check_arena(graph, run, offset_of, bytes(), options()));
-  }
-};
+using test::planned;
 
 constexpr const char* two_towers = "a=pure()<100>; b=pure()<100>; c=pure(a)<1>; d=pure(b)<1>; !e=pure(c,d)";
 constexpr const char* four_tens = "a=pure()<10>; b=pure(a)<10>; c=pure(b)<10>; !d=pure(c)<10>";
@@ -148,6 +77,100 @@ TEST_CASE("a node overwrites its input only where it may, is the last to use it,
 
 TEST_CASE("a small value does not keep a large one's bytes if that costs more than it saves") {
   CHECK(planned("a=pure()<100>; b=pure(a)<1>; c=pure(b)<100>; !d=pure(b,c)", {"b"}).arena() == 101);
+}
+
+TEST_CASE("a small value frees the rest of the large one that it overwrites") {
+  const planned it("a=pure()<100>; b=pure(a)<10>; c=pure(b)<90>; !e=effect(c,b)", {"b", "", 1, 100});
+  const auto made = it.allocate().value();
+  CHECK(made.size == 100);
+  CHECK(it.words(flowpass::check_arena(it.graph, it.nodes("abce"), made, it.bytes(), it.options())) == "no error");
+  CHECK(flowpass::allocate(it.graph, it.streams().value(), it.bytes(), it.options()).value().size == 100);
+}
+
+TEST_CASE("an output overwrites an input only if it fits before both are rounded up") {
+  const planned it("a=pure()<16>; !b=pure(a)<64>", {.overwriters = "b", .alignment = 64});
+  CHECK(it.arena() == 128);
+  CHECK(it.order().value().peak == 128);
+  CHECK(it.verdict(it.nodes("ab"), {{"a", 0}, {"b", 0}}) ==
+        "'a' and 'b' may be alive together, and share the byte at 0");
+}
+
+TEST_CASE("an input of the graph is prefilled, unless the user says otherwise") {
+  const std::string text = "!a=effect()<8>; t=pure(a)<64>; u=pure(t)<8>; !b=effect(^u)<8>; !y=pure(u,b)";
+  const planned it(text);
+  CHECK(it.order().value().peak == 88);
+  CHECK(it.verdict(it.nodes("atuby"), {{"a", 0}, {"t", 8}, {"u", 72}, {"b", 8}}) ==
+        "'b' and 't' may be alive together, and share the byte at 8");
+  CHECK(planned(text, {.not_prefilled = "b"}).arena() == 80);
+  const auto graph = flowpass::make_graph<int>([](auto& out) {
+    for (int node = 0; node < 4; ++node) out.node(node, {.keep = node >= 2});
+    out.data(0, 1);
+    out.control(1, 2);
+    out.data(2, 3);
+  });
+  CHECK(flowpass::allocate(graph, [](const auto& /*edge*/) { return 10; }).value().size == 20);
+}
+
+TEST_CASE("any output that nothing reads can have a size, and results with none are named") {
+  const planned it("a=pure()<10>; b=pure(a)<10>; !c=pure(b); !v=view(b)");
+  CHECK(it.allocate().value().without_room == it.nodes("c"));
+  const auto sizes = [&](int node) { return node == 1 ? std::vector{999, 0, 400} : std::vector{7}; };
+  const flowpass::memory_options options{.result_bytes = sizes};
+  const auto made = flowpass::allocate(it.graph, it.bytes(), options).value();
+  CHECK(made.size == 420);
+  CHECK(made.without_room.empty());
+  CHECK(flowpass::check_arena(it.graph, it.nodes("abcv"), made, it.bytes(), options).value() == 420);
+}
+
+TEST_CASE("storage with no size is as large as its views, and one with a size is not made larger") {
+  const planned it("a=pure(){1}; v=view(a)<32>; b=pure(){1}<32>; !c=pure(v,b){1}");
+  CHECK(it.arena() == 64);
+  CHECK(it.simulate().value().devices[0].peak_bytes == 64);
+  CHECK(it.verdict(it.nodes("avbc"), {{"a", 0}, {"b", 16}}) ==
+        "'a' and 'b' may be alive together, and share the byte at 16");
+  CHECK(planned("a=pure()<4>; v=view(a)<4000>; !c=pure(v)").arena() == 4);
+}
+
+TEST_CASE("an edge that does not hold its target back frees no bytes on another device") {
+  for (const std::string middle :
+       {"o=opaque(a)@1; t=pure(o)<64>", "o=pure(a)@1; i=effect(); m=merge(o,i); t=pure(m)<64>"}) {
+    const planned it("a=pure()<64>; " + middle + "; !e=effect(t)");
+    CHECK(it.arena() == 128);
+    CHECK(it.verdict(flowpass::program_order(it.graph).value(), {{"a", 0}, {"t", 0}}) ==
+          "'a' and 't' may be alive together, and share the byte at 0");
+  }
+  CHECK(planned("a=pure()<64>; o=opaque(a)@1; t=pure(o,^o)<64>; !e=effect(t)").arena() == 64);
+}
+
+TEST_CASE("a run counts an overwrite as an order does, where the other readers have ended") {
+  const auto peak = [](const std::string& text) {
+    return planned(text, {"b"}).simulate().value().devices[0].peak_bytes;
+  };
+  CHECK(peak("a=pure(){1}<100>; !b=pure(a){1}<100>") == 100);
+  CHECK(peak("a=pure(){1}<100>; v=view(a)<100>; !b=pure(v){1}<100>") == 100);
+  CHECK(peak("a=pure(){1}<100>; !b=pure(a){1}<101>") == 201);
+  CHECK(peak("!a=pure(){1}<100>; !b=pure(a){1}<100>") == 200);
+  CHECK(peak("a=pure(){1}<100>; !b=pure(a){1}<100>; !c=pure(a){1}") == 200);
+  CHECK(peak("a=pure(){1}<100>; !b=pure(a){1}<100>; !c=pure(a){1}@1") == 200);
+}
+
+TEST_CASE("a run follows an order or streams") {
+  const planned it("a=pure(){5}@1; b=pure(a){1}; c=pure(){3}; !d=pure(b,c){1}");
+  CHECK(it.simulate().value().makespan == 7);
+  const auto in_order = it.simulate(it.nodes("abcd")).value();
+  CHECK(in_order.makespan == 10);
+  CHECK(std::pair(in_order[2].ready, in_order[2].start) == std::pair<std::int64_t, std::int64_t>(0, 6));
+  CHECK(in_order.critical_path_time == 7);
+  CHECK(it.words(it.simulate(it.nodes("bacd"))) == "'b' is launched before 'a', which it must wait for");
+  const planned wide("a=effect(){1}; b=pure(a){2}; c=pure(a){2}; !d=pure(b,c){1}");
+  CHECK(wide.simulate(wide.streams().value()).value().makespan == 4);
+  CHECK(wide.simulate(wide.own_streams("abcd", "c", {{"c", "b"}, {"d", "c"}})).value().makespan == 6);
+}
+
+TEST_CASE("in a plan a send keeps its device until its bytes are out") {
+  const planned it("a=pure()<8>; s=send[k](a); b=pure(){1}; r=recv[k]()<8>@1; !c=pure(r)@1");
+  CHECK(it.simulate().value()[2].start == 0);
+  CHECK(it.simulate(it.nodes("asbrc")).value()[2].start == 8);
 }
 
 TEST_CASE("offsets are aligned, and a prefilled input is alive from the start") {

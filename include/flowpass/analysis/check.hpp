@@ -14,7 +14,6 @@
 
 #include <flowpass/analysis/detail/check/arena.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
-#include <flowpass/core/memory_options.hpp>
 
 namespace flowpass {
 
@@ -25,7 +24,8 @@ concept offset_map = std::is_invocable_r_v<std::optional<std::uint64_t>, const F
 namespace detail::audit {
 
 /// Streams and waits alone must keep each edge. A node without a stream is taken to keep its own.
-inline std::optional<problem> find_unenforced(const basic_plan& source, numbered_run run) {
+inline std::optional<problem> find_unenforced(const basic_plan& source, numbered_run run,
+                                              const cluster_table& clusters) {
   std::vector<std::pair<id, id>> waits;
   std::vector<std::pair<id, id>> edges;
   for (const id node : run.order) {
@@ -42,7 +42,7 @@ inline std::optional<problem> find_unenforced(const basic_plan& source, numbered
   run.waits = group(source.id_limit(), [&](auto emit) {
     for (const auto& [node, earlier] : waits) emit(node, earlier);
   });
-  const timeline time(source, run, run.stream, false);
+  const timeline time(source, run, run.stream, clusters, false);
   std::vector<demand> demands;
   demands.reserve(edges.size());
   for (const auto& [earlier, later] : edges)
@@ -52,14 +52,9 @@ inline std::optional<problem> find_unenforced(const basic_plan& source, numbered
   return problem{.what = fault::not_enforced, .nodes = {edges[*first].first, edges[*first].second}};
 }
 
-/// The size of an output, or nothing if the user's answer is none.
-template <class Node, class BytesOf, class ResultBytes>
-std::optional<std::uint64_t> size_of(const plan<Node>& source, const output_record& it, const BytesOf& bytes_of,
-                                     const ResultBytes& result_bytes) {
-  if constexpr (given<ResultBytes>) {
-    if (it.edges.empty() && source.records().does_users_work(it.made.maker))
-      return as_size<std::uint64_t>(std::invoke(result_bytes, source.handle_of(it.made.maker)));
-  }
+/// The greatest size on the edges of an output, or nothing if the user's answer is none.
+template <class Node, class BytesOf>
+std::optional<std::uint64_t> size_on_edges(const plan<Node>& source, const output_record& it, const BytesOf& bytes_of) {
   std::uint64_t most = 0;
   for (const id edge : it.edges) {
     const plan_edge carrier = source.edge(edge);
@@ -85,21 +80,38 @@ std::optional<std::uint64_t> offset_of(const plan<Node>& source, value made, con
   return std::invoke(offsets, source.handle_of(made.maker), made.output);
 }
 
+/// A launch order that keeps each cluster whole.
+struct clustered_run {
+  numbered_run run;
+  cluster_table clusters;
+};
+
+template <class Node, class Run>
+result<clustered_run, Node> ask_clustered_run(const plan<Node>& source, const Run& run, const sites& where) {
+  auto given = ask_run(source, run);
+  if (!given) return given.error();
+  auto clusters = clusters_of(source, where);
+  if (!clusters) return source.named(clusters.error());
+  if (const auto units = keep_clusters_whole(source, *given, *clusters); !units) return source.named(units.error());
+  return clustered_run{std::move(*given), std::move(*clusters)};
+}
+
 }  // namespace detail::audit
 
-/// Checks that `run` has each node once, after all that it needs, and if it has streams, that they and their waits
-/// enforce every edge and dependency. Returns the number of steps. The errors are `unknown_node`, `not_listed_once`,
-/// `out_of_order` and `not_enforced`. O(n log n) for n nodes and edges, and at worst one more pass over them for each
-/// stream.
-template <graph Graph, launch_order<node_t<Graph>> Run>
-result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& run) {
+/// Checks that `run` has each node once, after all that it needs, that it keeps each cluster whole, and if it has
+/// streams, that they and their waits enforce every edge and dependency. Returns the number of steps. The errors are
+/// `unknown_node`, `not_listed_once`, `out_of_order`, `not_enforced`, `split_cluster`, `cluster_apart` and
+/// `cluster_cycle`. O(n log n) for n nodes and edges, and at worst one more pass over them for each stream.
+template <graph Graph, launch_order<node_t<Graph>> Run, optional_cluster_map<node_t<Graph>> ClusterOf = unset>
+result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& run, const ClusterOf& cluster_of = {}) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const auto given = detail::ask_run(*source, run);
+  const auto given = detail::audit::ask_clustered_run(*source, run, sites(*source, unset{}, cluster_of));
   if (!given) return given.error();
-  if (given->stream.empty()) return given->order.size();
-  if (const auto found = detail::audit::find_unenforced(*source, *given)) return source->named(*found);
-  return given->order.size();
+  if (given->run.stream.empty()) return given->run.order.size();
+  if (const auto found = detail::audit::find_unenforced(*source, given->run, given->clusters))
+    return source->named(*found);
+  return given->run.order.size();
 }
 
 /// Checks that under `run`, at any pace of its streams or devices, no two storages that may be alive together share a
@@ -114,29 +126,33 @@ result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& 
   if (!source) return source.error();
   if (!detail::is_alignment(options.alignment)) return error<node_t<Graph>>{.what = fault::bad_alignment};
   if (const auto found = detail::find_loop(source->records())) return source->named(*found);
-  const auto given = detail::ask_run(*source, run);
+  const sites where(*source, options.device_of, options.cluster_of);
+  const auto given = detail::audit::ask_clustered_run(*source, run, where);
   if (!given) return given.error();
-  const flags prefilled = ask_nodes(*source, options.prefilled);
-  detail::audit::storage_walk walk(*source);
+  const auto answers = detail::ask_memory_options(*source, options);
+  if (!answers) return answers.error();
+
+  detail::audit::storage_walk walk(*source, answers->results);
+  for (detail::audit::output_record& output : walk.outputs) {
+    const auto size = detail::audit::size_on_edges(*source, output, bytes_of);
+    if (!size) return source->named({.what = fault::bad_size, .nodes = {output.made.maker}});
+    output.bytes = std::max(output.bytes, *size);
+  }
   std::vector<detail::audit::claim> claims;
   for (node_id at = 0; at < walk.outputs.size(); ++at) {
     const value made = walk.outputs[at].made;
     if (walk.outputs[at].is_view || walk.outputs[at].is_variable) continue;
-    const auto size = detail::audit::size_of(*source, walk.outputs[at], bytes_of, options.result_bytes);
-    if (!size) return source->named({.what = fault::bad_size, .nodes = {made.maker}});
-    if (*size == 0 || source->records().role_of(made.maker) == role::constant) continue;
+    const std::uint64_t size = walk.size_of(at);
+    if (size == 0 || source->records().role_of(made.maker) == role::constant) continue;
     auto [edges, stays] = walk.uses_of(at);
-    const auto whole = detail::byte_counter{options.alignment}.add(*size).value_or(INT64_MAX);
-    claims.push_back({made, static_cast<std::uint64_t>(whole), detail::audit::offset_of(*source, made, offset_of),
-                      prefilled[made.maker], std::move(edges), stays});
+    const auto whole = detail::byte_counter{options.alignment}.add(size).value_or(INT64_MAX);
+    claims.push_back({made, size, static_cast<std::uint64_t>(whole), detail::audit::offset_of(*source, made, offset_of),
+                      answers->prefilled[made.maker], std::move(edges), stays});
   }
-  const sites where(*source, options.device_of);
+
   std::vector<std::uint32_t> device(source->id_limit(), 0);
-  for (const node_id node : given->order) device[node] = where.device(node);
-  const auto lead = detail::find_delay(source->records(), true);
-  if (lead && (!given->stream.empty() || std::ranges::max(device) > 0)) return source->named(*lead);
-  auto size = detail::audit::arena_audit(*source, *given, device,
-                                         ask_edges(*source, options.may_overwrite, &edge_origins::at_target))
+  for (const node_id node : given->run.order) device[node] = where.device(node);
+  auto size = detail::audit::arena_audit(*source, given->run, device, given->clusters, answers->may_overwrite)
                   .run(std::move(claims), {options.alignment, options.capacity});
   if (!size) return source->named(size.error());
   return std::move(*size);

@@ -58,9 +58,13 @@ concept optional_predicate = !given<F> || std::predicate<const F&, const Argumen
 template <class F, class Argument>
 concept optional_count_map = !given<F> || std::integral<answer_t<F, Argument>>;
 
+/// Says yes or no about an `Argument`, or with an empty std::optional<bool> leaves it to the default, as `unset` does.
+template <class F, class Argument>
+concept optional_partial_predicate = !given<F> || std::convertible_to<answer_t<F, Argument>, std::optional<bool>>;
+
 /// Gives the value of a switch's predicate, as a std::optional<bool> that is empty where it is not known.
 template <class F, class Node>
-concept optional_branch_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<bool>>;
+concept optional_branch_map = optional_partial_predicate<F, Node>;
 
 namespace detail {
 
@@ -109,6 +113,7 @@ class sites {
         const auto& name = std::invoke(cluster_of, source.handle_of(node));
         if (name.has_value()) clusters_[node] = names.intern_again(*name);
       }
+      if (names.size() == 0) clusters_.clear();
     }
   }
 
@@ -120,6 +125,7 @@ class sites {
   }
 
   [[nodiscard]] constexpr bool has_several_devices() const { return !devices_.empty(); }
+  [[nodiscard]] constexpr bool has_clusters() const { return !clusters_.empty(); }
 
   /// From 0, in the order in which the devices first come up.
   [[nodiscard, gnu::always_inline]] constexpr std::uint32_t device(node_id node) const {

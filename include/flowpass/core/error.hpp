@@ -62,6 +62,9 @@ enum class fault : std::uint8_t {
   not_listed_once,        ///< A node that an order leaves out or repeats.
   out_of_order,           ///< A node, and one that is launched before it but needs it or waits for it.
   not_enforced,           ///< A node, and one that needs it, which no stream or wait holds back.
+  cluster_apart,          ///< Two members of one cluster, which are on different devices or streams.
+  split_cluster,          ///< Two members of one cluster, and a node that an order puts between them.
+  cluster_cycle,          ///< A member of each cluster or other node on a cycle, which only the clusters close.
   too_many_streams,       ///< Nothing, and the most streams that all devices together may be limited to.
   no_offset,              ///< The maker of storage that was given no offset.
   bad_offset,             ///< The same, where it is not aligned or runs past the capacity, and the offset.

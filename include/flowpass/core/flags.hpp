@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <vector>
 
 #include <flowpass/detail/id.hpp>
@@ -16,6 +17,8 @@ class flags {
 
   /// False for an id past the end, such as a node that was added later.
   constexpr bool operator[](node_id at) const { return at < cells_.size() && cells_[at] != 0; }
+  [[nodiscard]] constexpr bool any() const { return std::ranges::find(cells_, 1) != cells_.end(); }
+
   constexpr void set(node_id at, bool value = true) {
     if (at >= cells_.size()) cells_.resize((2 * std::size_t{at}) + 1, 0);
     cells_[at] = value ? 1 : 0;

@@ -108,6 +108,7 @@ struct numbered_run {
   std::vector<id> order;
   std::vector<id> stream = {};  ///< For each node. Empty if each device runs its nodes one after another.
   adjacency waits = {};
+  std::vector<id> listed = {};  ///< The order as it was given, which may lack the nodes that a plan added.
 };
 
 template <class Node, class Run>
@@ -129,6 +130,7 @@ constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const Run
       }
     }
   }
+  made.listed = std::move(listed);
   return made;
 }
 

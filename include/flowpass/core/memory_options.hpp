@@ -3,6 +3,7 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
 
 #include <flowpass/core/interconnect.hpp>
@@ -14,18 +15,31 @@ namespace flowpass {
 template <class F, class Argument>
 concept bytes_map = detail::number<answer_t<F, Argument>>;
 
+/// Gives the size of a node's output 0 as any number, or those of all its outputs as a sized range of numbers.
+template <class F, class Node>
+concept optional_result_map = optional_bytes_map<F, Node> || requires(const answer_t<F, Node>& sizes) {
+  std::ranges::ssize(sizes);
+  requires detail::number<std::remove_cvref_t<decltype(*std::ranges::begin(sizes))>>;
+};
+
 /// One set of options serves `order`, `allocate` and `check_arena`.
-template <class ResultBytes = unset, class DeviceOf = unset, class MayOverwrite = unset, class Prefilled = unset>
+template <class ResultBytes = unset, class DeviceOf = unset, class MayOverwrite = unset, class Prefilled = unset,
+          class ClusterOf = unset>
 struct memory_options {
-  ResultBytes result_bytes = {};  ///< The size of output 0 of a node, where no edge carries it. Unset, it gets no room.
-  DeviceOf device_of = {};        ///< Each device has its own arena.
-  MayOverwrite may_overwrite =
-      {};                       ///< True of a data edge whose target may put its output 0 where that storage starts.
-  Prefilled prefilled = {};     ///< True of a node whose values are put in the arena before the run starts.
-  std::uint64_t alignment = 1;  ///< Every offset is a multiple, and every size is rounded up to one.
+  /// The sizes of a node's outputs that no edge carries. Unset, they get no room.
+  ResultBytes result_bytes = {};
+  /// Each device has its own arena.
+  DeviceOf device_of = {};
+  /// True of a data edge whose target may put its output 0 where that storage starts.
+  MayOverwrite may_overwrite = {};
+  /// True of a node whose values are put in the arena before the run: by default, a `keep` node with no data inputs.
+  Prefilled prefilled = {};
+  std::uint64_t alignment = 1;                 ///< Every offset is a multiple, and every size is rounded up to one.
   std::optional<std::uint64_t> capacity = {};  ///< Of each arena. `order` ignores it.
   double effort = 1;
   progress_function progress = nullptr;
+  /// A cluster runs as one unit, so its members stay together, and its inputs and outputs are alive together.
+  ClusterOf cluster_of = {};
 };
 
 namespace detail {
@@ -33,9 +47,11 @@ namespace detail {
 template <class Options, class Node>
 inline constexpr bool are_memory_options = false;
 
-template <class Node, optional_bytes_map<Node> ResultBytes, optional_device_map<Node> DeviceOf,
-          optional_predicate<edge_ref<Node>> MayOverwrite, optional_predicate<Node> Prefilled>
-inline constexpr bool are_memory_options<memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled>, Node> = true;
+template <class Node, optional_result_map<Node> ResultBytes, optional_device_map<Node> DeviceOf,
+          optional_predicate<edge_ref<Node>> MayOverwrite, optional_partial_predicate<Node> Prefilled,
+          optional_cluster_map<Node> ClusterOf>
+inline constexpr bool
+    are_memory_options<memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled, ClusterOf>, Node> = true;
 
 }  // namespace detail
 

@@ -183,6 +183,11 @@ struct topology {
     if (has_leads && delay(id) < 0) return true;
     return edge.is_data() && (role_of(edge.source) == role::opaque || role_of(edge.target) == role::opaque);
   }
+  /// True if the edge's target starts only when its source has ended. A merge needs just one of its values.
+  [[nodiscard]] constexpr bool holds_back(edge_id id) const {
+    return !is_loose(id) && !(edges[id].is_data() && role_of(edges[id].target) == role::merge);
+  }
+
   [[nodiscard]] constexpr bool may_have_loose_edges() const { return has_leads || may_have(role::opaque); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -76,6 +77,19 @@ class variables {
     return graph_->shares_input(it.target, graph_->ports(edge).input);
   }
 
+  /// The edges whose storage an output shares: one for a view, each data edge for a merge, and otherwise none.
+  [[nodiscard]] constexpr std::span<const edge_id> shared_edges(const basic_plan& source, value made) const {
+    const int slot = graph_->shared_input(made.maker, made.output);
+    if (slot == no_view) return {};
+    const std::span<const edge_id> inputs = source.inputs(made.maker);
+    if (static_cast<std::size_t>(slot) >= inputs.size()) return {};
+    const std::span<const edge_id> from_slot = inputs.subspan(static_cast<std::size_t>(slot));
+    if (!hands_on(from_slot[0])) return {};
+    if (graph_->role_of(made.maker) != role::merge) return from_slot.first(1);
+    const auto is_data = [&](edge_id edge) { return graph_->edges[edge].is_data(); };
+    return {inputs.begin(), std::ranges::partition_point(inputs, is_data)};
+  }
+
   /// True if the edge says that it writes, or leaves that unsaid and brings a variable to a node that has effects.
   [[nodiscard]] constexpr bool may_write(edge_id edge) const {
     if (graph_->use_of(edge) != edge_use::unsaid) return graph_->use_of(edge) == edge_use::writes;
@@ -145,16 +159,14 @@ class variables {
     std::vector<node_id> makers;
     marks listed;
     for (marks passed; !open.empty();) {
-      const outlet at = outlet_of(graph_->edges[open.back()].source, graph_->ports(open.back()).output);
+      const value made{graph_->edges[open.back()].source, graph_->ports(open.back()).output};
       open.pop_back();
-      const std::span<const edge_id> inputs = source.inputs(at.node);
-      const auto slot = static_cast<std::size_t>(at.port);
-      if (at.is_input == 0 || slot >= inputs.size() || !hands_on(inputs[slot])) {
-        if (add(at, id_limit()) && listed.insert(at.node)) makers.push_back(at.node);
-      } else if (passed.insert(inputs[slot])) {
-        for (const edge_id input : graph_->role_of(at.node) == role::merge ? inputs : inputs.subspan(slot, 1)) {
-          if (graph_->edges[input].is_data()) open.push_back(input);
-        }
+      const std::span<const edge_id> shared = shared_edges(source, made);
+      if (shared.empty()) {
+        if (add(outlet_of(made.maker, made.output), id_limit()) && listed.insert(made.maker))
+          makers.push_back(made.maker);
+      } else if (passed.insert(shared[0])) {
+        open.insert(open.end(), shared.begin(), shared.end());
       }
     }
     return makers;

@@ -7,7 +7,7 @@
 #include <flowpass/core/memory_options.hpp>
 #include <flowpass/core/sequence.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/order/search.hpp>
+#include <flowpass/passes/detail/order/clusters.hpp>
 
 namespace flowpass {
 
@@ -22,8 +22,9 @@ struct ordering : sequence<Node> {
 /// Finds an order with a low peak of memory, which keeps every edge and dependency. It is program order unless another
 /// is better. Constants and variables are not counted.
 ///
-/// The search ends as soon as it meets its lower bound. The errors are `has_loop`, `bad_size`, `buffers_overflow` and
-/// `bad_alignment`. It takes linear memory, and besides its steps a `transitive_reduction` and O(edges log nodes).
+/// The search ends as soon as it meets its lower bound. The errors are `has_loop`, `bad_size`, `buffers_overflow`,
+/// `bad_alignment`, `cluster_apart` and `cluster_cycle`. It takes linear memory, and besides its steps a
+/// `transitive_reduction` and O(edges log nodes).
 template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& input, const BytesOf& bytes_of,
@@ -32,8 +33,10 @@ constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& inpu
   if (!source) return source.error();
   const auto model = detail::ask_memory(*source, bytes_of, options);
   if (!model) return model.error();
-  const detail::found_order found = detail::find_order(*source, *model, {options.effort, options.progress});
-  return ordering<node_t<Graph>>{detail::sequence_of(*source, found.nodes), found.peak, found.bound, found.listed_peak};
+  const auto found = detail::find_order(*source, *model, {options.effort, options.progress});
+  if (!found) return source->named(found.error());
+  return ordering<node_t<Graph>>{detail::sequence_of(*source, found->nodes), found->peak, found->bound,
+                                 found->listed_peak};
 }
 
 }  // namespace flowpass

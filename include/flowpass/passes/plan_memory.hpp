@@ -29,7 +29,7 @@ constexpr result<memory_plan<node_t<Graph>>, node_t<Graph>> plan_memory(const Gr
   if (!found) return found.error();
   auto arena = allocate(*source, *found, bytes_of, options);
   if (found->peak < found->listed_peak && (!arena || arena->size > found->listed_peak)) {
-    sequence<node> listed = detail::sequence_of(*source, steps(*source).node);
+    sequence<node> listed = program_order(*source, options.cluster_of).value();
     auto other = allocate(*source, listed, bytes_of, options);
     if (other && (!arena || other->size < arena->size)) return memory_plan<node>{std::move(listed), std::move(*other)};
   }

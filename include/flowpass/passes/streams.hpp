@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/detail/units.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
-#include <flowpass/core/launches.hpp>
 #include <flowpass/core/time.hpp>
 #include <flowpass/passes/detail/streams/search.hpp>
 
@@ -20,12 +20,13 @@ namespace flowpass {
 inline constexpr std::uint32_t max_streams = 4096;
 
 /// How many streams there may be, and how hard `streams` searches.
-template <class DeviceOf = unset>
+template <class DeviceOf = unset, class ClusterOf = unset>
 struct streams_options {
   std::optional<std::size_t> count = {};  ///< The most streams on each device.
   DeviceOf device_of = {};                ///< A stream belongs to one device.
   double effort = 1;                      ///< With 0 and a `count`, the result is that of plain list scheduling.
   progress_function progress = nullptr;
+  ClusterOf cluster_of = {};  ///< A cluster runs as one unit: its first member waits, and its last is waited for.
 };
 
 /// What `streams` finds. `allocate` and the checks take it as an order.
@@ -39,7 +40,7 @@ struct stream_plan : launches<Node> {
 
 namespace detail {
 
-/// The streams and what they enforce, by step.
+/// The streams and what they enforce, by unit.
 struct found_streams {
   lanes made = {};
   adjacency enforced = {};
@@ -67,15 +68,18 @@ constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>&
 }
 
 template <class Node>
-constexpr launches<Node> launches_of(const plan<Node>& source, const steps& listed, const found_streams& found) {
+constexpr launches<Node> launches_of(const plan<Node>& source, const run_units& units, const found_streams& found) {
   std::vector<id> order;
   std::vector<std::uint32_t> stream(source.id_limit(), none);
-  order.reserve(listed.size());
-  for (const id step : found.made.launch) stream[order.emplace_back(listed.node[step])] = found.made.stream[step];
+  order.reserve(units.members.items.size());
+  for (const id unit : found.made.launch) {
+    for (const id node : units.members[unit]) stream[order.emplace_back(node)] = found.made.stream[unit];
+  }
   adjacency waits = group(source.id_limit(), [&](auto emit) {
-    for (const id step : found.made.launch) {
-      for (const id next : found.enforced[step]) {
-        if (found.made.stream[step] != found.made.stream[next]) emit(listed.node[next], listed.node[step]);
+    for (const id unit : found.made.launch) {
+      for (const id next : found.enforced[unit]) {
+        if (found.made.stream[unit] != found.made.stream[next])
+          emit(units.members[next].front(), units.members[unit].back());
       }
     }
   });
@@ -99,12 +103,14 @@ constexpr steps users_steps(const basic_plan& source) {
 ///
 /// With no `count`, independent nodes stay so, with the fewest waits. With one, the makespan is within 1% of that of
 /// list scheduling by longest remaining path, with as few waits as the search finds. The errors are `has_loop`,
-/// `has_delay`, `bad_cost`, `overflow`, `no_devices` for a count of 0, and `too_many_streams`. It takes linear memory,
-/// two `transitive_reduction`s, and a matching or O(edges x streams + nodes log nodes) for each of up to 24 tries.
+/// `has_delay`, `bad_cost`, `overflow`, `cluster_apart`, `cluster_cycle`, `no_devices` for a count of 0, and
+/// `too_many_streams`. It takes linear memory, two `transitive_reduction`s, and a matching or O(edges x streams + nodes
+/// log nodes) for each of up to 24 tries.
 template <graph Graph, time_map<node_t<Graph>> CostOf, optional_device_map<node_t<Graph>> DeviceOf = unset,
-          handle Node = node_t<Graph>, time_value Time = answer_t<CostOf, Node>>
+          optional_cluster_map<node_t<Graph>> ClusterOf = unset, handle Node = node_t<Graph>,
+          time_value Time = answer_t<CostOf, Node>>
 constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, const CostOf& cost_of,
-                                                        const streams_options<DeviceOf>& options = {}) {
+                                                        const streams_options<DeviceOf, ClusterOf>& options = {}) {
   using Ticks = detail::ticks_t<Time>;
   const auto source = detail::open(input);
   if (!source) return source.error();
@@ -114,15 +120,20 @@ constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, cons
   const auto costs = detail::ask_times<Time>(*source, cost_of);
   if (!costs) return costs.error();
   const steps listed = detail::users_steps<Graph>(*source);
-  const sites where(*source, options.device_of);
-  detail::stream_problem problem{listed.precedence(*source)};
-  std::vector<Ticks> ticks;
+  const sites where(*source, options.device_of, options.cluster_of);
+  const auto clusters = detail::clusters_of(*source, where);
+  if (!clusters) return source->named(clusters.error());
+  const auto units = detail::units_of(*source, listed, *clusters);
+  if (!units) return source->named(units.error());
+  detail::stream_problem problem{{without_implied(units->successors(*source, listed))}};
+  std::vector<Ticks> ticks(units->size(), 0);
   std::vector<Ticks> work(listed.size() + 1, 0);
-  for (const node_id node : listed.node) {
-    const std::uint32_t device = problem.device.emplace_back(where.device(node));
-    problem.cost.push_back(static_cast<double>(ticks.emplace_back((*costs)[node])));
+  for (node_id unit = 0; unit < units->size(); ++unit) {
+    for (const node_id node : units->members[unit]) ticks[unit] = detail::saturating_add(ticks[unit], (*costs)[node]);
+    const std::uint32_t device = problem.device.emplace_back(where.device(units->members[unit].front()));
+    problem.cost.push_back(static_cast<double>(ticks[unit]));
     problem.devices = std::max(problem.devices, device + 1);
-    work[device] = detail::saturating_add(work[device], ticks.back());
+    work[device] = detail::saturating_add(work[device], ticks[unit]);
   }
   if (options.count > max_streams / problem.devices)
     return error<Node>{.what = fault::too_many_streams, .number = max_streams};
@@ -133,7 +144,7 @@ constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, cons
   if (detail::is_saturated(makespan)) return error<Node>{.what = fault::overflow};
   Ticks bound = detail::longest_path(problem.graph.after, found.made.launch, ticks);
   if (options.count) bound = std::max(bound, static_cast<Ticks>(std::ranges::max(work) / static_cast<int>(each)));
-  stream_plan<Node, Time> made{detail::launches_of(*source, listed, found)};
+  stream_plan<Node, Time> made{detail::launches_of(*source, *units, found)};
   made.count = listed.size() == 0 ? 0 : std::ranges::max(found.made.stream) + 1;
   made.wait_count = made.waits.items.size();
   made.makespan = Time(makespan);

@@ -121,6 +121,12 @@ constexpr std::string_view pattern_of(fault what) {
       return "@1 is launched before @0, which it must wait for";
     case fault::not_enforced:
       return "nothing makes @1 wait for @0";
+    case fault::cluster_apart:
+      return "@0 and @1 are in one cluster, which runs as a unit, but on different devices or streams";
+    case fault::split_cluster:
+      return "@0 and @1 are in one cluster, which runs as a unit, but @2 is launched between them";
+    case fault::cluster_cycle:
+      return "the clusters cannot each run as a unit, since they wait for each other: @* -> @0";
     case fault::too_many_streams:
       return "a limit on streams may be at most #, over all devices";
     case fault::no_offset:

@@ -38,11 +38,10 @@ constexpr std::optional<problem> find_loop(const topology& graph) {
 }
 
 /// For the passes that cannot honour a delay, or with `only_negative` one that lets two nodes run at once.
-constexpr std::optional<problem> find_delay(const topology& graph, bool only_negative = false) {
+constexpr std::optional<problem> find_delay(const topology& graph) {
   for (id edge = 0; edge < graph.edge_count() && graph.has_delays(); ++edge) {
     const edge_record& it = graph.edges[edge];
-    if (it.live() && (graph.delay(edge) < 0 || (graph.delay(edge) > 0 && !only_negative)))
-      return problem{.what = fault::has_delay, .nodes = {it.source, it.target}};
+    if (it.live() && graph.delay(edge) != 0) return problem{.what = fault::has_delay, .nodes = {it.source, it.target}};
   }
   return {};
 }

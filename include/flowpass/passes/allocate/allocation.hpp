@@ -42,6 +42,7 @@ struct allocation {
   std::vector<flowpass::arena<Node>> arenas;  ///< In the order in which the devices first come up.
   std::vector<block<Node>> blocks;
   std::uint32_t step_count = 0;
+  std::vector<Node> without_room;  ///< The `keep` nodes that compute something, but whose output 0 was given no size.
   detail::handle_table<Node> handles;
   detail::outlet_table outputs;
   std::vector<std::uint32_t> block_of_output;

@@ -18,11 +18,13 @@ namespace flowpass::detail::audit {
 /// One storage, where the user has put it.
 struct claim {
   value made;
-  std::uint64_t size = 0;
+  std::uint64_t exact_size = 0;
+  std::uint64_t size = 0;  ///< Rounded up to the alignment.
   std::optional<std::uint64_t> offset = {};
   bool prefilled = false;
   std::vector<id> edges = {};
   bool stays = false;
+  bool is_inner = false;  ///< Only members of its maker's cluster know of it.
 };
 
 /// False if a block is not aligned, or runs past the capacity or the greatest address.
@@ -34,16 +36,20 @@ inline bool is_in_bounds(std::uint64_t offset, std::uint64_t size, const pack_op
 /// Hands out the bytes in the order of the run. It is enough that each taker is safe from the one just before it.
 class arena_audit {
  public:
-  arena_audit(const basic_plan& source, const numbered_run& run, const std::vector<id>& device, edge_fact may_overwrite)
+  arena_audit(const basic_plan& source, const numbered_run& run, const std::vector<id>& device,
+              const cluster_table& clusters, edge_fact may_overwrite)
       : graph_(source.records()),
         device_(device),
+        clusters_(clusters),
         may_overwrite_(std::move(may_overwrite)),
-        time_(source, run, run.stream.empty() ? device : run.stream, true) {}
+        time_(source, run, run.stream.empty() ? device : run.stream, clusters, true) {}
 
   /// The size of the largest arena.
   result<std::uint64_t, id> run(std::vector<claim> claims, const pack_options& rules) {
-    std::ranges::sort(claims, {},
-                      [&](const claim& it) { return std::tuple(!it.prefilled, step_of(it), it.made.output); });
+    for (claim& it : claims) it.is_inner = stays_in_cluster(it);
+    std::ranges::sort(claims, {}, [&](const claim& it) {
+      return std::tuple(!it.prefilled, birth_of(it), it.made.maker, it.made.output);
+    });
     std::map<id, ledger> arenas;
     std::uint64_t size = 0;
     for (std::size_t at = 0; at < claims.size(); ++at) {
@@ -64,20 +70,35 @@ class arena_audit {
   }
 
  private:
-  [[nodiscard]] id step_of(const claim& it) const { return time_.step_of(it.made.maker); }
+  [[nodiscard]] bool stays_in_cluster(const claim& it) const {
+    const auto is_inside = [&](id edge) { return clusters_.joins(it.made.maker, graph_.edges[edge].target); };
+    return clusters_[it.made.maker] != none && !it.prefilled && !it.stays && std::ranges::all_of(it.edges, is_inside);
+  }
+
+  [[nodiscard]] id birth_of(const claim& it) const {
+    return it.is_inner ? time_.step_of(it.made.maker) : time_.opening_step(it.made.maker);
+  }
+
+  [[nodiscard]] bool is_in_place(const claim& old, const claim& next) const {
+    if (clusters_[next.made.maker] != none && !(old.is_inner && next.is_inner)) return false;
+    return next.made.output == 0 && next.offset == old.offset && next.exact_size <= old.exact_size;
+  }
 
   void demand_gone(const claim& old, const claim& next) {
-    const bool is_in_place = next.made.output == 0 && next.offset == old.offset && next.size <= old.size;
-    demands_.push_back({step_of(old), step_of(next), faults_.size() - 1});
+    const auto demand_end_of = [&](id node) {
+      const id end = old.is_inner ? time_.step_of(node) : time_.closing_step(node);
+      demands_.push_back({end, birth_of(next), faults_.size() - 1});
+    };
+    demand_end_of(old.made.maker);
     for (const id edge : old.edges) {
       const id user = graph_.edges[edge].target;
-      if (user == next.made.maker && is_in_place && may_overwrite_[edge]) continue;
-      demands_.push_back({time_.step_of(user), step_of(next), faults_.size() - 1});
+      if (user != next.made.maker || !may_overwrite_[edge] || !is_in_place(old, next)) demand_end_of(user);
     }
   }
 
   const topology& graph_;
   const std::vector<id>& device_;
+  const cluster_table& clusters_;
   edge_fact may_overwrite_;
   timeline time_;
   std::vector<demand> demands_;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/basic_plan.hpp>
+#include <flowpass/core/detail/memory_answers.hpp>
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/storage_facts.hpp>
 
@@ -17,6 +17,7 @@ struct output_record {
   value made;
   std::vector<id> edges = {};
   std::vector<id> views = {};  ///< The outputs that may share its storage, one step on.
+  std::uint64_t bytes = 0;
   bool is_view = false;
   bool is_variable = false;
 };
@@ -24,16 +25,32 @@ struct output_record {
 /// Follows storage through views in the plainest way.
 class storage_walk {
  public:
-  explicit storage_walk(const basic_plan& source) : source_(source), graph_(source.records()) {
+  storage_walk(const basic_plan& source, const std::vector<sized_value>& results)
+      : source_(source), graph_(source.records()) {
     for (const id node : source.order()) {
       note({node, 0});
       for (const id edge : source.outputs(node)) {
         if (graph_.edges[edge].is_data()) outputs[note({node, graph_.ports(edge).output})].edges.push_back(edge);
       }
     }
+    for (const sized_value& unread : results) outputs[note(unread.made)].bytes = unread.bytes;
   }
 
   std::vector<output_record> outputs;
+
+  /// The size of an output, or if it has none, the greatest of its nearest views that have one.
+  std::uint64_t size_of(id output) {
+    std::uint64_t most = 0;
+    seen_.clear();
+    for (std::vector<id> open{output}; !open.empty();) {
+      const output_record& it = outputs[open.back()];
+      open.pop_back();
+      most = std::max(most, it.bytes);
+      if (it.bytes > 0) continue;
+      std::ranges::copy_if(it.views, std::back_inserter(open), [&](id view) { return seen_.insert(view); });
+    }
+    return most;
+  }
 
   /// The edges that carry an output's storage or a view of it, and whether any of that is `keep`.
   std::pair<std::vector<id>, bool> uses_of(id output) {

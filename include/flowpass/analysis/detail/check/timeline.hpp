@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/launches.hpp>
+#include <flowpass/analysis/detail/units.hpp>
 
 namespace flowpass::detail::audit {
 
@@ -20,21 +20,36 @@ struct demand {
 class timeline {
  public:
   /// `stream` has a number or `none` for each node. With `by_edges`, every edge is taken to be kept.
-  timeline(const basic_plan& source, const numbered_run& run, const std::vector<id>& stream, bool by_edges)
-      : step_(positions(run.order, source.id_limit())), causes_(run.order.size()) {
+  timeline(const basic_plan& source, const numbered_run& run, const std::vector<id>& stream,
+           const cluster_table& clusters, bool by_edges)
+      : step_(positions(run.order, source.id_limit())),
+        opens_(first_ids(count_of(run.order))),
+        closes_(opens_),
+        causes_(run.order.size()) {
+    const auto follows_member = [&](id step) { return clusters.joins(run.order[step - 1], run.order[step]); };
+    for (id step = 1; step < run.order.size(); ++step) {
+      if (!follows_member(step)) continue;
+      opens_[step] = opens_[step - 1];
+      causes_[step].push_back(step - 1);
+    }
+    for (id step = count_of(run.order); step-- > 1;) {
+      if (follows_member(step)) closes_[step - 1] = closes_[step];
+    }
     std::vector<id> last(source.id_limit(), none);
     for (id step = 0; const id node : run.order) {
       lane_.push_back(stream[node] == none ? source.id_limit() + step : stream[node]);
       if (stream[node] != none && last[stream[node]] != none) causes_[step].push_back(last[stream[node]]);
       if (stream[node] != none) last[stream[node]] = step;
-      for (const id awaited : run.stream.empty() ? std::span<const id>() : run.waits[node])
-        causes_[step].push_back(step_[awaited]);
-      for (const id next : source.successors()[node]) {
-        if (by_edges) causes_[step_[next]].push_back(step);
-      }
-      std::ranges::sort(causes_[step++]);
+      for (const id awaited : run.stream.empty() ? std::span<const id>() : run.waits[node]) hold_back(awaited, node);
+      ++step;
     }
+    if (by_edges) keep_edges(source.records());
+    for (std::vector<id>& causes : causes_) std::ranges::sort(causes);
   }
+
+  /// The first and the last step of the node's cluster, or its own.
+  [[nodiscard]] id opening_step(id node) const { return opens_[step_[node]]; }
+  [[nodiscard]] id closing_step(id node) const { return closes_[step_[node]]; }
 
   [[nodiscard]] id step_of(id node) const { return step_[node]; }
 
@@ -68,7 +83,22 @@ class timeline {
   }
 
  private:
+  void hold_back(id earlier, id later) {
+    if (opening_step(earlier) != opening_step(later)) causes_[opening_step(later)].push_back(closing_step(earlier));
+  }
+
+  void keep_edges(const topology& graph) {
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      if (graph.holds_back(edge)) hold_back(ends.source, ends.target);
+    });
+    for (const channel_ends& ends : channels_of(graph)) {
+      if (ends.joined()) hold_back(ends.send, ends.recv);
+    }
+  }
+
   std::vector<id> step_;
+  std::vector<id> opens_;
+  std::vector<id> closes_;
   std::vector<id> lane_;
   std::vector<std::vector<id>> causes_;
 };

@@ -18,23 +18,91 @@ struct residence {
   Ticks until = 0;
   bool persistent = false;  ///< A constant or variable.
   bool to_the_end = false;
+  bool leaves_cluster = false;  ///< It is an output of its maker's cluster, so it is there from the start of that.
 
   [[nodiscard]] constexpr bool covers(Ticks time) const { return from <= time && (to_the_end || time < until); }
 };
 
-/// A view takes no room of its own, but keeps what it shares alive for as long as it is.
+/// The residences of a run: first the values on their own devices, under their own numbers, and then the shipments.
 template <number Ticks>
-struct view_folder {
+struct residence_table {
   const workload& work;
+  const std::vector<id>& device;
   const task_graph<Ticks>& tasks;
-  std::vector<residence<Ticks>>& stays;
+  const std::vector<task_run<Ticks>>& runs;
   const topology& graph = *work.graph;
-  const variables& state = work.state;
+  std::vector<residence<Ticks>> stays = {};
+  adjacency made_by = group(graph.node_count(), [this](auto emit) {
+    for (id number = 0; number < work.bytes.size(); ++number) emit(work[number].maker, number);
+  });
 
-  constexpr void run() {
-    const adjacency made_by = group(graph.node_count(), [&](auto emit) {
-      for (id number = 0; number < work.bytes.size(); ++number) emit(work.value_at(number).maker, number);
+  constexpr void fill() {
+    add_values();
+    add_shipments();
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      if (ends.is_data()) hold_for_reader(edge, ends);
     });
+    if (graph.roles > 1 || graph.storage.has_views()) fold_views();
+    for (id number = 0; number < work.bytes.size() && work.units.size() > 0; ++number) {
+      residence<Ticks>& stay = stays[number];
+      const id maker = work[number].maker;
+      stay.leaves_cluster = (stay.leaves_cluster || stay.to_the_end) && is_clustered(maker);
+      if (stay.leaves_cluster) stay.from = std::min(stay.from, runs[work.units.first(maker)].start);
+    }
+  }
+
+  /// The residence that the target of an edge uses.
+  [[nodiscard]] constexpr id stay_on(id edge) const {
+    const id shipped = tasks.shipment_of[edge];
+    return shipped == none ? work.on(edge) : count_of(work.bytes) + shipped;
+  }
+
+  /// True for an edge that enters its target's cluster from outside.
+  [[nodiscard]] constexpr bool crosses_cluster(id edge) const {
+    const edge_record& ends = graph.edges[edge];
+    return is_clustered(ends.target) && work.units.first(ends.source) != work.units.first(ends.target);
+  }
+
+  [[nodiscard]] constexpr bool is_clustered(id node) const { return work.units.first(node) != work.units.last(node); }
+
+  constexpr void hold(id stay, id task) { stays[stay].until = std::max(stays[stay].until, runs[task].finish); }
+
+  constexpr void add_values() {
+    std::vector<id> arrival = first_ids(graph.node_count());
+    for (const shipment& sent : tasks.shipments) {
+      if (sent.recv != none && work.followed.order.empty()) arrival[sent.recv] = sent.task;
+    }
+    for (id number = 0; number < work.bytes.size(); ++number) {
+      const id maker = work[number].maker;
+      const node_record& facts = graph.nodes[maker];
+      stays.push_back({.value = number,
+                       .device = work.dead_nodes[maker] ? none : device[maker],
+                       .from = work.memory.prefilled[maker] ? Ticks{} : runs[arrival[maker]].start,
+                       .until = runs[maker].finish,
+                       .persistent = facts.role == role::constant || facts.role == role::variable,
+                       .to_the_end = facts.keep});
+    }
+  }
+
+  constexpr void add_shipments() {
+    for (const shipment& sent : tasks.shipments) {
+      hold(sent.value, sent.task);
+      // A recv's output is a value of its own.
+      stays.push_back({sent.value, sent.recv == none ? sent.to : none, runs[sent.task].start, runs[sent.task].finish});
+    }
+  }
+
+  constexpr void hold_for_reader(id edge, const edge_record& ends) {
+    residence<Ticks>& original = stays[work.on(edge)];
+    if (work.dead_edges[edge]) original.device = none;
+    const bool is_inside = work.units.first(ends.source) == work.units.first(ends.target);
+    if (!is_inside && is_clustered(ends.source)) original.leaves_cluster = true;
+    if (tasks.shipment_of[edge] == none && device[ends.source] != device[ends.target]) return;
+    hold(stay_on(edge), is_inside ? ends.target : work.units.last(ends.target));
+  }
+
+  /// A view takes no room of its own, but keeps what it shares alive for as long as it is.
+  constexpr void fold_views() {
     const std::span<const id> order = work.source->order();
     for (int sweeps = graph.frames > 1 ? 2 : 1; sweeps > 0; --sweeps) {  // The second follows the back edges.
       for (std::size_t at = order.size(); at-- > 0;) {
@@ -45,70 +113,23 @@ struct view_folder {
     }
   }
 
-  [[nodiscard]] constexpr residence<Ticks>& stay_on(id edge) const {
-    const id shipped = tasks.shipment_of[edge];
-    return stays[shipped == none ? work.carried.on(edge) : count_of(work.bytes) + shipped];
-  }
-
-  constexpr void keep_inputs_of(id node) const {
+  constexpr void keep_inputs_of(id node) {
     for (const id edge : work.source->inputs(node)) {
-      if (state.hands_on(edge)) stay_on(edge).to_the_end = true;
+      if (work.state.hands_on(edge)) stays[stay_on(edge)].to_the_end = true;
     }
   }
 
-  constexpr void fold(id number) const {
-    const auto [node, output] = work.value_at(number);
-    const auto slot = static_cast<id>(graph.shared_input(node, output));
-    const std::span<const id> inputs = work.source->inputs(node);
-    if (slot >= inputs.size()) return;
-    for (const id edge : graph.role_of(node) == role::merge ? inputs : inputs.subspan(slot, 1)) {
-      if (!state.hands_on(edge)) continue;
-      stays[number].device = none;
-      stay_on(edge).until = std::max(stay_on(edge).until, stays[number].until);
-      stay_on(edge).to_the_end = stay_on(edge).to_the_end || stays[number].to_the_end;
+  constexpr void fold(id number) {
+    residence<Ticks>& view = stays[number];
+    for (const id edge : work.state.shared_edges(*work.source, work[number])) {
+      residence<Ticks>& shared = stays[stay_on(edge)];
+      view.device = none;
+      shared.until = std::max(shared.until, view.until);
+      shared.to_the_end = shared.to_the_end || view.to_the_end;
+      shared.leaves_cluster = shared.leaves_cluster || view.leaves_cluster;
     }
   }
 };
-
-/// Where each value is, and when: the first residences are the values on their own devices, under their own numbers.
-template <number Ticks>
-constexpr std::vector<residence<Ticks>> residences_of(const workload& work, const std::vector<id>& device,
-                                                      const task_graph<Ticks>& tasks,
-                                                      const std::vector<task_run<Ticks>>& runs) {
-  const topology& graph = *work.graph;
-  std::vector<id> arrival(graph.node_count(), none);
-  for (const shipment& it : tasks.shipments) {
-    if (it.recv != none) arrival[it.recv] = it.task;
-  }
-  std::vector<residence<Ticks>> stays;
-  for (id number = 0; number < work.bytes.size(); ++number) {
-    const id maker = work.value_at(number).maker;
-    const node_record& it = graph.nodes[maker];
-    const bool made = !work.dead_nodes[maker];
-    stays.push_back({.value = number,
-                     .device = made ? device[maker] : none,
-                     .from = runs[arrival[maker] == none ? maker : arrival[maker]].start,
-                     .until = runs[maker].finish,
-                     .persistent = it.role == role::constant || it.role == role::variable,
-                     .to_the_end = it.keep});
-  }
-  const auto hold = [&](id stay, id task) { stays[stay].until = std::max(stays[stay].until, runs[task].finish); };
-  for (const shipment& it : tasks.shipments) {
-    hold(it.value, it.task);
-    // A recv's output is a value of its own.
-    stays.push_back({it.value, it.recv == none ? it.to : none, runs[it.task].start, runs[it.task].finish});
-  }
-  each_edge(graph, [&](id edge, const edge_record& it) {
-    if (!it.is_data()) return;
-    const id shipped = tasks.shipment_of[edge];
-    if (work.dead_edges[edge]) stays[work.carried.on(edge)].device = none;
-    if (shipped != none) hold(count_of(work.bytes) + shipped, it.target);
-    if (device[it.source] == device[it.target]) hold(work.carried.on(edge), it.target);
-  });
-  if (graph.roles > 1 || graph.storage.has_views()) view_folder<Ticks>{work, tasks, stays}.run();
-  std::erase_if(stays, [&](const residence<Ticks>& it) { return it.device == none || work.bytes[it.value] == 0; });
-  return stays;
-}
 
 template <number Ticks>
 struct memory_peak {

@@ -10,11 +10,15 @@ namespace flowpass::detail {
 
 /// Asks how large the values are, which way branches go, and how often loops go round.
 template <class Node, class Options>
-constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Options& options) {
+constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Options& options,
+                                              memory_answers memory = {}) {
   workload work(source);
   auto bytes = ask_bytes(source, work.carried, options.bytes, std::uint64_t{0});
   if (!bytes) return bytes.error();
   work.bytes = std::move(*bytes);
+  work.memory = std::move(memory);
+  for (const sized_value& unread : work.memory.results) work.bytes.push_back(unread.bytes);
+  size_storage_by_views(source, work.state, work, work.bytes);
   if constexpr (given<decltype(options.branch)>) {
     work.take_branches([&](id node) {
       if (!work.graph->does_users_work(node)) return -1;
@@ -32,6 +36,33 @@ constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Op
     if (bad != none) return source.named({.what = fault::bad_cost, .nodes = {bad}});
   }
   return work;
+}
+
+/// An edge whose delay would have to be kept inside a cluster, or would let a member start before its cluster does.
+constexpr std::optional<problem> find_delay_in_cluster(const topology& graph, const cluster_table& clusters) {
+  for (id edge = 0; edge < graph.edge_count() && graph.has_delays(); ++edge) {
+    const edge_record& ends = graph.edges[edge];
+    const bool touches_one = clusters[ends.source] != none || clusters[ends.target] != none;
+    const bool is_lost = graph.delay(edge) < 0 ? touches_one : clusters.joins(ends.source, ends.target);
+    if (ends.live() && graph.delay(edge) != 0 && is_lost)
+      return problem{.what = fault::has_delay, .nodes = {ends.source, ends.target}};
+  }
+  return {};
+}
+
+/// Finds the units in which the nodes run: in the order that is followed, or else in program order.
+constexpr std::optional<problem> form_units(const sites& where, workload& work) {
+  const auto clusters = clusters_of(*work.source, where);
+  if (!clusters) return clusters.error();
+  if (clusters->empty()) return {};
+  if (auto found = find_delay_in_cluster(*work.graph, *clusters)) return found;
+  const auto units = [&] {
+    if (work.followed.order.empty()) return units_of(*work.source, steps(*work.source), *clusters);
+    return keep_clusters_whole(*work.source, work.followed, *clusters);
+  }();
+  if (!units) return units.error();
+  work.units = *units;
+  return {};
 }
 
 }  // namespace flowpass::detail

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/memory.hpp>
+#include <flowpass/analysis/detail/simulate/overwrites.hpp>
 #include <flowpass/analysis/simulate/schedule.hpp>
 
 namespace flowpass::detail {
@@ -50,7 +50,7 @@ struct simulation {
   [[nodiscard]] constexpr id node_count() const { return work->graph->node_count(); }
 
   [[nodiscard]] constexpr value_use use_of(id value) const {
-    return {work->value_at(value).maker, work->value_at(value).output, work->bytes[value]};
+    return {(*work)[value].maker, (*work)[value].output, work->bytes[value]};
   }
 
   [[nodiscard]] constexpr std::vector<node_run<Time>> node_runs() const {
@@ -101,7 +101,13 @@ struct simulation {
     }
     std::vector<id> path;
     for (id task = longest_of(first); task != none; task = longest_of(tasks.successors[task])) {
-      if (task < node_count()) path.push_back(task);
+      if (task >= node_count() || work->units.first(task) != task) continue;
+      if (work->units.last(task) == task) {
+        path.push_back(task);
+      } else {
+        const std::span<const id> members = work->units.members[work->units.of[task]];
+        path.insert(path.end(), members.begin(), members.end());
+      }
     }
     return path;
   }

@@ -25,6 +25,8 @@ template <number Ticks>
 struct task_graph {
   id devices = 0;
   std::vector<Ticks> duration = {};
+  /// With clusters, what each node takes by itself. The task of a cluster's first member then stands for them all.
+  std::vector<Ticks> own_duration = {};
   /// What a task occupies: a device, `devices` plus the number of a channel, or `none`.
   std::vector<id> resource = {};
   adjacency successors = {};
@@ -51,6 +53,7 @@ class task_builder {
     if (graph().frames > 1) hold_exits_back();
     each_edge(graph(), [&](id edge, const edge_record& it) { add_edge(edge, it); });
     if (!work_->channels.empty()) add_pairs();
+    if (work_->units.size() > 0) fuse_clusters();
     std::sort(tasks_.leads.begin(), tasks_.leads.end());
 
     tasks_.successors = group(tasks_.size(), [&](auto emit) {
@@ -109,11 +112,35 @@ class task_builder {
 
   /// Ends when all that a reader waits for has. As after `partition`, storage that may change is sent no earlier.
   constexpr id gate_for(id reader) {
-    id& gate = gates_[reader];
+    const run_units& units = work_->units;
+    id& gate = gates_[units.first(reader)];
     if (gate != none) return gate;
     gate = add_task({}, none);
-    for (const id edge : work_->source->inputs(reader)) arcs_.emplace_back(graph().edges[edge].source, gate);
+    for (const id member : units.size() == 0 ? std::span<const id>(&reader, 1) : units.members[units.of[reader]]) {
+      for (const id edge : work_->source->inputs(member)) {
+        const id earlier = graph().edges[edge].source;
+        if (units.first(earlier) != units.first(reader)) arcs_.emplace_back(earlier, gate);
+      }
+    }
     return gate;
+  }
+
+  /// The first member's task takes the time and the arcs of all, and the others end when it does.
+  constexpr void fuse_clusters() {
+    const run_units& units = work_->units;
+    for (auto& [earlier, later] : arcs_) {
+      earlier = units.first(earlier);
+      later = units.first(later);
+    }
+    std::erase_if(arcs_, [](const std::pair<id, id>& arc) { return arc.first == arc.second; });
+    tasks_.own_duration = tasks_.duration;
+    for (const id node : units.members.items) {
+      const id first = units.first(node);
+      if (first == node) continue;
+      tasks_.duration[first] = saturating_add(tasks_.duration[first], std::exchange(tasks_.duration[node], Ticks{}));
+      if (std::exchange(tasks_.resource[node], none) != none) tasks_.resource[first] = device(node);
+      arcs_.emplace_back(first, node);
+    }
   }
 
   /// A control edge or a dead mark skips the channel's queue, but not the distance.
@@ -140,7 +167,8 @@ class task_builder {
     return count_of(tasks_.shipments) - 1;
   }
 
-  /// A transfer between a send and a recv also waits for the recv's control inputs.
+  /// A transfer between a send and a recv also waits for the recv's control inputs, unless a plan is followed: the
+  /// link then holds the bytes until the recv's turn.
   constexpr void add_pairs() {
     for (const auto& [send, recv] : work_->channels) {
       if (send == none || recv == none) continue;
@@ -154,6 +182,7 @@ class task_builder {
         shipment& made = tasks_.shipments[number];
         made.recv = recv;
         arcs_.emplace_back(made.task, recv);
+        if (!work_->followed.order.empty()) continue;
         for (const id gate : work_->source->inputs(recv)) arcs_.emplace_back(graph().edges[gate].source, made.task);
       }
     }

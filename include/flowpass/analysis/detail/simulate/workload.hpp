@@ -5,8 +5,10 @@
 #include <limits>
 #include <vector>
 
+#include <flowpass/analysis/detail/units.hpp>
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/detail/memory_answers.hpp>
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/time.hpp>
 
@@ -32,8 +34,10 @@ struct workload {
   std::vector<channel_ends> channels = channels_of(*graph);
   variables state{*source};
   flowpass::values carried{*source, state};
-  std::vector<std::uint64_t> bytes = {};  ///< Of each value, and then of each of `results`.
-  std::vector<id> results = {};           ///< The `keep` nodes whose values no edge carries.
+  std::vector<std::uint64_t> bytes = {};  ///< Of each carried value, and then of each of the results in `memory`.
+  memory_answers memory = {};
+  run_units units = {};        ///< None unless there are clusters.
+  numbered_run followed = {};  ///< Empty unless the run follows a plan.
   /// For each frame: the product of the trip counts of it and those around it.
   std::vector<std::uint64_t> repeats = std::vector<std::uint64_t>(graph->frames, 1);
   flags dead_nodes = {};
@@ -41,9 +45,11 @@ struct workload {
 
   constexpr explicit workload(const basic_plan& whole) : source(&whole) {}
 
-  [[nodiscard]] constexpr value value_at(id number) const {
-    return number < carried.size() ? carried[number] : value{results[number - carried.size()]};
+  /// The values are numbered as `bytes` is.
+  constexpr value operator[](id number) const {
+    return number < carried.size() ? carried[number] : memory.results[number - carried.size()].made;
   }
+  [[nodiscard]] constexpr id on(id edge) const { return carried.on(edge); }
 
   [[nodiscard]] constexpr id send_of(id node) const { return detail::send_of(*graph, channels, node); }
 

@@ -20,34 +20,40 @@ struct found_arenas {
 
 class arena_planner {
  public:
+  /// `model` must be in the `units` of the run.
   constexpr arena_planner(const basic_plan& source, const memory_model& model, const numbered_run& given,
-                          std::optional<std::uint64_t> capacity)
+                          const run_units& units, std::optional<std::uint64_t> capacity)
       : model_(model), run_(source, given.order), capacity_(capacity) {
     const auto is_first = [&](id node) { return given.stream[node] == 0; };
     has_streams_ = !given.stream.empty() && !std::ranges::all_of(given.order, is_first);
-    if (has_streams_ || (given.stream.empty() && has_remote_users())) sure_ = sure_order(source, model, run_, given);
+    has_races_ = has_streams_ || (given.stream.empty() && has_remote_users());
+    if (has_races_ || has_leftovers(model.overwrites)) sure_ = sure_order(source, model, run_, given, units);
   }
 
   constexpr result<found_arenas, id> run(const search_effort& asked) const {
     lifetimes ideal(model_, run_);
     std::vector<overwrite> allowed = ideal.possible_overwrites();
-    if (sure_.size() > 0) drop_racing(allowed, model_, run_, sure_);
+    if (has_races_) drop_racing(allowed, model_, run_, sure_);
     const lifetimes chosen = with_best_overwrites(ideal, allowed);
     ideal.apply(allowed);
+    std::vector<tenancy> tight;
+    if (has_leftovers(allowed)) tight = tenancies_of(ideal, run_, leftover::freed);
+
     found_arenas found{std::vector<extent>(model_.stores.size(), 0), chosen.of_store, {}, ideal.peaks()};
     double done = 0;
-    for (id device = 0; const tenancy& own : tenancies_of(chosen, run_)) {
+    for (id device = 0; const tenancy& own : tenancies_of(chosen, run_, leftover::kept)) {
       const double share = static_cast<double>(own.tenants.size()) / static_cast<double>(model_.stores.size() + 1);
-      packed made = pack_device(own, device, found.peaks[device].bytes,
-                                model_.devices > 1 ? asked.part(std::exchange(done, done + share), share) : asked);
-      // What was proved of the tenants does not hold if the stores could be joined into others.
-      made.bound = std::max(allowed.empty() ? made.bound : 0, found.peaks[device].bytes);
-      if (capacity_ && std::cmp_greater(made.height, *capacity_)) return misfit_on(device, ideal, made);
-      for (id at = 0; const tenant& it : own.tenants) {
-        for (id store = it.first; store != none; store = chosen.successor[store])
-          found.offsets[store] = made.offsets[at];
-        ++at;
+      const search_effort part = model_.devices > 1 ? asked.part(std::exchange(done, done + share), share) : asked;
+      const extent peak = found.peaks[device].bytes;
+      packed made = pack_device(own, device, peak, part);
+      if (made.offsets.size() == own.tenants.size()) record(own, chosen, made, found);
+      if (!tight.empty() && is_worth_repacking(tight[device], made, peak)) {
+        packed other = pack_by_races(tight[device], peak, {part.effort});
+        if (other.height < made.height) record(tight[device], ideal, made = std::move(other), found);
       }
+      // What was proved of the tenants does not hold if the stores could be joined into others.
+      made.bound = std::max(allowed.empty() ? made.bound : 0, peak);
+      if (is_over_capacity(made.height)) return misfit_on(device, ideal, made);
       found.arenas.push_back({.height = made.height, .bound = made.bound});
       ++device;
     }
@@ -55,6 +61,39 @@ class arena_planner {
   }
 
  private:
+  [[nodiscard]] constexpr bool has_leftovers(const std::vector<overwrite>& overwrites) const {
+    return std::ranges::any_of(
+        overwrites, [&](const overwrite& one) { return model_.stores[one.made].bytes < model_.stores[one.old].bytes; });
+  }
+
+  [[nodiscard]] constexpr bool is_over_capacity(extent bytes) const {
+    return capacity_ && std::cmp_greater(bytes, *capacity_);
+  }
+
+  /// A height that ends the search.
+  [[nodiscard]] constexpr extent goal_for(extent peak) const {
+    return capacity_ ? static_cast<extent>(std::min(*capacity_, too_many_bytes)) : peak;
+  }
+
+  [[nodiscard]] constexpr bool is_worth_repacking(const tenancy& tight, const packed& made, extent peak) const {
+    return made.height > goal_for(peak) && !is_over_capacity(peak) &&
+           tight.tenants.size() <= race_table::most_tenants && std::ranges::any_of(tight.tenants, &tenant::is_heir);
+  }
+
+  [[nodiscard]] constexpr packed pack_by_races(const tenancy& own, extent peak, const search_effort& asked) const {
+    return race_packer(own, race_table(own, model_, run_, sure_)).run(goal_for(peak), asked);
+  }
+
+  static constexpr void record(const tenancy& own, const lifetimes& lives, const packed& made, found_arenas& found) {
+    for (id at = 0; at < own.tenants.size(); ++at) {
+      const id end = lives.successor[own.tenants[at].last];
+      for (id store = own.tenants[at].first; store != end; store = lives.successor[store]) {
+        found.offsets[store] = made.offsets[at];
+        found.lifetimes[store] = lives.of_store[store];
+      }
+    }
+  }
+
   [[nodiscard]] constexpr bool has_remote_users() const {
     return model_.devices > 1 && std::ranges::any_of(model_.stores, [&](const store& it) {
              return std::ranges::any_of(model_.users[it.life],
@@ -65,8 +104,8 @@ class arena_planner {
   [[nodiscard]] constexpr packed pack_device(const tenancy& own, id device, extent peak,
                                              const search_effort& asked) const {
     if (own.tenants.empty()) return {};
-    if (capacity_ && std::cmp_greater(peak, *capacity_)) return {.height = peak};
-    if (sure_.size() == 0) return pack_buffers(own.buffers, capacity_, asked);
+    if (is_over_capacity(peak)) return {.height = peak};
+    if (!has_races_) return pack_buffers(own.buffers, capacity_, asked);
     if (!has_streams_) {
       flags spine(run_.size());
       for (id step = 0; step < run_.size(); ++step) spine.set(step, model_.device[run_.node[step]] == device);
@@ -74,8 +113,7 @@ class arena_planner {
     }
     if (own.tenants.size() > race_table::most_tenants)
       return pack_along_spines(group_by_spines(own, model_, run_, sure_), asked);
-    const extent goal = capacity_ ? static_cast<extent>(std::min(*capacity_, too_many_bytes)) : peak;
-    return race_packer(own.buffers, race_table(own, model_, run_, sure_)).run(goal, asked);
+    return pack_by_races(own, peak, asked);
   }
 
   [[nodiscard]] constexpr problem misfit_on(id device, const lifetimes& lives, const packed& made) const {
@@ -90,7 +128,8 @@ class arena_planner {
   steps run_;
   std::optional<std::uint64_t> capacity_;
   bool has_streams_ = false;
-  adjacency sure_;  ///< Empty if each storage is used only by nodes that run one after another.
+  bool has_races_ = false;  ///< Some storage is used by nodes that do not run one after another.
+  adjacency sure_;          ///< Empty where no packer needs it.
 };
 
 }  // namespace flowpass::detail

@@ -37,6 +37,9 @@ class race_table {
         note_apart(old++, word, later);
       }
     }
+    for (id heir = 0; heir < own.tenants.size(); ++heir) {
+      if (own.tenants[heir].is_heir) note_apart(heir - 1, heir / 64, std::uint64_t{1} << (heir % 64));
+    }
   }
 
   [[nodiscard]] constexpr bool race(id one, id other) const {
@@ -59,8 +62,10 @@ class race_table {
 /// First fit, again and again, each time with a few tenants moved forward: mostly those that ended highest.
 class race_packer {
  public:
-  constexpr race_packer(const std::vector<buffer>& buffers, const race_table& races)
-      : buffers_(buffers), races_(races), order_(by_falling_size(buffers)) {}
+  constexpr race_packer(const tenancy& own, const race_table& races)
+      : tenants_(own.tenants), buffers_(own.buffers), races_(races), order_(by_falling_size(own.buffers)) {
+    std::erase_if(order_, [&](id number) { return tenants_[number].is_heir; });
+  }
 
   /// `goal` is a height that is good enough.
   constexpr packed run(extent goal, const search_effort& asked) && {
@@ -88,7 +93,8 @@ class race_packer {
   struct lodger {
     extent from;
     extent to;
-    id tenant;
+    id number;
+    id founder;  ///< The tenant whose heir it is, or itself.
   };
 
   /// The bytes of some tenants that may all be alive at once.
@@ -107,28 +113,45 @@ class race_packer {
     return most;
   }
 
+  [[nodiscard]] constexpr extent lowest_gap(id number, extent offset) const {
+    const extent size = buffers_[number].size;
+    for (const lodger& other : lodgers_) {
+      if (other.from >= offset + size) break;
+      offset = std::max(offset, races_.race(number, other.number) ? other.to : 0);
+    }
+    return offset;
+  }
+
+  /// Finds the lowest offset that suits a tenant and all its heirs.
+  constexpr void settle(id founder) {
+    id count = 1;
+    while (founder + count < tenants_.size() && tenants_[founder + count].is_heir) ++count;
+    extent offset = 0;
+    for (id turn = 0, content = 0; content < count; turn = (turn + 1) % count) {
+      const extent gap = lowest_gap(founder + turn, offset);
+      content = gap == offset ? content + 1 : 1;
+      offset = gap;
+    }
+    const auto is_lower = [&](const lodger& other) { return other.from <= offset; };
+    for (id number = founder; number < founder + count; ++number) {
+      offsets_[number] = offset;
+      lodgers_.insert(std::partition_point(lodgers_.begin(), lodgers_.end(), is_lower),
+                      {offset, offset + buffers_[number].size, number, founder});
+    }
+  }
+
   /// The tenants before `first` keep their offsets.
   constexpr extent fit_from(id first) {
     const std::vector<id> turn = positions(order_, count_of(buffers_));
-    std::erase_if(lodgers_, [&](const lodger& it) { return turn[it.tenant] >= first; });
-    for (const id it : std::span(order_).subspan(first)) {
-      const extent size = buffers_[it].size;
-      extent offset = 0;
-      for (const lodger& other : lodgers_) {
-        if (other.from >= offset + size) break;
-        offset = std::max(offset, races_.race(it, other.tenant) ? other.to : 0);
-      }
-      offsets_[it] = offset;
-      const auto is_lower = [&](const lodger& other) { return other.from <= offset; };
-      lodgers_.insert(std::partition_point(lodgers_.begin(), lodgers_.end(), is_lower), {offset, offset + size, it});
-    }
+    std::erase_if(lodgers_, [&](const lodger& it) { return turn[it.founder] >= first; });
+    for (const id founder : std::span(order_).subspan(first)) settle(founder);
     return std::ranges::max(lodgers_, {}, &lodger::to).to;
   }
 
   constexpr void shake(extent best_height) {
     std::vector<id> highest;
     for (const lodger& it : lodgers_) {
-      if (it.to >= best_height) highest.push_back(it.tenant);
+      if (it.to >= best_height) highest.push_back(it.founder);
     }
     for (id moves = 1 + random_.below(3); moves > 0; --moves) {
       const auto at = std::find(order_.begin(), order_.end(), random_.pick(random_.one_in(2) ? highest : order_));
@@ -136,6 +159,7 @@ class race_packer {
     }
   }
 
+  const std::vector<tenant>& tenants_;
   const std::vector<buffer>& buffers_;
   const race_table& races_;
   std::vector<id> order_;

@@ -13,17 +13,27 @@ namespace flowpass::detail {
 /// What is sure to end before what starts, between the steps of a run: by edges, waits and the order of each stream.
 /// Without streams, each device is one.
 constexpr adjacency sure_order(const basic_plan& source, const memory_model& model, const steps& run,
-                               const numbered_run& given) {
+                               const numbered_run& given, const run_units& units) {
+  const topology& graph = source.records();
   const std::vector<id>& stream = given.stream.empty() ? model.device : given.stream;
   return group(run.size(), [&](auto emit) {
+    const auto holds_back = [&](id earlier, id later) {
+      if (!model.clusters.joins(earlier, later)) emit(run.of[units.last(earlier)], run.of[units.first(later)]);
+    };
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      if (graph.holds_back(edge)) holds_back(ends.source, ends.target);
+    });
+    for (const channel_ends& ends : channels_of(graph)) {
+      if (ends.joined()) holds_back(ends.send, ends.recv);
+    }
     std::vector<id> last(source.id_limit(), none);
-    run.each_arc(source, emit);
     for (id step = 0; step < run.size(); ++step) {
       const id node = run.node[step];
-      if (stream[node] != none && last[stream[node]] != none) emit(last[stream[node]], step);
-      if (stream[node] != none) last[stream[node]] = step;
+      const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], step);
+      if (previous != none) emit(previous, step);
+      if (previous == none && units.first(node) != node) emit(step - 1, step);
       if (given.stream.empty()) continue;
-      for (const id earlier : given.waits[node]) emit(run.of[earlier], step);
+      for (const id earlier : given.waits[node]) holds_back(earlier, node);
     }
   });
 }
@@ -50,8 +60,9 @@ constexpr void drop_racing(std::vector<overwrite>& overwrites, const memory_mode
 struct tenant {
   id first = none;  ///< The largest.
   id last = none;
-  id maker = none;  ///< The step that makes the first, or `none` if it is prefilled.
-  id life = none;   ///< Of the last.
+  id maker = none;       ///< The step that makes the first, or `none` if it is prefilled.
+  id life = none;        ///< Of the last.
+  bool is_heir = false;  ///< It overwrites the tenant before it, so it starts where that does, and is smaller.
 };
 
 /// The tenants of one device that need room, with their lifetimes if the nodes ran one after another.
@@ -60,7 +71,10 @@ struct tenancy {
   std::vector<buffer> buffers = {};
 };
 
-constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps& run) {
+/// What becomes of the bytes that are left over where a small value overwrites a large one.
+enum class leftover : bool { kept, freed };
+
+constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps& run, leftover rest) {
   const std::vector<store>& stores = lives.model->stores;
   flags follows;
   for (const id next : lives.successor) {
@@ -69,17 +83,20 @@ constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps&
   std::vector<tenancy> all(lives.model->devices, tenancy{});
   for (id first = 0; first < stores.size(); ++first) {
     if (follows[first] || stores[first].bytes == 0) continue;
-    id last = first;
-    while (lives.successor[last] != none) last = lives.successor[last];
     tenancy& own = all[stores[first].device];
-    own.tenants.push_back(
-        {first, last, stores[first].prefilled ? none : run.of[stores[first].made.maker], stores[last].life});
-    own.buffers.push_back({lives.of_store[first].lower, lives.of_store[last].upper, stores[first].bytes});
+    for (id from = first, last = first; last != none; last = lives.successor[last]) {
+      const id next = lives.successor[last];
+      if (next != none && (rest == leftover::kept || stores[next].bytes == stores[from].bytes)) continue;
+      const id maker = stores[from].prefilled ? none : run.of[stores[from].born];
+      own.tenants.push_back({from, last, maker, stores[last].life, from != first});
+      own.buffers.push_back({lives.of_store[from].lower, lives.of_store[last].upper, stores[from].bytes});
+      from = next;
+    }
   }
   return all;
 }
 
-/// A small value in a large one's bytes keeps them all taken, so such overwrites are used only if they lower the peaks.
+/// For tenants that keep their leftovers: a small value then overwrites a large one only if that lowers the peaks.
 constexpr lifetimes with_best_overwrites(const lifetimes& plain, std::vector<overwrite> allowed) {
   const auto taken = [](lifetimes lives) {
     for (id at = 0; at < lives.successor.size(); ++at) {

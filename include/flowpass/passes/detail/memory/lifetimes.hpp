@@ -35,7 +35,7 @@ struct lifetimes {
     }
     of_store.reserve(memory.stores.size());
     for (const store& it : memory.stores)
-      of_store.push_back({it.prefilled ? 0 : run.of[it.made.maker], end[it.life], it.bytes});
+      of_store.push_back({it.prefilled ? 0 : run.of[it.born], end[it.life], it.bytes});
   }
 
   /// The overwrites whose nodes are the last to use the old storage.
@@ -79,10 +79,11 @@ struct lifetimes {
   }
 };
 
-constexpr std::int64_t peak_of(const memory_model& model, const steps& run) {
+/// The peak of each device, with every overwrite that the run allows.
+constexpr std::vector<high_water> peaks_of(const memory_model& model, const steps& run) {
   lifetimes lives(model, run);
   lives.apply(lives.possible_overwrites());
-  return highest(lives.peaks());
+  return lives.peaks();
 }
 
 }  // namespace flowpass::detail

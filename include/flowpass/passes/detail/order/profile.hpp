@@ -27,7 +27,7 @@ class load_profile {
         if (may_overwrite) saved = it.reusable;
         dies(held, at);
       }
-      visit(at, alive_[it.device] - saved, left);
+      visit(at, alive_[it.device] + it.passing - saved, left);
       alive_[it.device] -= it.made;
     }
   }

@@ -14,7 +14,7 @@ namespace flowpass::detail {
 /// About what a unit makes and reads on its device.
 constexpr byte_count own_load(const order_problem& problem, id node) {
   const unit& it = problem.units[node];
-  byte_count load = it.made - it.reusable;
+  byte_count load = it.made + it.passing - it.reusable;
   for (const holding_use& use : problem.uses[node]) {
     const holding& held = problem.holdings[use.held];
     if (held.device == it.device && held.maker != node) load += held.bytes;
@@ -44,6 +44,7 @@ constexpr byte_count forced_load(const order_problem& problem, const memory_mode
   }
   byte_count load = 0;
   for (const store& it : model.stores) {
+    if (model.inner[it.life]) continue;
     if (it.device == problem.units[node].device && wanted[it.life] && (it.prefilled || earlier[unit_of[it.made.maker]]))
       load += static_cast<byte_count>(it.bytes);
   }
@@ -59,6 +60,7 @@ class order_search {
       for (const id member : problem.members[node]) unit_of_[member] = node;
     }
     for (const byte_count bytes : problem.at_end) bound = std::max(bound, bytes);
+    goal_ = bound;
   }
 
   byte_count bound = 0;
@@ -71,7 +73,7 @@ class order_search {
     try_starts();
     const double steps = (budget_.total() - budget_.used()) / 3;
     for (const double heat : {0.1, 10.0, 2.0}) {
-      if (least_ > bound && steps > 0) offer(order_annealer(problem_, best_, random_).run(budget_, steps, heat, bound));
+      if (least_ > goal_ && steps > 0) offer(order_annealer(problem_, best_, random_).run(budget_, steps, heat, goal_));
     }
     return std::move(best_);
   }
@@ -82,7 +84,11 @@ class order_search {
     return std::min(3000 * count * count, 4.5e7);
   }
 
-  constexpr void raise_bound(id node) { bound = std::max(bound, forced_load(problem_, model_, unit_of_, node)); }
+  constexpr void raise_bound(id node) {
+    const byte_count forced = forced_load(problem_, model_, unit_of_, node);
+    bound = std::max(bound, forced);
+    goal_ = std::max(goal_, forced + problem_.units[node].passing);
+  }
 
   constexpr void offer(std::vector<id> order) {
     const load_profile profile(problem_, order);
@@ -95,11 +101,11 @@ class order_search {
   /// Two guides are tried at any effort. Only in a very large graph do the usual steps not reach to all.
   constexpr void try_starts() {
     const std::vector<keyed_id> by_made = by_bytes_made(problem_);
-    for (int which = 0; which < guide_count && (which < 2 || (least_ > bound && !budget_.is_spent())); ++which) {
+    for (int which = 0; which < guide_count && (which < 2 || (least_ > goal_ && !budget_.is_spent())); ++which) {
       const std::vector<id> guide = guide_order(problem_, which);
       offer(guide);
       for (const bool careful : {false, true}) {
-        if (least_ > bound) offer(least_growth(problem_, by_made, guide, careful).run());
+        if (least_ > goal_) offer(least_growth(problem_, by_made, guide, careful).run());
       }
       budget_.spend(10 * problem_.graph.weight());
     }
@@ -112,26 +118,7 @@ class order_search {
   std::vector<id> unit_of_ = std::vector<id>(model_.device.size(), none);
   std::vector<id> best_;
   byte_count least_ = 0;
+  byte_count goal_ = 0;  ///< No order of the units is better, though one within a cluster may be.
 };
-
-struct found_order {
-  std::vector<id> nodes;
-  std::uint64_t peak = 0;
-  std::uint64_t bound = 0;
-  std::uint64_t listed_peak = 0;
-};
-
-constexpr found_order find_order(const basic_plan& source, const memory_model& model, const search_effort& asked) {
-  const steps listed(source);
-  const order_problem problem = unit_builder(model, listed).build(listed.precedence(source));
-  order_search search(problem, model, asked);
-  const steps found(source, problem.nodes_in(search.run()));
-  std::vector<std::uint64_t> at_start(model.devices, 0);
-  for (const store& it : model.stores) at_start[it.device] += it.prefilled ? static_cast<std::uint64_t>(it.bytes) : 0;
-  const auto before = static_cast<std::uint64_t>(peak_of(model, listed));
-  const auto after = static_cast<std::uint64_t>(peak_of(model, found));
-  return {after < before ? found.node : listed.node, std::min(before, after),
-          std::max(search.bound, std::ranges::max(at_start)), before};
-}
 
 }  // namespace flowpass::detail

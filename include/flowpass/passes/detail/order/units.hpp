@@ -7,7 +7,7 @@
 
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/detail/id_table.hpp>
-#include <flowpass/passes/detail/memory/model.hpp>
+#include <flowpass/passes/detail/memory/lifetimes.hpp>
 
 namespace flowpass::detail {
 
@@ -18,6 +18,7 @@ using byte_count = std::uint64_t;
 struct unit {
   byte_count made = 0;
   byte_count reusable = 0;  ///< What it saves if it overwrites an input.
+  byte_count passing = 0;   ///< What it needs only while it runs.
   id device = 0;
 };
 
@@ -54,7 +55,9 @@ struct order_problem {
 
 class unit_builder {
  public:
-  constexpr unit_builder(const memory_model& model, const steps& listed) : model_(model), listed_(listed) {}
+  /// A step is one of the `listed`, which may be a cluster. `inner_peaks` has what each cluster needs within itself.
+  constexpr unit_builder(const memory_model& model, const run_units& listed, std::span<const high_water> inner_peaks)
+      : model_(model), listed_(listed), inner_peaks_(inner_peaks) {}
 
   constexpr order_problem build(const dag& precedence) && {
     form_units(precedence);
@@ -68,8 +71,9 @@ class unit_builder {
 
   constexpr void form_units(const dag& precedence) {
     std::vector<byte_count> made(listed_.size(), 0);
-    for (const store& it : model_.stores)
-      made[listed_.of[it.made.maker]] += it.prefilled ? 0 : static_cast<byte_count>(it.bytes);
+    for (const store& it : model_.stores) {
+      if (!it.prefilled && !model_.inner[it.life]) made[listed_.of[it.made.maker]] += static_cast<byte_count>(it.bytes);
+    }
     std::vector<id> heads;
     for (id step = 0; step < listed_.size(); ++step) {
       bool joins = false;
@@ -78,10 +82,13 @@ class unit_builder {
         joins = joins || (unit_[step] != none && unit_[step] != unit_[earlier]);
         unit_[step] = unit_[earlier];
       }
-      if (made[step] == 0 && !joins) continue;
+      const id node = listed_.members[step].front();
+      const id cluster = inner_peaks_.empty() ? none : model_.clusters[node];
+      const auto passing = static_cast<byte_count>(cluster == none ? 0 : inner_peaks_[cluster].bytes);
+      if (made[step] == 0 && passing == 0 && !joins) continue;
       unit_[step] = count_of(heads);
       heads.push_back(step);
-      problem_.units.push_back({.made = made[step], .device = model_.device[listed_.node[step]]});
+      problem_.units.push_back({.made = made[step], .passing = passing, .device = model_.device[node]});
     }
     problem_.graph = dag{group(count_of(heads), [&](auto emit) {
       for (const id head : heads) {
@@ -91,7 +98,7 @@ class unit_builder {
       }
     })};
     problem_.members = group(count_of(heads) + 1, [&](auto emit) {
-      for (id step = 0; step < listed_.size(); ++step) emit(std::min(unit_[step], count_of(heads)), listed_.node[step]);
+      for (const id node : listed_.members.items) emit(std::min(unit_of(node), count_of(heads)), node);
     });
   }
 
@@ -99,7 +106,7 @@ class unit_builder {
     problem_.at_end.assign(model_.devices, 0);
     for (const store& it : model_.stores) {
       if (model_.stays[it.life]) problem_.at_end[it.device] += static_cast<byte_count>(it.bytes);
-      if (model_.stays[it.life] || it.bytes == 0) continue;
+      if (model_.stays[it.life] || model_.inner[it.life] || it.bytes == 0) continue;
       const id held = holdings_.intern(it.life, 0, it.device);
       if (held == problem_.holdings.size()) problem_.holdings.push_back({.device = it.device});
       holding& whole = problem_.holdings[held];
@@ -113,6 +120,7 @@ class unit_builder {
   constexpr void list_uses() {
     outlet_table allowed;
     for (const overwrite& it : model_.overwrites) {
+      if (model_.inner[model_.stores[it.old].life]) continue;
       allowed.intern(it.node, 0, model_.stores[it.old].life);
       problem_.units[unit_of(it.node)].reusable = static_cast<byte_count>(model_.stores[it.made].bytes);
     }
@@ -140,7 +148,8 @@ class unit_builder {
   }
 
   const memory_model& model_;
-  const steps& listed_;
+  const run_units& listed_;
+  std::span<const high_water> inner_peaks_;
   std::vector<id> unit_ = std::vector<id>(listed_.size(), none);  ///< For each step. `none` goes before all others.
   outlet_table holdings_;                                         ///< Pairs of a life and a device.
   order_problem problem_;

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <flowpass/analysis/detail/simulate/memory.hpp>
+
+namespace flowpass::detail {
+
+/// Finds the nodes that overwrote an input in a run, by the rules of `order`. Such a node's output counts only from its
+/// end, when the input is freed.
+template <number Ticks>
+class overwrite_finder {
+ public:
+  constexpr explicit overwrite_finder(residence_table<Ticks>& table) : table_(table) {}
+
+  constexpr void run() && {
+    for (const shipment& sent : table_.tasks.shipments)
+      shipped_until_[sent.value] = std::max(shipped_until_[sent.value], table_.runs[sent.task].finish);
+    for (const id node : work_.source->order()) {
+      for (const id edge : work_.source->inputs(node)) note_use(node, edge);
+      for (const id number : table_.made_by[node]) follow_view(number);
+    }
+    for (id stay = 0; stay < uses_.size(); ++stay) {
+      if (!uses_[stay].allows) continue;
+      for (const id made : table_.made_by[uses_[stay].node]) {
+        if (may_replace(stay, made)) table_.stays[made].from = uses_[stay].finish;
+      }
+    }
+  }
+
+ private:
+  /// The user of a storage that ends last.
+  struct last_use {
+    id node = none;
+    Ticks finish = 0;
+    Ticks others_finish = 0;
+    bool allows = false;
+    bool is_barred = false;  ///< A merge or a loop hands the storage on.
+  };
+
+  constexpr void follow_view(id number) {
+    const value made = work_[number];
+    const role kind = work_.graph->role_of(made.maker);
+    for (const id edge : work_.state.shared_edges(*work_.source, made)) {
+      storage_[number] = storage_[table_.stay_on(edge)];
+      if (kind == role::merge || kind == role::enter) uses_[storage_[number]].is_barred = true;
+    }
+    last_use& use = uses_[storage_[number]];
+    use.others_finish = std::max(use.others_finish, shipped_until_[number]);
+  }
+
+  constexpr void note_use(id node, id edge) {
+    if (!work_.graph->edges[edge].is_data() || work_.dead_nodes[node]) return;
+    last_use& use = uses_[storage_[table_.stay_on(edge)]];
+    const bool allows =
+        work_.memory.may_overwrite[edge] && !work_.state.hands_on(edge) && !table_.crosses_cluster(edge);
+    const Ticks finish = table_.runs[node].finish;
+    if (use.node == node) {
+      use.allows = use.allows && allows;
+    } else if (finish >= use.finish) {
+      use = {node, finish, std::max(use.others_finish, use.finish), allows, use.is_barred};
+    } else {
+      use.others_finish = std::max(use.others_finish, finish);
+    }
+  }
+
+  [[nodiscard]] constexpr bool may_replace(id stay, id number) const {
+    const residence<Ticks>& old = table_.stays[stay];
+    const residence<Ticks>& made = table_.stays[number];
+    const last_use& use = uses_[stay];
+    if (work_[number].output != 0 || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
+    if (old.persistent || old.to_the_end || use.is_barred || old.device != made.device) return false;
+    if (old.leaves_cluster && table_.is_clustered(use.node)) return false;
+    return work_.bytes[made.value] <= work_.bytes[old.value] && old.until <= use.finish &&
+           use.others_finish <= table_.runs[use.node].start;
+  }
+
+  residence_table<Ticks>& table_;
+  const workload& work_ = table_.work;
+  std::vector<id> storage_ = first_ids(count_of(table_.stays));  ///< For each residence, that of what it shares.
+  std::vector<last_use> uses_ = std::vector<last_use>(table_.stays.size(), last_use{});
+  std::vector<Ticks> shipped_until_ = std::vector<Ticks>(work_.bytes.size(), 0);
+};
+
+/// Where each value that takes room is, and when.
+template <number Ticks>
+constexpr std::vector<residence<Ticks>> residences_of(const workload& work, const std::vector<id>& device,
+                                                      const task_graph<Ticks>& tasks,
+                                                      const std::vector<task_run<Ticks>>& runs) {
+  residence_table<Ticks> table{work, device, tasks, runs};
+  table.fill();
+  if (work.memory.may_overwrite.holds.any()) overwrite_finder<Ticks>(table).run();
+  std::erase_if(table.stays,
+                [&](const residence<Ticks>& stay) { return stay.device == none || work.bytes[stay.value] == 0; });
+  return std::move(table.stays);
+}
+
+}  // namespace flowpass::detail

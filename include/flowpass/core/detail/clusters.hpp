@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include <flowpass/core/callables.hpp>
+
+namespace flowpass::detail {
+
+/// The clusters that have several members, numbered from 0. Each runs as one unit.
+struct cluster_table {
+  std::vector<id> of = {};  ///< For each node, unless there are no clusters.
+  id count = 0;
+
+  [[nodiscard]] constexpr bool empty() const { return count == 0; }
+
+  /// `none` for a node that runs alone.
+  constexpr id operator[](id node) const { return node < of.size() ? of[node] : none; }
+
+  [[nodiscard]] constexpr bool joins(id one, id other) const {
+    return (*this)[one] != none && (*this)[one] == (*this)[other];
+  }
+};
+
+/// A node that a plan has moved to another device has left its cluster. Any other on two devices is an error.
+constexpr result<cluster_table, id> clusters_of(const basic_plan& source, const sites& where) {
+  cluster_table table;
+  if (!where.has_clusters()) return table;
+  table.of.assign(source.id_limit(), none);
+  std::vector<id> first_member(source.id_limit(), none);
+  for (const id node : source.order()) {
+    if (where.cluster(node) == none || source.records().nodes[node].moved != reason::none) continue;
+    id& first = first_member[where.cluster(node)];
+    if (first == none) {
+      first = node;
+      continue;
+    }
+    if (where.device(first) != where.device(node)) return problem{.what = fault::cluster_apart, .nodes = {first, node}};
+    if (table.of[first] == none) table.of[first] = table.count++;
+    table.of[node] = table.of[first];
+  }
+  return table;
+}
+
+}  // namespace flowpass::detail
