@@ -57,7 +57,7 @@ class Costs(ToolTest):
     def test_columns_of_numbers_that_could_be_ids(self) -> None:
         given = json.dumps(graph([0, 1, 2], [])).encode()
         for table in [",id,cost\n0,2,90\n1,0,1\n2,1,2\n", "secs,id\n1,0\n2,1\n90,2\n", "0,1\n1,2\n2,90\n",
-                      "node,ms\n7,0\n0,1\n1,2\n2,90\n", ",cost\n0,1\n1,2\n2,90\n", "id,cost,50\n0,1,5\n1,2,5\n2,90,5\n"]:
+                      "task,seconds\n0,1\n1,2\n2,90\n", "node,ms\n7,0\n0,1\n1,2\n2,90\n", ",cost\n0,1\n1,2\n2,90\n", "id,cost,50\n0,1,5\n1,2,5\n2,90,5\n"]:
             self.assertEqual(column(self.times_with(given, table), "finish"), {"0": 1, "1": 2, "2": 90})
         (self.folder / "costs").write_text(",cost,worker\n0,10,2\n1,20,0\n2,30,1\n")
         self.refuse("several columns could name", "times", "-", "--costs", "costs", given=given)

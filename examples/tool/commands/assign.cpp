@@ -21,12 +21,12 @@ void place(const options& given) {
   const std::size_t pinned = given.placing.may_move ? 0 : old.nodes - old.unplaced;
   const census now = census_of(after.graph);
   file.write(after.graph, given);
-  tell(
-      fmt::format("place: {} placed and {} pinned, on {} of {}, with {} and makespan {}, and at least {} is needed\n{}",
-                  counted(old.nodes - pinned, "node"), pinned, now.devices, counted(given.placing.devices, "device"),
-                  counted(now.transfers, "transfer"), rounded(after.makespan), rounded(after.lower_bound),
-                  note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) +
-                      note_on_unfollowed(after.graph, {plan_kind::stages}) + file.notes()));
+  tell(fmt::format(
+      "place: {} placed and {} pinned, on {} of {}, with {} and makespan {}, and at least {} is needed\n{}",
+      counted(old.nodes - pinned, "node"), pinned, now.devices, counted(given.placing.devices, "device"),
+      counted(now.transfers, "transfer"), rounded(after.makespan), rounded(after.lower_bound),
+      note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) +
+          note_on_unfollowed(after.graph, {plan_kind::stages}) + note_on_clusters(after.graph) + file.notes()));
 }
 
 void stages(const options& given) {

@@ -67,7 +67,7 @@ std::string note_on_simulated_plans(const graph& it, const machine& given) {
   const bool runs_as_listed = given.policy == flowpass::policy::listed && given.slots == 1;
   if (has_offsets(it) && !has_streams(it) && !runs_as_listed)
     notes += "These figures do not follow the order that the offsets are for; --policy listed on one slot does.\n";
-  return notes + note_on_clusters(it);
+  return notes;
 }
 
 std::string explanation(const graph& before, const plan& edits, const graph& after) {

@@ -1,6 +1,7 @@
 #include "csv/cost_layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -70,6 +71,12 @@ std::vector<column_facts> columns_of(const table& it, std::size_t first_row,
   return columns;
 }
 
+bool is_headed_as_time(const column_facts& it) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"time", "duration", "seconds", "secs", "s", "ms", "us", "ns"});
+  return std::ranges::find(words, it.heading) != words.end();
+}
+
 /// `columns` lacks the costs if their heading has told them apart, and otherwise one of them holds the costs.
 std::size_t column_of_names(const std::vector<column_facts>& columns, std::string_view id_name, bool holds_costs) {
   const auto first_with = [&](bool column_facts::* fact) {
@@ -86,9 +93,9 @@ std::size_t column_of_names(const std::vector<column_facts>& columns, std::strin
   const bool is_pair = count_with(&column_facts::has_cells) == (holds_costs ? 2 : 1);
   const std::size_t first = first_with(&column_facts::has_cells);
   const bool has_rivals = count_with(&column_facts::has_names) > 1;
-  // Only a pair with no heading is sure to have the name first.
   const bool has_heading = !std::ranges::all_of(columns, &std::string::empty, &column_facts::heading);
-  if (is_pair && columns[first].has_names && !(has_rivals && has_heading)) return first;
+  const bool is_name_first = !has_rivals || !has_heading || std::ranges::any_of(columns, is_headed_as_time);
+  if (is_pair && columns[first].has_names && is_name_first && !is_headed_as_time(columns[first])) return first;
   if (has_rivals) throw failure("several columns could name the nodes; head the right one \"id\"");
   throw failure("only the numbers in column {} match any node, perhaps by chance; if they are ids, head it \"id\"",
                 first_with(&column_facts::has_names) + 1);

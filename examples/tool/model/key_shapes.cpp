@@ -53,41 +53,41 @@ bool is_near_slots(const value& it) {
 
 bool is_never_near(const value& /*it*/) { return false; }
 
-struct shape {
+struct value_shape {
   std::string_view wanted;
   bool (*fits)(const value&);
   bool (*is_near_miss)(const value&);
 };
 
-constexpr shape flag{"true or false", is_flag, is_near_a_flag};
-constexpr shape name_list{"a name or a list of names", are_names, is_never_near};
+constexpr value_shape flag_shape{"true or false", is_flag, is_near_a_flag};
+constexpr value_shape names_shape{"a name or a list of names", are_names, is_never_near};
 
 struct shaped_key {
   owner of;
   key name;
-  tool::shape shape;
+  value_shape shape;
   bool always_decides = false;
 };
 
 constexpr auto shaped_keys = std::to_array<shaped_key>({
-    {owner::graph, "outputs_marked", flag, true},
-    {owner::graph, "dependencies_explicit", flag, true},
+    {owner::graph, "outputs_marked", flag_shape, true},
+    {owner::graph, "dependencies_explicit", flag_shape, true},
     {owner::node,
      "view_of",
      {"an input slot, or a list with a slot or null for each output", are_slots, is_near_slots},
      true},
-    {owner::node, "reads", name_list, true},
-    {owner::node, "writes", name_list, true},
-    {owner::edge, "writes", flag, true},
+    {owner::node, "reads", names_shape, true},
+    {owner::node, "writes", names_shape, true},
+    {owner::edge, "writes", flag_shape, true},
     {owner::node, "memory", {"a plain number of bytes", is_amount, is_near_a_number}},
     {owner::node,
      "result_bytes",
      {"a plain number of bytes, or a list of them in brackets", are_sizes, is_near_a_number}},
-    {owner::node, "prefilled", flag},
-    {owner::node, "backward", flag},
+    {owner::node, "prefilled", flag_shape},
+    {owner::node, "backward", flag_shape},
     {owner::node, "not_on", {"a device or a list of devices", are_devices, is_near_a_number}},
     {owner::node, "stream", {"a name, or a whole number from 0", is_stream, is_near_a_number}},
-    {owner::edge, "may_overwrite", flag},
+    {owner::edge, "may_overwrite", flag_shape},
     {owner::edge, "offset", {"a whole number from 0", is_count, is_near_a_number}},
 });
 
