@@ -191,6 +191,7 @@ class command_line {
     CLI::App& it = add("simulate", "Run a graph on its devices, and report time, use and memory",
                        tool::commands::simulate, result_output);
     it.add_flag("--json", given_.json, "Print JSON, not tables");
+    it.add_flag("--fused", given_.machine.fuses_clusters, "Run each cluster as one unit, as a plan does");
     add_slots(it);
     add_simulation_flags(it);
   }

@@ -62,6 +62,7 @@ tool_parts = static_library(
   'model/pool.cpp',
   'model/results.cpp',
   'model/rewrite.cpp',
+  'model/runs.cpp',
   'model/simulate.cpp',
   'model/storage_keys.cpp',
   'model/time_keys.cpp',

@@ -1,6 +1,7 @@
 #include "commands/brief.hpp"
 
-#include <vector>
+#include <functional>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,33 +12,61 @@
 namespace tool {
 namespace {
 
-template <class Figure>
-row compared(const char* name, change<Figure> it, const auto& words) {
-  const auto before = static_cast<double>(it.before);
-  const std::string step =
-      before > 0 ? fmt::format("{:+.0f}%", 100 * (static_cast<double>(it.after) - before) / before) : "";
-  return {name, words(it.before), words(it.after), step};
-}
+/// A row for each figure that every outcome has.
+class comparison_table {
+ public:
+  comparison_table(const char* corner, const std::vector<outcome>& all, bool shows_changes)
+      : all_(all), shows_changes_(shows_changes), rows_{{corner}} {
+    for (const outcome& one : all) {
+      rows_[0].emplace_back(one.title);
+      if (shows_changes && &one != all.data()) rows_[0].emplace_back();
+    }
+  }
+
+  void add(const char* name, const auto& figure_of, const auto& words) {
+    row line{name};
+    double first = 0;
+    for (const outcome& one : all_) {
+      const std::optional figure = std::invoke(figure_of, one);
+      if (!figure) return;
+      const auto amount = static_cast<double>(*figure);
+      line.push_back(words(*figure));
+      if (&one == all_.data()) {
+        first = amount;
+      } else if (shows_changes_) {
+        line.push_back(first > 0 ? fmt::format("{:+.0f}%", 100 * (amount - first) / first) : "");
+      }
+    }
+    rows_.push_back(std::move(line));
+  }
+
+  [[nodiscard]] std::string text() const { return table('<' + std::string(rows_[0].size() - 1, '>'), rows_); }
+
+ private:
+  const std::vector<outcome>& all_;
+  bool shows_changes_;
+  std::vector<row> rows_;
+};
 
 }  // namespace
 
-std::string text_of(const brief& figures) {
-  const auto time = [&](double ticks) { return flowpass::time_text(ticks, figures.seconds_per_tick); };
-  const auto counts = [&](const char* name, std::size_t census::* count) {
-    return compared(name, change{figures.sizes.before.*count, figures.sizes.after.*count}, flowpass::count_text);
-  };
-  std::vector<row> rows{{"", "before", "after", "change"},
-                        counts("control edges", &census::control_edges),
-                        counts("transfers", &census::transfers)};
-  if (figures.makespan) rows.push_back(compared("makespan", *figures.makespan, time));
-  if (figures.memory) {
-    rows.insert(rows.end(), {{}, {"In an order for low memory:"}});
-    rows.push_back(compared("peak of the fullest device", figures.memory->peak, flowpass::bytes_text));
-    rows.push_back(compared("its arena", figures.memory->arena, flowpass::bytes_text));
-  }
-  if (figures.makespan && figures.ordered_makespan)
-    rows.push_back(compared("makespan", change{figures.makespan->before, *figures.ordered_makespan}, time));
-  return table("<>>>", rows);
+std::string exact_table(const std::vector<outcome>& all) {
+  const auto digits = [](std::uint64_t bytes) { return std::to_string(bytes); };
+  comparison_table made("Simulation", all, false);
+  made.add("makespan", &outcome::makespan, [](double ticks) { return rounded(ticks); });
+  made.add("peak bytes", &outcome::peak, digits);
+  made.add("arena bytes", &outcome::arena, digits);
+  return made.text();
+}
+
+std::string brief_table(const std::vector<outcome>& all, double seconds_per_tick) {
+  comparison_table made("", all, true);
+  made.add("control edges", [](const outcome& one) { return one.size.control_edges; }, flowpass::count_text);
+  made.add("transfers", [](const outcome& one) { return one.size.transfers; }, flowpass::count_text);
+  made.add("makespan", &outcome::makespan, [&](double ticks) { return flowpass::time_text(ticks, seconds_per_tick); });
+  made.add("peak of the fullest device", &outcome::peak, flowpass::bytes_text);
+  made.add("its arena", &outcome::arena, flowpass::bytes_text);
+  return made.text();
 }
 
 }  // namespace tool

@@ -3,36 +3,25 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "commands/report.hpp"
 
 namespace tool {
 
-template <class Figure>
-struct change {
-  Figure before;
-  Figure after;
+/// The figures of one graph, in one run.
+struct outcome {
+  const char* title;
+  census size;
+  std::optional<double> makespan = {};
+  std::optional<std::uint64_t> peak = {};  ///< Of the fullest device.
+  std::optional<std::uint64_t> arena = {};
 };
 
-template <class Figure>
-change(Figure, Figure) -> change<Figure>;
+/// One table of time and memory, with a column for each outcome, in exact figures.
+std::string exact_table(const std::vector<outcome>& all);
 
-/// Of the fullest device.
-struct memory_changes {
-  change<std::uint64_t> peak;
-  change<std::uint64_t> arena;
-};
-
-/// What `compile` gained.
-struct brief {
-  change<census> sizes;
-  double seconds_per_tick = 0;
-  std::optional<change<double>> makespan = {};
-  std::optional<memory_changes> memory = {};
-  std::optional<double> ordered_makespan = {};  ///< Where each device keeps to the order of low peak.
-};
-
-/// One table, in human units.
-std::string text_of(const brief& figures);
+/// The same in human units, with the sizes of the graphs, and each change from the first column.
+std::string brief_table(const std::vector<outcome>& all, double seconds_per_tick);
 
 }  // namespace tool

@@ -11,6 +11,7 @@
 #include "commands/schedule_report.hpp"
 #include "model/results.hpp"
 #include "model/rewrite.hpp"
+#include "model/runs.hpp"
 #include "system/failure.hpp"
 #include "system/terminal.hpp"
 
@@ -97,66 +98,76 @@ std::string critical_path(const graph& it, const timing& times) {
                      table(">><<", rows));
 }
 
-std::string simulated_comparison(const schedule& before, const schedule& after) {
-  const auto peak = [](const schedule& run) {
-    std::uint64_t most = 0;
-    for (const auto& it : run.devices) most = std::max(most, it.peak_bytes);
-    return std::to_string(most);
-  };
-  return table("<>>",
-               {{"Simulation", "before", "after"},
-                {"makespan", rounded(before.makespan), rounded(after.makespan)},
-                {"data transfers", std::to_string(before.transfers.size()), std::to_string(after.transfers.size())},
-                {"greatest peak bytes, under this policy", peak(before), peak(after)}});
-}
-
-struct simulation {
-  std::string text;
-  std::optional<change<double>> makespan = {};
-  std::vector<output_file> pictures = {};
-};
-
-/// A graph that cannot run alone, such as one part of a larger one, still compiles, unless pictures are wanted.
-simulation simulation_of(const graph& before, const graph& after, const options& given, step_log& log) try {
-  const schedule old_run = simulated(before, given.machine);
-  const schedule new_run = log.run("simulate", [&] { return simulated(after, given.machine); });
-  return {.text = schedule_report(after, new_run) + '\n' + simulated_comparison(old_run, new_run),
-          .makespan = change{old_run.makespan, new_run.makespan},
-          .pictures = pictures_of(after, new_run, given)};
-} catch (const failure& why) {
-  if (given.trace || given.gantt) throw;
-  return {.text = fmt::format("Not simulated: {}\n", why.what())};
-}
-
-struct memory_plan {
-  std::string text;
+/// How the graph runs, before and after.
+struct trial {
+  std::vector<outcome> outcomes;
+  std::string notes = {};
+  std::optional<schedule> run = {};  ///< Of the graph that is written.
   std::optional<allocated_graph> planned = {};
-  change<std::uint64_t> peak = {};
-  change<std::uint64_t> arena = {};
 };
 
-/// Before, the graph is only partitioned, so that both sides count the values that a device receives. A graph that has
-/// a loop still compiles, unless a chart is wanted.
-memory_plan memory_plan_of(const graph& before, const graph& after, const options& given, step_log& log) try {
+/// Each device chooses among its ready nodes and clusters.
+schedule free_run(const graph& source, machine given) {
+  given.slots = given.slots.value_or(1);
+  given.fuses_clusters = true;
+  return simulated(source, given);
+}
+
+outcome outcome_of(const char* title, const graph& source, const schedule& run) {
+  std::uint64_t peak = 0;
+  for (const auto& device : run.devices) peak = std::max(peak, device.peak_bytes);
+  return {title, census_of(source), run.makespan, peak};
+}
+
+outcome outcome_of(const char* title, const graph& source, const planned_run& made) {
+  return {title, census_of(source), made.run.makespan, made.peak(), made.planned.offsets.size};
+}
+
+/// Before, the graph is only partitioned, so that each column counts the values that a device receives.
+trial planned_trial(const graph& before, const graph& after, const options& given, step_log& log) {
   if (has_offsets(after) || has_streams(after))
     throw failure("the graph has offsets or streams of its own; order, streams and allocate replace them");
-  graph plain = rewritten(before, partitioned(before, validated(before)));
-  forget_plans(plain);
-  const auto old = allocated(plain, {given.arenas.alignment, {}}, 0).offsets;
-  const ordered_graph lean = log.run("order", [&] { return ordered(after, given.arenas, given.effort); });
-  allocated_graph planned = log.run("allocate", [&] { return allocated(lean.graph, given.arenas, given.effort); });
-  const change arena{old.size, planned.offsets.size};
-  std::uint64_t old_peak = 0;
-  for (const auto& it : old.arenas) old_peak = std::max(old_peak, it.peak);
-  return {table("<>>", {{"Memory of the fullest device", "before", "after"},
-                        {"peak bytes", std::to_string(old_peak), std::to_string(lean.peak)},
-                        {"arena bytes", std::to_string(old.size), std::to_string(planned.offsets.size)}}),
-          std::move(planned),
-          {old_peak, lean.peak},
-          arena};
-} catch (const failure& why) {
-  if (given.chart || given.arenas.capacity) throw;
-  return {.text = fmt::format("Memory not planned: {}\n", why.what())};
+  const auto fast_plan_of = [&](const graph& source) {
+    return planned_and_run(ordered_for_speed(source, given.machine, given.effort), given.machine,
+                           {given.arenas.alignment, {}}, given.effort);
+  };
+  const graph lean = log.run("order", [&] { return ordered(after, given.arenas, given.effort).graph; });
+  planned_run small =
+      log.run("allocate", [&] { return planned_and_run(lean, given.machine, given.arenas, given.effort); });
+  const planned_run fast = log.run("simulate", [&] { return fast_plan_of(after); });
+  const planned_run old = fast_plan_of(rewritten(before, partitioned(before, validated(before))));
+  return {
+      {outcome_of("before", before, old), outcome_of("for speed", after, fast), outcome_of("for memory", after, small)},
+      note_on_results(small.planned),
+      std::move(small.run),
+      std::move(small.planned)};
+}
+
+trial free_trial(const graph& before, const graph& after, const options& given, step_log& log) {
+  const schedule old_run = free_run(before, given.machine);
+  schedule run = log.run("simulate", [&] { return free_run(after, given.machine); });
+  return {{outcome_of("before", before, old_run), outcome_of("after", after, run)}, "", std::move(run)};
+}
+
+/// A graph that has a loop gets no plan, and one part of a larger graph cannot run alone. Each still compiles, unless
+/// an option needs what is missing.
+trial trial_of(const graph& before, const graph& after, const options& given, step_log& log) {
+  std::string notes;
+  try {
+    return planned_trial(before, after, given, log);
+  } catch (const failure& why) {
+    if (given.chart || given.arenas.capacity) throw;
+    notes = fmt::format("Memory not planned: {}\n", why.what());
+  }
+  try {
+    trial free = free_trial(before, after, given, log);
+    free.notes = notes;
+    return free;
+  } catch (const failure& why) {
+    if (given.trace || given.gantt) throw;
+    return {{{"before", census_of(before)}, {"after", census_of(after)}},
+            notes + fmt::format("Not simulated: {}\n", why.what())};
+  }
 }
 
 /// With `--move`, on the same devices but placed anew.
@@ -165,25 +176,14 @@ std::optional<graph> moved(const graph& source, const options& given, step_log& 
   placing_rules rules = given.placing;
   rules.devices = std::max<std::size_t>(census_of(source).devices, 1);
   graph anew = log.run("place", [&] { return placed(source, rules, given.machine, given.effort).graph; });
-  // `place` knows neither the slots nor the policy.
-  if (simulated(anew, given.machine).makespan > simulated(source, given.machine).makespan) return {};
+  // `place` knows neither the slots nor the policy, and times the members of a cluster one by one.
+  if (free_run(anew, given.machine).makespan > free_run(source, given.machine).makespan) return {};
   return anew;
 }
 
-std::string brief_of(const graph& before, const graph& after, const simulation& run, const memory_plan& memory,
-                     const options& given) {
-  const double unit =
-      given.microseconds_per_tick > 0 ? given.microseconds_per_tick : before.microseconds_per_tick.value_or(0);
-  brief figures{
-      .sizes = {census_of(before), census_of(after)}, .seconds_per_tick = unit * 1e-6, .makespan = run.makespan};
-  if (memory.planned) figures.memory = {memory.peak, memory.arena};
-  if (memory.planned && run.makespan) {
-    machine in_order = given.machine;
-    in_order.policy = flowpass::policy::listed;
-    figures.ordered_makespan = simulated(memory.planned->graph, in_order).makespan;
-  }
-  return text_of(figures) + note_on_costs(before) + (run.makespan ? "" : run.text) +
-         (memory.planned ? "" : memory.text);
+double seconds_per_tick(const graph& source, const options& given) {
+  return 1e-6 *
+         (given.microseconds_per_tick > 0 ? given.microseconds_per_tick : source.microseconds_per_tick.value_or(0));
 }
 
 }  // namespace
@@ -202,21 +202,24 @@ void compile(const options& given) {
   edits = log.run_pass("partition", partitioned, start, edits);
   const graph after = rewritten(start, edits);
   const timing new_times = log.run("times", [&] { return times_of(after); });
-  const simulation run = simulation_of(before, after, given, log);
-  const memory_plan memory = memory_plan_of(before, after, given, log);
-  const graph& result = memory.planned ? memory.planned->graph : after;
+  const trial tried = trial_of(before, after, given, log);
+  const graph& result = tried.planned ? tried.planned->graph : after;
   const std::vector<graph> parts = split_by_device(result);
 
-  const std::string report =
-      given.brief ? brief_of(before, after, run, memory, given)
-                  : fmt::format("{}{}\n{}\n{}\n{}\n{}\n{}", comparison(before, after, times_of(before), new_times),
-                                note_on_costs(before), log.text(), part_list(parts), critical_path(after, new_times),
-                                run.text, memory.text);
+  std::string report;
+  if (given.brief) {
+    report = brief_table(tried.outcomes, seconds_per_tick(before, given)) + note_on_costs(before);
+  } else {
+    report = fmt::format("{}{}\n{}\n{}\n{}\n", comparison(before, after, times_of(before), new_times),
+                         note_on_costs(before), log.text(), part_list(parts), critical_path(after, new_times));
+    if (tried.run) report += schedule_report(result, *tried.run) + '\n' + exact_table(tried.outcomes);
+  }
+  report += tried.notes;
   std::vector<output_file> files;
   if (given.parts_dir) files = file.holding_parts(parts, *given.parts_dir);
   if (given.output) files.push_back(file.holding(result, *given.output));
-  if (memory.planned) std::ranges::copy(arena_chart_of(*memory.planned, given), std::back_inserter(files));
-  files.insert(files.end(), run.pictures.begin(), run.pictures.end());
+  if (tried.planned) std::ranges::copy(arena_chart_of(*tried.planned, given), std::back_inserter(files));
+  if (tried.run) std::ranges::copy(pictures_of(result, *tried.run, given), std::back_inserter(files));
   write_with_report(std::move(files), report, inputs_of(given));
   if (given.output || given.parts_dir) tell(note_on_plans(before, result));
   tell(note_on_unfollowed(before, {plan_kind::stages}) + file.notes());

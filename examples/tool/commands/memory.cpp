@@ -91,7 +91,8 @@ void allocate(const options& given) {
     tell(fmt::format("allocate: {} of {}\n", device.is_null() ? "an arena" : "on " + bare(device) + ", an arena",
                      beside_bound(it.size, it.lower_bound)));
   }
-  tell(note_on_sizes(after.graph) + note_on_workers(after.graph) + notes_on(file, after.graph));
+  tell(note_on_sizes(after.graph) + note_on_results(after) + note_on_workers(after.graph) +
+       notes_on(file, after.graph));
 }
 
 void check(const options& given) {

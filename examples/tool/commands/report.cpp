@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "model/results.hpp"
+#include "model/simulate.hpp"
 #include "model/traits.hpp"
 #include "system/terminal.hpp"
 
@@ -61,13 +62,26 @@ std::string note_on_clusters(const graph& it) {
   return has_clusters ? "These figures time each node alone, and not each cluster as one task.\n" : "";
 }
 
+std::string note_on_results(const allocated_graph& planned) {
+  const std::vector<node_index>& left = planned.offsets.without_room;
+  if (left.empty()) return "";
+  const std::string first = shown(planned.graph.nodes[left[0]].id);
+  if (left.size() == 1)
+    return fmt::format("1 result has no room: give {} a \"result_bytes\" if it yields a value.\n", first);
+  return fmt::format("{} results have no room, such as {}: give a \"result_bytes\" to each that yields a value.\n",
+                     left.size(), first);
+}
+
 std::string note_on_simulated_plans(const graph& it, const machine& given) {
   std::string notes = note_on_unfollowed(it, {plan_kind::stages});
   if (!notes.empty()) notes += "With --key device=stage, each stage is a device.\n";
-  const bool runs_as_listed = given.policy == flowpass::policy::listed && given.slots == 1;
-  if (has_offsets(it) && !has_streams(it) && !runs_as_listed)
-    notes += "These figures do not follow the order that the offsets are for; --policy listed on one slot does.\n";
-  return notes;
+  if (follows_plan(it, given))
+    return notes + (has_streams(it) ? "The run follows the graph's streams.\n"
+                                    : "The run follows the order that the offsets are for.\n");
+  if (has_streams(it) || has_offsets(it))
+    notes += "With --policy or --slots, these figures do not follow the graph's plan.\n";
+  if (given.fuses_clusters || note_on_clusters(it).empty()) return notes;
+  return notes + note_on_clusters(it) + "With --fused, each cluster runs as one.\n";
 }
 
 std::string explanation(const graph& before, const plan& edits, const graph& after) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/machine.hpp"
+#include "model/memory.hpp"
 #include "model/passes.hpp"
 #include "model/times.hpp"
 
@@ -30,6 +31,9 @@ std::string summary(std::string_view command, const graph& before, const graph& 
 
 /// A line for figures that take no account of clusters, if the graph has any.
 std::string note_on_clusters(const graph& it);
+
+/// Says how many results have no room in the arenas, if any.
+std::string note_on_results(const allocated_graph& planned);
 
 /// A line for each of the graph's plans that a simulation on this machine does not follow.
 std::string note_on_simulated_plans(const graph& it, const machine& given);

@@ -12,6 +12,7 @@
 
 #include "model/graph.hpp"
 #include "model/machine.hpp"
+#include "model/storage_keys.hpp"
 #include "model/times.hpp"
 #include "system/failure.hpp"
 
@@ -47,6 +48,14 @@ inline auto bytes_in(const graph& source) {
     if (link.is_data && link.attributes.get("bytes").is_null()) return source.result_bytes(link.source, link.output);
     return static_cast<std::uint64_t>(std::ceil(link.bytes()));
   };
+}
+
+inline auto result_bytes_in(const graph& source) {
+  return [&source](node_index index) { return sizes_in(source.nodes[index].attributes.get("result_bytes")); };
+}
+
+inline auto prefilled_in(const graph& source) {
+  return [&source](node_index index) { return source.prefilled(index); };
 }
 
 /// Any enter of a loop may give the count for all of them.

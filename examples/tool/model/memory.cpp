@@ -23,12 +23,15 @@ using launches = flowpass::launches<node_index>;
 
 auto options_for(const graph& source, const arena_rules& rules, double effort = 1,
                  flowpass::progress_function progress = nullptr) {
-  return flowpass::memory_options{.device_of = field_of(source, &node::device),
+  return flowpass::memory_options{.result_bytes = result_bytes_in(source),
+                                  .device_of = field_of(source, &node::device),
                                   .may_overwrite = field_of(source, &edge::may_overwrite),
+                                  .prefilled = prefilled_in(source),
                                   .alignment = rules.alignment,
                                   .capacity = rules.capacity,
                                   .effort = effort,
-                                  .progress = progress};
+                                  .progress = progress,
+                                  .cluster_of = field_of(source, &node::cluster)};
 }
 
 /// A new listing would otherwise be a new program order. Any plan that the graph had is dropped.
@@ -45,7 +48,11 @@ std::vector<node_index> as_listed(const graph& source) {
 
 /// The streams that the graph's keys give.
 flowpass::result<launches, node_index> streams_in(const graph& source, const plan& checked) {
-  const given_streams given = streams_of(source);
+  given_streams given = streams_of(source);
+  if (!has_streams(source)) {
+    std::ranges::copy(device_numbers(source), given.stream.begin());
+    std::ranges::fill(given.waits, std::vector<node_index>());
+  }
   const auto stream_of = [&](node_index index) { return given.stream[index]; };
   const auto waits_of = [&](node_index index) { return given.waits[index]; };
   return flowpass::on_streams(checked, as_listed(source), stream_of, waits_of);
@@ -54,14 +61,28 @@ flowpass::result<launches, node_index> streams_in(const graph& source, const pla
 template <class Value>
 Value accepted(flowpass::result<Value, node_index> outcome, const graph& source) {
   using enum flowpass::fault;
-  for (const flowpass::fault what : {out_of_order, not_enforced, no_offset, bad_offset, overlap}) {
+  for (const flowpass::fault what :
+       {out_of_order, not_enforced, split_cluster, cluster_apart, cluster_cycle, no_offset, bad_offset, overlap}) {
     if (!outcome && outcome.error().what == what)
       throw rejection("rejected: {}", flowpass::message(outcome.error(), name_in(source)));
   }
   return value_of(std::move(outcome), source);
 }
 
+graph in_program_order(const graph& source) {
+  const auto order = flowpass::program_order(validated(source), field_of(source, &node::cluster));
+  return relisted(source, value_of(order, source).handles);
+}
+
 }  // namespace
+
+launches launches_in(const graph& source, const plan& checked) { return value_of(streams_in(source, checked), source); }
+
+graph ordered_as(const graph& source, const std::vector<node_index>& order) {
+  graph result = relisted(source, order);
+  forget_plans(result);
+  return in_program_order(result);
+}
 
 ordered_graph ordered(const graph& source, const arena_rules& rules, double effort) {
   graph result = ready_to_relist(source);
@@ -74,7 +95,8 @@ ordered_graph ordered(const graph& source, const arena_rules& rules, double effo
 streamed_graph streamed(const graph& source, std::optional<std::size_t> count, double effort) {
   graph result = ready_to_relist(source);
   const progress_line line("streams");
-  const flowpass::streams_options options{count, field_of(result, &node::device), effort, line.report};
+  const flowpass::streams_options options{count, field_of(result, &node::device), effort, line.report,
+                                          field_of(result, &node::cluster)};
   const auto found = value_of(flowpass::streams(validated(result), costs_in(result), options), result);
   for (const node_index index : found) {
     std::vector<node_index> waits;
@@ -86,15 +108,13 @@ streamed_graph streamed(const graph& source, std::optional<std::size_t> count, d
 }
 
 allocated_graph allocated(const graph& source, const arena_rules& rules, double effort) {
-  std::vector<node_index> order = flowpass::steps(validated(source)).node;
-  std::erase_if(order, [&](node_index index) { return index >= source.nodes.size(); });
-  graph result = has_streams(source) ? source : relisted(source, order);
+  graph result = has_streams(source) ? source : in_program_order(source);
   const plan checked = validated(result);
   const progress_line line("allocate");
   const auto options = options_for(result, rules, effort, line.report);
-  auto made = value_of(has_streams(result) ? flowpass::allocate(checked, value_of(streams_in(result, checked), result),
-                                                                bytes_in(result), options)
-                                           : flowpass::allocate(checked, bytes_in(result), options),
+  auto made = value_of(has_streams(result)
+                           ? flowpass::allocate(checked, launches_in(result, checked), bytes_in(result), options)
+                           : flowpass::allocate(checked, bytes_in(result), options),
                        result);
   write_offsets(result, made);
   return {std::move(result), std::move(made)};
@@ -108,7 +128,7 @@ std::optional<std::uint64_t> checked_plan(const graph& source, const arena_rules
     return found == offsets->end() ? std::nullopt : std::optional(found->second);
   };
   const auto judge = [&](const auto& run) -> std::optional<std::uint64_t> {
-    accepted(flowpass::check_order(checked, run), source);
+    accepted(flowpass::check_order(checked, run, field_of(source, &node::cluster)), source);
     if (!offsets) return {};
     const std::uint64_t size =
         accepted(flowpass::check_arena(checked, run, offset_of, bytes_in(source), options_for(source, rules)), source);

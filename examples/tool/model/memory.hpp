@@ -3,10 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include <flowpass/core/launches.hpp>
 #include <flowpass/passes/allocate/allocation.hpp>
 
 #include "model/graph.hpp"
+#include "model/passes.hpp"
 
 /// An order, streams and offsets for a graph. Each function throws the library's error as a `failure`.
 namespace tool {
@@ -26,6 +29,9 @@ struct ordered_graph {
 /// Lists the nodes anew, with the dependencies written down.
 ordered_graph ordered(const graph& source, const arena_rules& rules, double effort);
 
+/// Lists the nodes in an order that keeps the dependencies, but with each cluster whole.
+graph ordered_as(const graph& source, const std::vector<node_index>& order);
+
 struct streamed_graph {
   tool::graph graph;
   std::size_t streams = 0;
@@ -43,6 +49,9 @@ struct allocated_graph {
 
 /// For the graph's streams, or if it has none for program order, in which it lists the nodes.
 allocated_graph allocated(const graph& source, const arena_rules& rules, double effort);
+
+/// The listed order, with the graph's streams and waits. If it has none, each device is one stream.
+flowpass::launches<node_index> launches_in(const graph& source, const plan& checked);
 
 /// Judges the listed order, and any streams and offsets. Returns the size of the largest arena, if there are offsets.
 /// Throws a `rejection`.
