@@ -5,11 +5,12 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <optional>
 #include <set>
 #include <tuple>
 #include <utility>
 #include <vector>
+
+#include <flowpass/adapters/detail/onnx/tensor.hpp>
 
 #include "system/failure.hpp"
 #include "system/files.hpp"
@@ -64,16 +65,25 @@ std::uint64_t number_in(const onnx::StringStringEntryProto& entry, const std::st
   return number;
 }
 
+/// The bytes that a tensor's type and shape call for.
+std::uint64_t own_length(const onnx::TensorProto& tensor) {
+  namespace detail = flowpass::onnx_adapter::detail;
+  const detail::amount bytes = detail::bytes_in(detail::tensor_of(tensor));
+  if (!bytes.known()) throw failure("weight \"{}\" has no valid shape", shortened(tensor.name()));
+  return static_cast<std::uint64_t>(detail::as_integer(bytes.value));
+}
+
 stored_bytes locate(const onnx::TensorProto& tensor, const std::string& source) {
   const std::string weight = shortened(tensor.name());
   std::string location;
   std::uint64_t offset = 0;
-  std::optional<std::uint64_t> length;
+  std::uint64_t length = 0;
   for (const auto& entry : tensor.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() == "offset") offset = number_in(entry, weight);
     if (entry.key() == "length") length = number_in(entry, weight);
   }
+  if (length == 0) length = own_length(tensor);  // Other weights may follow it in the file.
   const auto refusal = [&](const char* why) {
     return failure(R"(weight "{}" is in "{}", which {})", weight, shortened(location), why);
   };
@@ -85,8 +95,8 @@ stored_bytes locate(const onnx::TensorProto& tensor, const std::string& source) 
   }
   if (!fs::is_regular_file(file)) throw refusal("is missing");
   const std::uint64_t size = fs::file_size(file);
-  if (offset > size || length.value_or(0) > size - offset) throw refusal("is too short");
-  return {.file = file, .offset = offset, .length = length.value_or(size - offset)};
+  if (offset > size || length > size - offset) throw refusal("is too short");
+  return {.file = file, .offset = offset, .length = length};
 }
 
 void load(const stored_bytes& from, onnx::TensorProto& tensor) {
