@@ -136,13 +136,22 @@ TEST_CASE("operations are counted from inferred shapes") {
   CHECK(count("float[N,2,3,5] a, float[5,7] b", "MatMul(a, b)") == 2 * 2 * 3 * 5 * 7);
 }
 
-TEST_CASE("a size that ONNX and the runtimes disagree on is left open") {
+TEST_CASE("a part leaves open a size that ONNX and the runtimes disagree on") {
   const onnx::ModelProto model = parse(
       "(float[1,1,2,3] x) => (float y) {"
       "p = MaxPool <ceil_mode = 1, kernel_shape = [1,1], strides = [2,2]> (x) y = ReduceSum(p)}");
-  const auto shape = adapter::infer_types(model, adapter::outline(model)).at("p").tensor_type().shape();
+  const auto shape = adapter::split(model, 2).parts.at(1).model.graph().input(0).type().tensor_type().shape();
   CHECK(!shape.dim(2).has_dim_value());
   CHECK(shape.dim(3).dim_value() == 2);
+}
+
+TEST_CASE("no declared size is believed once an input is dynamic") {
+  const auto first_size = [](const std::string& rows) {
+    const onnx::ModelProto model = parse("(float[" + rows + "] x) => (float[4] y) {y = mine.Op(x)}");
+    return adapter::infer_types(model, adapter::outline(model)).at("y").tensor_type().shape().dim(0);
+  };
+  CHECK(first_size("4").dim_value() == 4);
+  CHECK(!first_size("N").has_dim_value());
 }
 
 TEST_CASE("a node that would crash ONNX's inference gets no type") {
@@ -164,8 +173,8 @@ TEST_CASE("no cut goes through a value whose type is unknown") {
   CHECK(adapter::split(model, rough, {.count = 3}).problem.find("\"b\"") != std::string::npos);
   // By the rules of opset 17, this mean would be over all axes.
   const std::string newer = "k = Constant <value = int64[1] {0}> () a = ReduceMean(x, k) y = Add(a, x)";
-  const adapter::pipeline halves = adapter::split(with_nodes(newer, 18), 2);
-  const auto& mean = halves.parts.at(0).model.graph().output(0).type().tensor_type().shape();
+  const onnx::ModelProto later = with_nodes(newer, 18);
+  const auto mean = adapter::infer_types(later, adapter::outline(later)).at("a").tensor_type().shape();
   CHECK(mean.dim(0).dim_value() == 1);
   CHECK(mean.dim(1).dim_value() == 2);
 }

@@ -39,21 +39,6 @@ class Cuts(ModelTest):
         for batch, length in ((1, 128), (3, 7)):
             self.assert_runs(ids=np.arange(batch * length).reshape(batch, length) % 99)
 
-    def test_sizes_that_onnx_infers_wrongly_do_not_stop_a_part(self) -> None:
-        kernel = {"w": noise(2, 2, 3, 3)}
-        for node, weights, shape, result in [
-            ("STFT(x, hop, window)", {"hop": 16, "window": noise(32)}, (1, 256, 1), (1, 15, 17, 2)),
-            ('ConvTranspose<strides=[2,2], auto_pad="SAME_UPPER", output_padding=[1,1]>(x, w)', kernel, (1, 2, 6, 6), (1, 2, 12, 12)),
-            ("ConvTranspose<output_shape=[5,5]>(x, w)", kernel, (1, 2, 6, 6), (1, 2, 5, 5)),
-        ]:
-            with self.subTest(node=node):
-                model = build(f"(float{list(shape)} x) => (float[a,b,c,d] y) {{ r = {node} y = Abs(r) }}", weights)
-                self.parts(model, "--parts", "2")
-                self.assert_runs(x=noise(*shape))
-                self.assertEqual(self.chain(["out/part_0.onnx"], {"x": noise(*shape)})["r"].shape, result)
-                row = self.succeed("split", "m.onnx", "--parts", "2", "-o", "out")[1].splitlines()[2]
-                self.assertEqual(int(row.split()[2]), 4 * np.prod(result))
-
     def test_only_integers_cross_between_quantized_groups(self) -> None:
         body = layers("""f$i = DequantizeLinear(q$i, s, z) w$i = DequantizeLinear(w, s, z) m$i = MatMul(f$i, w$i)
                          r$i = Relu(m$i) q$j = QuantizeLinear(r$i, s, z)""", 3)
@@ -96,6 +81,26 @@ class Files(ModelTest):
         self.assertEqual({name: size for name, size in sizes.items() if size > 1000}, {"part_0.onnx.data": 8192, "part_1.onnx.data": 8192})
         self.assertEqual(len(sizes), 4)
         self.assert_runs(self.part_files("moved"), v0=noise(8, 32))
+
+    def test_an_external_weight_that_has_no_length_has_its_own_size(self) -> None:
+        for length in (None, "0"):
+            with self.subTest(length=length):
+                model = products(3)
+                (self.folder / "m.bin").write_bytes(b"".join(it.raw_data for it in model.graph.initializer))
+                for at, weight in enumerate(model.graph.initializer):
+                    weight.ClearField("raw_data")
+                    weight.data_location = onnx.TensorProto.EXTERNAL
+                    for key, value in {"location": "m.bin", "offset": str(4096 * at), "length": length}.items():
+                        if value is not None:
+                            weight.external_data.add(key=key, value=value)
+                (self.folder / "m.onnx").write_bytes(model.SerializeToString())
+                self.succeed("split", "m.onnx", "--parts", "2", "-o", "out")
+                self.assertEqual(sum(it.stat().st_size for it in self.folder.glob("out/*.data")), 3 * 4096)
+                self.assert_runs(v0=noise(8, 32))
+                (self.folder / "whole.onnx").write_bytes(self.start("optimize", "m.onnx").stdout)
+                self.assert_runs(["whole.onnx"], v0=noise(8, 32))
+                (self.folder / "m.bin").write_bytes(bytes(3 * 4096 - 1))
+                self.refuse("too short", "split", "m.onnx", "--parts", "2", "-o", "out")
 
     def test_a_model_of_over_one_gib_is_read(self) -> None:
         rows = 270_000

@@ -28,14 +28,14 @@ struct pricing {
   std::vector<std::string> assumed = {};  ///< The first dimensions that had no size, and count as 1.
   std::string unsized = {};               ///< Another dimension of an input that has no size. That is a problem.
   std::string problem = {};               ///< Why the costs are not known.
+  type_table measured = {};               ///< Types that a real run had. `price` leaves it to the caller to add any.
 };
 
 namespace detail {
 
 /// A value whose unknown sizes count as 1.
 inline tensor at_least(const type_table& types, const std::string& value) {
-  const auto found = types.find(value);
-  const tensor known = found == types.end() ? tensor() : tensor_of(found->second);
+  const tensor known = tensor_named(types, value);
   tensor made = shaped(known.element, known.shape);
   for (amount& size : made.shape) size = size.value_or(1);
   return made;

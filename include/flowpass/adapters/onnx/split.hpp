@@ -86,7 +86,7 @@ inline std::vector<part> parts_of(const cut_graph& graph, const pricing& prices,
   name_set handed_on;
   for (const auto& [name, last] : crossing_values(graph, chosen)) {
     handed_on.insert(name);
-    const bool is_sized = prices.types.contains(name) && tensor_of(prices.types.at(name)).elements().known();
+    const bool is_sized = tensor_named(prices.types, name).elements().known();
     for (std::size_t stage = chosen.stage_of[graph.source_of(name)] + 1; stage <= last; ++stage) {
       parts[stage].bytes_in += bytes_of(prices.types, name);
       parts[stage].is_sized = parts[stage].is_sized && is_sized;
@@ -115,13 +115,15 @@ inline pipeline within(std::vector<part> parts, std::uint64_t limit) {
 }  // namespace detail
 
 /// Cuts a model after the values that are named, or else into parts of balanced cost with little data between them, as
-/// `stages` does. The `prices` are from `price`, and their `costs` may be replaced by measured ones.
+/// `stages` does. The `prices` are from `price`, and their `costs` may be replaced by measured ones. Their
+/// `measured` types give the ranks that inference cannot find.
 ///
 /// Run the parts in order, and feed each by name from the model's inputs and the outputs of those before. They keep the
-/// model's dynamic dimensions. Weights, and the pure nodes that depend on weights alone, go into each part that reads
-/// them. Pure nodes that nothing needs are left out. No cut goes through a quantized group, or a value of unknown type
-/// or rank. It is a problem if that leaves too few places, if the weights do not fit, if the model is broken, or if it
-/// must be balanced and the prices have a problem.
+/// model's dynamic dimensions, and declare a size only if ONNX's inference or the model confirms it. Weights, and the
+/// pure nodes that depend on weights alone, go into each part that reads them. Pure nodes that nothing needs are left
+/// out. No cut goes through a quantized group, or a value of unknown type or rank. It is a problem if that leaves too
+/// few places, if the weights do not fit, if the model is broken, or if it must be balanced and the prices have a
+/// problem.
 inline pipeline split(const onnx::ModelProto& model, const pricing& prices, const split_options& options) {
   const outline nodes(model);
   if (!nodes.problem.empty()) return {.problem = nodes.problem};
@@ -132,7 +134,7 @@ inline pipeline split(const onnx::ModelProto& model, const pricing& prices, cons
   if (!order) return {.problem = message(order.error(), [&](node_id node) { return nodes.items[node].name; })};
   if (options.cuts.empty() && !prices.problem.empty()) return {.problem = prices.problem};
   if (prices.costs.size() != nodes.items.size()) return {.problem = "the prices are those of another model"};
-  const detail::cut_graph graph(model, nodes, order->handles);
+  const detail::cut_graph graph(model, nodes, order->handles, prices.measured);
   const detail::cuts chosen = options.cuts.empty()
                                   ? detail::balanced_cuts(graph, prices, options.count, options.memory_limit)
                                   : detail::named_cuts(graph, options.cuts);

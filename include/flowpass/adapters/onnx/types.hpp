@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
@@ -13,11 +14,22 @@ namespace flowpass::onnx_adapter {
 /// The type of each value that has a known one.
 using type_table = std::unordered_map<std::string, onnx::TypeProto>;
 
+namespace detail {
+
+/// Nothing is known of a value that the table lacks.
+inline tensor tensor_named(const type_table& types, const std::string& name) {
+  const auto found = types.find(name);
+  return found == types.end() ? tensor() : tensor_of(found->second);
+}
+
+}  // namespace detail
+
 /// The types that hold at every size of the inputs: those that the model declares, and those that inference can add. It
-/// never fails: a value is missing from the table, or has a partial shape, where inference gave up. If one declared
-/// shape is found to be stale, as after an input was resized by hand, only the sizes that inference confirms are used.
+/// never fails: a value is missing from the table, or has a partial shape, where inference gave up. No declared size is
+/// used if one is found to be stale, or if an input is dynamic, since they may date from before it was.
 inline type_table infer_types(const onnx::ModelProto& model, const outline& nodes) {
-  return detail::survey_of(model, nodes, {}).types;
+  const auto is_static = [](const onnx::ValueInfoProto& input) { return detail::tensor_of(input.type()).is_sized(); };
+  return detail::survey_of(model, nodes, {.trusts_sizes = std::ranges::all_of(model.graph().input(), is_static)}).types;
 }
 
 }  // namespace flowpass::onnx_adapter

@@ -56,6 +56,7 @@ using amounts = std::vector<amount>;
 
 inline amount rounded_down(const amount& it) { return it.known() ? amount(std::floor(it.value)) : it; }
 inline amount rounded_up(const amount& it) { return it.known() ? amount(std::ceil(it.value)) : it; }
+inline amount truncated(const amount& it) { return it.known() ? amount(std::trunc(it.value)) : it; }
 
 inline amount greater_of(const amount& one, const amount& other) {
   return one.known() && other.known() ? amount(std::max(one.value, other.value)) : amount();

@@ -32,9 +32,6 @@ inline std::size_t index_in(const amount& number, std::size_t count) {
   return static_cast<std::size_t>(index);
 }
 
-/// Stands for a size that ONNX infers otherwise than runtimes compute it. A part leaves it open, to satisfy both.
-inline constexpr const char* disputed_size = "flowpass: disputed";
-
 /// A node, with what is known of its inputs.
 struct call {
   const onnx::NodeProto* node = nullptr;
@@ -98,8 +95,6 @@ struct call {
     for (std::size_t axis = 0; axis < given.size(); ++axis) given[axis] = static_cast<double>(axis);
     return given;
   }
-
-  [[nodiscard]] amount disputed(const amount& size) const { return is_one_run ? size : amount::named(disputed_size); }
 
   /// A result with the elements of the first input.
   [[nodiscard]] tensor result(amounts sizes) const { return shaped(in(0).element, std::move(sizes)); }

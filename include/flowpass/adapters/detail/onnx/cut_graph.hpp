@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <flowpass/adapters/detail/onnx/confirmed_types.hpp>
 #include <flowpass/adapters/detail/onnx/needs.hpp>
 #include <flowpass/adapters/onnx/costs.hpp>
 
@@ -41,13 +42,15 @@ inline double weight_bytes(const onnx::GraphProto& graph) {
 /// A model as a split sees it: which nodes get a stage, and which of their values may cross a cut.
 class cut_graph {
  public:
-  cut_graph(const onnx::ModelProto& whole, const outline& outlined, const std::vector<node_id>& sorted)
+  cut_graph(const onnx::ModelProto& whole, const outline& outlined, const std::vector<node_id>& sorted,
+            const type_table& measured)
       : model(&whole),
         nodes(&outlined),
         order(&sorted),
-        types(infer_types(whole, outlined)),
+        types(confirmed_types(whole, outlined, sorted, measured)),
         fixed(fixed_items(outlined, sorted)),
-        staged(staged_items(outlined, sorted, fixed)) {
+        staged(staged_items(outlined, sorted, fixed)),
+        measured_(&measured) {
     for (const node_id node : sorted) {
       if (staged[node]) note_quantized(node);
     }
@@ -56,14 +59,18 @@ class cut_graph {
   [[nodiscard]] const item& at(node_id node) const { return nodes->items[node]; }
   [[nodiscard]] node_id source_of(const std::string& value) const { return nodes->values.at(value).node; }
 
-  /// The checker wants the rank of each tensor that a model takes or returns.
-  [[nodiscard]] bool has_rank(const std::string& value) const {
+  /// The checker wants the rank of each tensor that a model takes or returns. One that was measured and still has none
+  /// has none to declare.
+  [[nodiscard]] bool can_be_declared(const std::string& value) const {
     const auto found = types.find(value);
-    return found != types.end() && (!found->second.has_tensor_type() || found->second.tensor_type().has_shape());
+    if (found == types.end()) return false;
+    return !found->second.has_tensor_type() || found->second.tensor_type().has_shape() || measured_->contains(value);
   }
 
   [[nodiscard]] bool is_quantized(const std::string& value) const { return in_groups_.contains(value); }
-  [[nodiscard]] bool can_cross(const std::string& value) const { return has_rank(value) && !is_quantized(value); }
+  [[nodiscard]] bool can_cross(const std::string& value) const {
+    return can_be_declared(value) && !is_quantized(value);
+  }
 
   /// The bytes of the weights that an item itself is or holds.
   [[nodiscard]] double held_by(node_id node) const {
@@ -114,6 +121,7 @@ class cut_graph {
     if ((before == "Relu" || before == "Clip") && !at(source).reads.empty()) in_groups_.insert(at(source).reads[0]);
   }
 
+  const type_table* measured_;
   name_set in_groups_;
 };
 

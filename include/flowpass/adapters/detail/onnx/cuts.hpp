@@ -28,9 +28,9 @@ inline std::string why_only(const cut_graph& graph, std::size_t count) {
     for (const std::string& name : graph.at(node).reads) {
       if (!graph.staged[node] || !graph.staged[graph.source_of(name)]) continue;
       has_groups = has_groups || graph.is_quantized(name);
-      if (graph.has_rank(name)) continue;
+      if (graph.can_be_declared(name)) continue;
       return most + ", since no cut goes through a value of unknown type or rank, such as \"" + name +
-             "\"; give it value_info";
+             "\"; give it value_info or a profile";
     }
   }
   return most + (has_groups ? ", since no cut goes through a quantized group"
@@ -106,7 +106,7 @@ inline std::string why_no_cut(const cut_graph& graph, const std::string& value) 
     return is_in_a_body(*graph.model, value) ? "it is inside a body" : "the model has no such value";
   }
   if (!graph.staged[graph.source_of(value)]) return "it is an input, a weight or unused";
-  if (!graph.has_rank(value)) return "its type or rank is unknown; give it value_info";
+  if (!graph.can_be_declared(value)) return "its type or rank is unknown; give it value_info or a profile";
   return graph.is_quantized(value) ? "it is inside a quantized group" : "";
 }
 

@@ -34,6 +34,13 @@ struct scope {
     return nullptr;
   }
 
+  [[nodiscard]] call call_of(const onnx::NodeProto& node, bool is_one_run) const {
+    const auto version = versions->find(plain_domain(node.domain()));
+    call made{.node = &node, .version = version == versions->end() ? 0 : version->second, .is_one_run = is_one_run};
+    for (const std::string& name : node.input()) made.inputs.push_back(find(name));
+    return made;
+  }
+
   void enter(const onnx::GraphProto& graph) {
     for (const auto& it : graph.initializer()) values[it.name()] = tensor_of(it);
     for (const auto& it : graph.sparse_initializer()) values[it.values().name()] = tensor_of(it);
@@ -47,7 +54,7 @@ struct scope {
 
 struct inference_rules {
   bool is_one_run = false;   ///< The inputs have the sizes of one run, and the nodes are to be priced.
-  bool trusts_sizes = true;  ///< Otherwise a size that the model declares counts only if inference agrees.
+  bool trusts_sizes = true;  ///< Otherwise only the ranks and names that the model declares count.
   std::map<std::string, std::int64_t> sizes = {};  ///< Of the dimensions that have names.
   roofline device = {};
 };
@@ -62,7 +69,7 @@ class inference {
 
   /// Defines the node's results in `here`.
   outcome visit(const onnx::NodeProto& node, scope& here) {  // NOLINT(misc-no-recursion)
-    const call it = call_of(node, here);
+    const call it = here.call_of(node, rules_.is_one_run);
     const onnx::FunctionProto* function = functions_.called_by(node);
     const bool is_plain = function == nullptr && flow_rule_for(node) == nullptr;
     outcome made = is_plain ? outcome{.results = results_of(it, here)} : run_inside(it, function, here);
@@ -84,15 +91,6 @@ class inference {
   bool saw_stale_shape = false;
 
  private:
-  [[nodiscard]] call call_of(const onnx::NodeProto& node, const scope& here) const {
-    const auto version = here.versions->find(plain_domain(node.domain()));
-    call made{.node = &node,
-              .version = version == here.versions->end() ? 0 : version->second,
-              .is_one_run = rules_.is_one_run};
-    for (const std::string& name : node.input()) made.inputs.push_back(here.find(name));
-    return made;
-  }
-
   static bool is_too_new(const call& it) {
     return plain_domain(it.node->domain()).empty() && it.version > newest_opset();
   }
@@ -168,10 +166,9 @@ class inference {
     return made;
   }
 
-  /// Fills in, from what the model declares, what inference left open. Where they disagree, a run is priced by
-  /// inference, and a part relies on neither.
+  /// Fills in, from what the model declares, what inference left open. Where they disagree, inference is believed.
   void complete(tensor& found, const onnx::TypeProto& declared) {
-    const tensor said = tensor_of(declared);
+    const tensor said = rules_.trusts_sizes ? tensor_of(declared) : without_sizes(tensor_of(declared));
     if (said.container && !found.is_typed()) found = said;
     if (said.container || found.container) return;
     if (found.element == 0) found.element = said.element;
@@ -179,7 +176,6 @@ class inference {
     if (!found.has_shape) found = shaped(found.element, amounts(said.shape.size()));
     if (found.rank() != said.rank()) {
       saw_stale_shape = true;
-      if (!rules_.is_one_run) found = {.element = found.element};
       return;
     }
     for (std::size_t axis = 0; axis < said.shape.size(); ++axis) settle(found.shape[axis], said.shape[axis]);
@@ -189,10 +185,9 @@ class inference {
     const bool is_open = !found.known() && found.symbol.empty();
     if (said.known() && !is_open && said != found) {
       saw_stale_shape = true;
-      if (!rules_.is_one_run && found.known()) found = {};
     } else if (const auto given = rules_.sizes.find(said.symbol); given != rules_.sizes.end() && !found.known()) {
       found = static_cast<double>(given->second);
-    } else if (is_open && (rules_.trusts_sizes || !said.known())) {
+    } else if (is_open) {
       found = said;
     }
   }

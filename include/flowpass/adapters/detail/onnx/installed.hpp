@@ -45,11 +45,11 @@ inline onnx::GraphProto graph_around(const call& it) {
 }
 
 /// Each run numbers its unknown sizes from 0, so two that have one name need not be equal.
-inline void forget_symbols(onnx::TypeProto& type, const char* prefix) {
+inline void forget_symbols(onnx::TypeProto& type) {
   onnx::TypeProto::Tensor* inner = tensor_in(type);
   if (inner == nullptr || !inner->has_shape()) return;
   for (auto& size : *inner->mutable_shape()->mutable_dim()) {
-    if (size.dim_param().starts_with(prefix)) size.clear_dim_param();
+    if (size.dim_param().starts_with("unk__")) size.clear_dim_param();
   }
 }
 
@@ -70,7 +70,7 @@ inline tensors inferred_by_onnx(const call& it, const opsets& versions) {
   }
   tensors results(static_cast<std::size_t>(it.node->output_size()));
   for (onnx::ValueInfoProto& info : *alone.mutable_value_info()) {
-    forget_symbols(*info.mutable_type(), "unk__");
+    forget_symbols(*info.mutable_type());
     const auto at =
         static_cast<std::size_t>(std::ranges::find(it.node->output(), info.name()) - it.node->output().begin());
     if (at < results.size()) results[at] = tensor_of(info.type());

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <set>
 #include <vector>
 
 #include <flowpass/adapters/detail/onnx/call.hpp>
@@ -40,7 +44,10 @@ inline tensors quantize_dynamically(const call& it) {
   return {shaped(element_type::UINT8, it.shape(0)), shaped(element_type::FLOAT, {}), shaped(element_type::UINT8, {})};
 }
 
-inline tensors non_zero(const call& it) { return {shaped(element_type::INT64, {amount(it.in(0).rank()), amount()})}; }
+/// ONNX Runtime takes a scalar for a list of one.
+inline tensors non_zero(const call& it) {
+  return {shaped(element_type::INT64, {amount(std::max(it.in(0).rank(), 1)), amount()})};
+}
 
 inline tensors one_hot(const call& it) {
   amounts shape = it.shape(0);
@@ -55,7 +62,9 @@ inline tensors constant_of_shape(const call& it) {
 }
 
 inline tensors range(const call& it) {
-  const amount count = rounded_up((it.in(1).scalar() - it.in(0).scalar()) / it.in(2).scalar());
+  const amount distance = it.in(1).scalar() - it.in(0).scalar();
+  const bool is_float = it.in(0).element == element_type::FLOAT;
+  const amount count = rounded_up((is_float ? as_float(distance) : distance) / it.in(2).scalar());
   return {it.result(amounts(1, greater_of(count, 0)))};
 }
 
@@ -67,6 +76,23 @@ inline tensors reshape(const call& it) {
     if (!shape[axis].is(-1)) rest = rest * shape[axis];
   }
   for (amount& size : shape) size = size.is(-1) ? it.in(0).elements() / rest : size;
+  return {it.result(shape)};
+}
+
+/// An empty list of axes, like none, stands for every axis of size 1.
+inline tensors squeeze(const call& it) {
+  amounts shape = it.shape(0);
+  const amounts axes = it.list("axes", 1);
+  if (axes.empty() && !all_known(shape)) return {{.element = it.in(0).element}};
+  if (axes.empty()) {
+    std::erase(shape, amount(1));
+    return {it.result(shape)};
+  }
+  require(axes.size() <= shape.size());
+  if (!all_known(axes)) return {it.result(amounts(shape.size() - axes.size()))};
+  std::set<std::size_t, std::greater<>> last_first;
+  for (const amount& axis : axes) last_first.insert(index_in(axis, shape.size()));
+  for (const std::size_t axis : last_first) shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis));
   return {it.result(shape)};
 }
 
@@ -84,6 +110,9 @@ struct stretch {
   amount count = {};
 };
 
+/// ONNX Runtime takes the greatest integer of either width for the far end, whichever way a Slice goes.
+inline bool is_far_end(const amount& end) { return end.is(std::numeric_limits<std::int32_t>::max()) || end.is(0x1p63); }
+
 inline stretch stretch_of(const amount& size, const amount& start, const amount& end, const amount& step) {
   if (start.is(0) && step.is(1) && end.value >= 0x1p62) return {.count = size};
   const double back = step.value < 0 ? 1 : 0;
@@ -91,7 +120,8 @@ inline stretch stretch_of(const amount& size, const amount& start, const amount&
     return greater_of(lesser_of(index.value < 0 ? index + size : index, size - back), least);
   };
   const amount first = clamped(start, 0);
-  const amount count = greater_of(rounded_up((clamped(end, -back) - first) / step), 0);
+  const amount stop = step.value < 0 && is_far_end(end) ? amount(-1) : clamped(end, -back);
+  const amount count = greater_of(rounded_up((stop - first) / step), 0);
   return {.first = first, .step = step, .count = lesser_of(count, size)};
 }
 

@@ -85,12 +85,12 @@ class part_builder {
     if (it.kind == kind::initializer) *to.add_initializer() = graph_->initializer(it.index);
     if (it.kind == kind::sparse_initializer) *to.add_sparse_initializer() = graph_->sparse_initializer(it.index);
     if (it.kind == kind::operation) *to.add_node() = graph_->node(it.index);
-    if (it.kind == kind::output) *to.add_output() = graph_->output(it.index);
+    if (it.kind == kind::output) *to.add_output() = without_stale_sizes(graph_->output(it.index));
   }
 
   void copy_notes(const name_set& defined, const name_set& declared, onnx::GraphProto& to) const {
     for (const auto& it : graph_->value_info()) {
-      if (defined.contains(it.name()) && !declared.contains(it.name())) *to.add_value_info() = it;
+      if (defined.contains(it.name()) && !declared.contains(it.name())) *to.add_value_info() = without_stale_sizes(it);
     }
     const auto is_here = [&](const std::string& name) { return defined.contains(name) || declared.contains(name); };
     for (const auto& it : graph_->quantization_annotation()) {
@@ -99,6 +99,18 @@ class part_builder {
         *to.add_quantization_annotation() = it;
       }
     }
+  }
+
+  /// A runtime computes with a declared size, and a part may have lost the input that showed it to be stale.
+  [[nodiscard]] onnx::ValueInfoProto without_stale_sizes(onnx::ValueInfoProto info) const {
+    const tensor said = tensor_of(info.type());
+    if (said.container) *info.mutable_type() = type_of(without_sizes(said));
+    const tensor confirmed = tensor_named(*types_, info.name());
+    for (int axis = 0; axis < said.rank(); ++axis) {
+      if (confirmed.rank() == said.rank() && confirmed.size(axis) == said.size(axis)) continue;
+      info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim(axis)->clear_dim_value();
+    }
+    return info;
   }
 
   [[nodiscard]] onnx::ValueInfoProto typed(const std::string& name) const {

@@ -43,7 +43,7 @@ inline tensors quantized_gemm(const call& it) {
 
 inline tensors packed_product(const call& it) {
   amounts shape = it.shape(0);
-  shape[index_in(-1, shape.size())] = it.number("N");
+  shape[index_in(-1, shape.size())] = it.number(it.flag("transB", true) ? "N" : "K");
   return {it.result(shape)};
 }
 

@@ -45,6 +45,7 @@ inline std::unordered_map<std::string, shape_rule> list_shape_rules() {
   add(rules::one_hot, {"OneHot"});
   add(rules::range, {"Range"});
   add(rules::reshape, {"Reshape"});
+  add(rules::squeeze, {"Squeeze"});
   add(rules::expand, {"Expand"});
   add(rules::tile, {"Tile"});
   add(rules::slice, {"Slice"});

@@ -56,7 +56,7 @@ inline survey survey_once(const onnx::ModelProto& model, const outline& nodes, c
     if (made.problem.empty()) made.problem = found.problem;
   }
   for (const auto& [name, value] : main.values) {
-    if (value.is_typed()) forget_symbols(made.types[name] = type_of(value), disputed_size);
+    if (value.is_typed()) made.types[name] = type_of(value);
   }
   made.saw_stale_shape = known.saw_stale_shape;
   return made;

@@ -100,6 +100,19 @@ inline tensor container_of(onnx::TypeProto type) {
   return {.container = std::make_shared<const onnx::TypeProto>(std::move(type))};
 }
 
+/// The same rank and names of dimensions, but no numbers.
+inline tensor without_sizes(tensor it) {
+  it.entries.clear();
+  for (amount& size : it.shape) size = size.known() ? amount() : size;
+  if (!it.container) return it;
+  onnx::TypeProto type = *it.container;
+  onnx::TypeProto::Tensor* inner = tensor_in(type);
+  for (int axis = 0; inner != nullptr && axis < inner->shape().dim_size(); ++axis) {
+    inner->mutable_shape()->mutable_dim(axis)->clear_dim_value();
+  }
+  return container_of(std::move(type));
+}
+
 /// Some exporters write -1, `?` or `None` for a size that has no name.
 inline amount size_in(const onnx::TensorShapeProto::Dimension& it) {
   if (it.has_dim_value() && it.dim_value() >= 0) return static_cast<double>(it.dim_value());

@@ -25,14 +25,25 @@ inline window window_of(const call& it, int axis, int axes, const amount& kernel
 
 inline bool pads_to_same(const call& it) { return it.text("auto_pad").starts_with("SAME"); }
 
-/// How many windows there are along an axis.
+/// How many windows there are along an axis. Like ONNX Runtime, it rounds towards zero, so a window that is wider than
+/// the input by less than a stride still fits once.
 inline amount positions(const call& it, const amount& size, const window& along) {
   if (pads_to_same(it)) return rounded_up(size / along.stride);
   const amount steps = (size + along.before + along.after - along.span) / along.stride;
-  if (!it.flag("ceil_mode")) return rounded_down(steps) + 1;
+  if (!it.flag("ceil_mode")) return truncated(steps) + 1;
   // Runtimes, and ONNX from opset 22 on, drop a last window that starts in the padding. Older rules count it.
   const bool drops_last = (rounded_up(steps) * along.stride).value >= (size + along.before).value;
-  return drops_last ? it.disputed(rounded_up(steps)) : rounded_up(steps) + 1;
+  return drops_last ? rounded_up(steps) : rounded_up(steps) + 1;
+}
+
+/// ONNX Runtime pads a pool to the same size as if its kernel had no gaps, so a dilated one has fewer windows.
+inline amount pooled_size(const call& it, const amount& size, int axis, int axes) {
+  const window along = window_of(it, axis, axes, {});
+  const amount count = positions(it, size, along);
+  const amount gaps = along.span - it.entry("kernel_shape", axis, {});
+  if (!pads_to_same(it) || gaps.is(0)) return count;
+  const amount steps = count - 1 - gaps / along.stride;
+  return (it.flag("ceil_mode") ? rounded_up(steps) : truncated(steps)) + 1;
 }
 
 inline tensors pool(const call& it) {
@@ -41,7 +52,7 @@ inline tensors pool(const call& it) {
   const int first = it.flag("channels_last") ? 1 : 2;
   for (int axis = 0; axis < axes; ++axis) {
     amount& size = shape[index_in(first + axis, shape.size())];
-    size = positions(it, size, window_of(it, axis, axes, {}));
+    size = pooled_size(it, size, axis, axes);
   }
   return {it.result(shape), shaped(element_type::INT64, shape)};
 }
@@ -71,9 +82,7 @@ inline amount transposed_size(const call& it, int axis, int axes) {
   const amount size = it.in(0).size(axis + 2);
   const amount extra = it.entry("output_padding", axis, 0);
   const amount full = (size - 1) * along.stride + extra + along.span;
-  if (!pads_to_same(it)) return full - along.before - along.after;
-  const amount same = lesser_of(full, size * along.stride);
-  return extra.is(0) ? same : it.disputed(same);  // ONNX adds the output padding once more.
+  return pads_to_same(it) ? lesser_of(full, size * along.stride) : full - along.before - along.after;
 }
 
 inline tensors transposed_convolution(const call& it) {
@@ -84,12 +93,12 @@ inline tensors transposed_convolution(const call& it) {
   return {made};
 }
 
-/// The one factor by which a Resize that keeps the aspect ratio scales its axes.
+/// The one factor by which a Resize that keeps the aspect ratio scales its axes. Runtimes hold it in a float.
 inline amount common_scale(const call& it, const amounts& axes, const amounts& sizes) {
   const auto pick = it.text("keep_aspect_ratio_policy") == "not_larger" ? lesser_of : greater_of;
   amount scale;
   for (std::size_t at = 0; at < axes.size(); ++at) {
-    const amount own = sizes.at(at) / it.shape(0)[index_in(axes[at], it.shape(0).size())];
+    const amount own = as_float(sizes.at(at) / it.shape(0)[index_in(axes[at], it.shape(0).size())]);
     scale = at == 0 ? own : pick(scale, own);
   }
   return scale;
@@ -107,7 +116,7 @@ inline tensors resize(const call& it) {
   for (std::size_t at = 0; at < axes.size(); ++at) {
     amount& size = shape[index_in(axes[at], shape.size())];
     if (keeps_ratio) {
-      size = rounded_down(size * common_scale(it, axes, given) + 0.5);
+      size = rounded_down(as_float(size * common_scale(it, axes, given)) + 0.5);
     } else {
       size = has_sizes ? given.at(at) : rounded_down(as_float(size * given.at(at)));
     }
@@ -146,8 +155,7 @@ inline tensors stft(const call& it) {
   require(it.in(0).rank() >= 2);
   const amount frames = rounded_down((it.in(0).size(1) - frame_length(it)) / it.in(1).scalar()) + 1;
   const amount bins = bins_of(frame_length(it), it.flag("onesided", true));
-  // ONNX's inference takes the default for 0.
-  return {it.result({it.in(0).size(0), frames, it.has("onesided") ? bins : it.disputed(bins), 2})};
+  return {it.result({it.in(0).size(0), frames, bins, 2})};
 }
 
 inline amount dft_axis(const call& it) {
