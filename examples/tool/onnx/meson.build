@@ -15,6 +15,7 @@ onnx_dep = declare_dependency(compile_args: ['-DONNX_NAMESPACE=onnx', '-DONNX_ML
 onnx_sources = files(
   'commands.cpp',
   'inspect.cpp',
+  'measured.cpp',
   'model_file.cpp',
   'optimize.cpp',
   'prices.cpp',

@@ -1,15 +1,29 @@
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace tool::onnx_files {
 
-/// Nanoseconds, by the name of the node. None is over 10^18.
-using node_times = std::map<std::string, double>;
+struct kernel_output {
+  std::string element;  ///< Such as `float` or `int64`.
+  std::vector<std::int64_t> shape = {};
+  bool changed_rank = false;  ///< From one run to another.
+};
 
-/// Reads a profile of ONNX Runtime's, and gives the run whose total is the median, since the first also warms up. The
-/// nodes of a body are left out: the node that owns it has their time. Throws a `failure` if it is no such profile.
-node_times read_profile(const std::string& text, const std::string& path);
+/// A node of the graph that ONNX Runtime ran.
+struct kernel {
+  std::string name;
+  std::string operation;
+  std::int64_t number = -1;  ///< Its place in that graph, if the profile gives it.
+  double nanoseconds = 0;
+  std::vector<kernel_output> outputs;  ///< Only those that are tensors.
+};
+
+/// Reads a profile of ONNX Runtime's, and gives each kernel by its number, with its median time over the runs. Together
+/// they take at most 10^18 nanoseconds. The nodes of a body are left out: the node that owns it has their time. Throws
+/// a `failure` if it is no such profile.
+std::vector<kernel> read_profile(const std::string& text, const std::string& path);
 
 }  // namespace tool::onnx_files

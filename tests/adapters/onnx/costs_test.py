@@ -186,8 +186,83 @@ class Profiles(ModelTest):
         path = session.end_profiling()  # The file for --profile.
         # [profile]
         times = [it["dur"] for it in json.loads((self.folder / path).read_text()) if it["name"].endswith("_kernel_time")]
-        totals = sorted(sum(times[at:at + 6]) for at in (0, 6, 12))
-        self.assertEqual(self.makespan(self.MODEL, "--profile", path), 1000 * totals[1])
+        medians = [sorted(times[at::6])[1] for at in range(6)]
+        self.assertEqual(self.makespan(self.MODEL, "--profile", path), 1000 * sum(medians))
+
+    def costs(self, model: Any, events: list[Any]) -> dict[str, int]:
+        """In microseconds, by the name of the node."""
+        self.save(model)
+        self.write_profile(events)
+        nodes = json.loads(self.succeed("times", "m.onnx", "--json", "--profile", "p.json")[0])["nodes"]
+        return {name: round((it["finish"] - it["start"]) / 1000) for name, it in nodes.items() if it["finish"] > it["start"]}
+
+    def test_each_node_costs_its_own_median(self) -> None:
+        model = build("(float[4] x) => (float[4] y) { a = Neg(x) y = Abs(a) }")
+        events = [{"name": name, "dur": time} for run in [(1, 90), (2, 10), (80, 20)]
+                  for name, time in zip(["Neg_0_kernel_time", "Abs_1_kernel_time", "model_run"], [*run, 0])]
+        self.assertEqual(self.costs(model, events), {"Neg a": 2, "Abs y": 20})
+
+    def test_an_operator_that_the_runtime_expands_costs_its_expansion(self) -> None:
+        model = build("""(float[2,4,8] x) => (float[2,4,8] y) { a = HardSwish(x) b = Mish(a) c = CastLike(b, wide)
+            n = Neg(c) d = Cast<to=1>(n) e = HardSwish(d) f = GroupNormalization<num_groups=2>(e, gain, gain) g = Mish(f) y = Neg(g) }""",
+                      {"gain": noise(4), "wide": 1.0}, 21)
+        model.graph.node[-1].name = "Mul_9"  # The runtime gives that name to a kernel of its own too.
+        events = [{**it, "dur": 10 if it["args"]["op_name"] == "Softplus" else 1} for it in self.profile(model, {"x": noise(2, 4, 8)})]
+        costs = self.costs(model, events)
+        self.assertEqual([costs[it] for it in ("HardSwish a", "Mish b", "CastLike c", "HardSwish e", "Mish g", "Mul_9")], [2, 12, 1, 2, 12, 1])
+        self.assertEqual(sum(costs.values()), sum(it["dur"] for it in events))
+        self.parts(model, "--parts", "3", "--profile", "p.json")
+        self.assert_runs(x=noise(2, 4, 8))
+        swish = build("(float[4] x) => (float[4] y) { a = Swish(x) b = CastLike(a, x) y = Neg(b) }", opset=24)
+        events = [{**it, "dur": 0 if it["args"]["op_name"] == "Cast" else 5} for it in self.profile(swish, {"x": noise(4)})]
+        self.assertEqual(self.costs(swish, events), {"Swish a": 15, "Neg y": 5})
+
+    def test_a_dequantization_costs_its_copies_too(self) -> None:
+        model = build("""(int8[4] x, int8[2,4] z) => (float[2,4] y) { d = DequantizeLinear(x, s) e = DequantizeLinear(z, s)
+            a = Neg(d) b = Abs(d) c = Add(d, e) f = Neg(e) y = Sum(a, b, c, f) }""", {"s": np.float32(0.5)})
+        for names in (["", ""], ["one", "two"]):
+            model.graph.node[0].name, model.graph.node[1].name = names
+            events = self.profile(model, {"x": np.ones(4, np.int8), "z": np.ones((2, 4), np.int8)})
+            costs = self.costs(model, [{**it, "dur": 7} for it in events])
+            self.assertEqual([costs[names[0] or "DequantizeLinear d"], costs[names[1] or "DequantizeLinear e"]], [21, 14])
+
+    def test_a_fused_kernel_is_refused(self) -> None:
+        model = build("(float[64,64] x) => (float[64,64] y) { a = Gemm(x, w) y = Relu(a) }", SQUARE)
+        self.write_profile([{"name": "Gemm_0_kernel_time", "dur": 9, "args": {"op_name": "FusedGemm"}}])
+        self.assert_refused(model, "times --profile p.json", "another operator", "ORT_DISABLE_ALL")
+
+    def test_a_cut_goes_through_a_value_whose_rank_only_the_profile_knows(self) -> None:
+        model = build("(float[n,4,4] x) => (float[n,4,4] y) { a = com.microsoft.Inverse(x) y = Neg(a) }")
+        self.assert_refused(model, "split --cut a -o out", "a profile")
+        self.profile(model, {"x": noise(2, 4, 4)})
+        for flags in ("--cut a", "--parts 2"):
+            crossing = self.parts(model, "--profile", "p.json", *flags.split())[1].input[0]
+            self.assertEqual(crossing, onnx.helper.make_tensor_value_info("a", onnx.TensorProto.FLOAT, [None] * 3))
+            self.assert_runs(x=noise(3, 4, 4))
+
+    def test_inference_goes_on_from_a_measured_rank(self) -> None:
+        model = build("""(float[n,4,4] x) => (float[n,4,4] y) { a = com.microsoft.Inverse(x) sizes = Shape(a)
+            b = Reshape(a, sizes) c = HardSwish(b) y = Neg(c) }""")
+        self.profile(model, {"x": noise(2, 4, 4)})
+        self.parts(model, "--cut", "b", "--cut", "c", "--profile", "p.json")
+        for name in self.part_files():
+            onnx.checker.check_model(self.folder / name, full_check=True)
+        self.assert_runs(x=noise(3, 4, 4))
+
+    def test_a_rank_that_depends_on_the_sizes_is_not_taken_from_one_run(self) -> None:
+        model = build("(float[n,4] x) => (float[] y) { a = Squeeze(x) b = Abs(a) y = Neg(b) }")
+        self.profile(model, {"x": noise(1, 4)})
+        self.assertEqual(len(self.parts(model, "--parts", "3", "--profile", "p.json")), 3)
+        for rows in (1, 3):
+            self.assert_runs(x=noise(rows, 4))
+
+    def test_runs_may_overlap(self) -> None:
+        model = build("""(float[4] x, int64 n) => (float[4] y) { a = Neg(x)
+            y = Loop<body = b (int64 i, bool go, float[4] v) => (bool go, float[4] u) { u = Abs(v) }>(n, "", a) }""")
+        run = [("Neg", 0, 0, 2), ("Abs", 0, 3, 3), ("Loop", 1, 3, 5)]
+        events = [{"name": f"{kind}_{number}_kernel_time", "tid": thread, "ts": start, "dur": time, "args": {"op_name": kind}}
+                  for kind, number, start, time in run for thread in (1, 2)]
+        self.assertEqual(self.costs(model, events), {"Neg a": 2, "Loop y": 5})
 
     def test_a_split_balances_the_measured_times(self) -> None:
         names = ["NonZero_0", "Gather_1", "MatMul_2", "MatMul_3", "MatMul_4", "MatMul_5"]
@@ -197,6 +272,7 @@ class Profiles(ModelTest):
         self.assert_runs(None, **self.FEED)
         self.assert_refused(self.MODEL, "times --profile p.json -o p.json", "it is the profile")
         for wrong, cause in [(events[1:], "no time for"), (events + [{"name": "fused_kernel_time", "dur": 9}], '"fused"'),
+                             (events + [{"name": f"{at}_kernel_time", "dur": 1} for at in range(9)], "the model lacks"),
                              ([], "not a profile"), ([{"name": "a_kernel_time"}], "no duration"),
                              (json.loads("[" * 99 + "]" * 99), "nested")]:
             self.write_profile(wrong)

@@ -70,6 +70,16 @@ class ModelTest(ToolTest):
             made.update(zip([it.name for it in session.get_outputs()], results))
         return made
 
+    def profile(self, model: Any, *feeds: dict[str, Any]) -> list[Any]:
+        """Writes p.json, with one run for each feed, and returns its kernels' events."""
+        options = plain_options()
+        options.enable_profiling, options.profile_file_prefix = True, str(self.folder / "run")
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+        for feed in feeds:
+            session.run(None, feed)
+        path = (self.folder / session.end_profiling()).replace(self.folder / "p.json")
+        return [it for it in json.loads(path.read_text()) if it["name"].endswith("_kernel_time")]
+
     def assert_runs(self, files: list[str] | None = None, **feed: Any) -> None:
         """The files, or else the parts, give what m.onnx gives."""
         found = self.chain(files or self.part_files(), feed)
