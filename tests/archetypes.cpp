@@ -6,12 +6,15 @@
 
 namespace {
 
-/// No default constructor, order or conversion. Every one has the same hash.
+/// No default constructor, order or conversion, and nothing that is `constexpr`. Every one has the same hash.
 template <class Tag>
 class bare_handle {
  public:
   explicit bare_handle(int value) : value_(value) {}
-  bool operator==(const bare_handle&) const = default;
+  bare_handle(const bare_handle& other) : value_(other.value_) {}  // NOLINT(modernize-use-equals-default)
+  bare_handle& operator=(const bare_handle&) = default;
+  ~bare_handle() {}  // NOLINT(modernize-use-equals-default): the default would make it a literal type.
+  bool operator==(const bare_handle& other) const { return value_ == other.value_; }
 
  private:
   int value_;
@@ -115,12 +118,15 @@ TEST_CASE("the analyses need no more than their concepts") {
   CHECK(flowpass::frames(graph).value().loops.empty());
   CHECK(flowpass::verify(graph, *flowpass::partition(graph, device_of{})).value().exhaustive);
   CHECK(!*flowpass::verify(graph, graph, flowpass::verify_options{.part_of = device_of{}}));
+  CHECK(flowpass::precedes(graph, node(0), node(3)).value());
   CHECK(flowpass::estimate_times(graph, cost_of{}).value().makespan.count() == 8);
+  CHECK(flowpass::savings(graph, cost_of{}).value()[node(2)].count() == 2);
 }
 
 TEST_CASE("the passes need no more than their concepts") {
   const bare_graph graph;
   CHECK(flowpass::infer_dependencies(graph).value().edits().empty());
+  CHECK(flowpass::transitive_reduction(graph, flowpass::keep_cycles{}).value().removed_edges().size() == 1);
   CHECK(flowpass::transitive_reduction(graph).value().removed_edges().size() == 1);
   CHECK(flowpass::rewrite_noops(graph, device_of{}, cluster_of{}).value().removed_nodes().size() == 1);
   CHECK(flowpass::insert_barriers(graph, device_of{}, cluster_of{}).value().edits().empty());
@@ -153,6 +159,16 @@ TEST_CASE("planning memory needs no more than its concepts") {
   CHECK((run.waits_of(node(3)) == std::vector{node(2)}));
   const auto made = flowpass::allocate(graph, run, bytes, options).value();
   CHECK(flowpass::check_arena(graph, run, made, bytes, options).value() == 8);
+  const auto both = flowpass::plan_memory(graph, bytes, options).value();
+  CHECK(flowpass::check_order(graph, both.order).has_value());
+  const auto no_waits = [](const node& /*it*/) { return std::vector<node>(); };
+  CHECK(flowpass::on_streams(graph, both.order, cluster_of{}, no_waits).value().size() == 4);
+}
+
+TEST_CASE("what holds a handle is compared by the handle's own ==") {
+  const auto plan = flowpass::validate(bare_graph{}).value();
+  CHECK((plan.user_edge(0) == plan.user_edge(0) && plan.user_edge(0) != plan.user_edge(1)));
+  CHECK((flowpass::value_ref<node>{node(0)} != flowpass::value_ref<node>{node(1)}));
 }
 
 TEST_CASE("the ways out need no more than their concepts") {

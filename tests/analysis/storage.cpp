@@ -168,7 +168,7 @@ TEST_CASE("bad views and writes are errors that name their nodes") {
   CHECK(inferred({"n=noop()", [](describer& out) { out.writes("n", "f"); }})
             .at(0)
             .starts_with("node 'n' reads or writes a name"));
-  CHECK(inferred({"a", [](describer& out) { out.reads("b", "f"); }}) == lines{"an edge names the unknown node 'b'"});
+  CHECK(inferred({"a", [](describer& out) { out.reads("b", "f"); }}) == lines{"the graph has no node 'b'"});
 }
 
 TEST_CASE("verify rejects a read that overtakes a write, and names both") {

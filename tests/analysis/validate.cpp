@@ -44,11 +44,11 @@ TEST_CASE("unknown and duplicate nodes are named") {
   CHECK(fault_in_graph<long long>([&](auto& out) {
           out.node(0);
           out.control(0, far);
-        }) == "an edge names the unknown node '" + std::to_string(far) + "'");
+        }) == "the graph has no node '" + std::to_string(far) + "'");
   CHECK(fault_in_graph<long long>([&](auto& out) {
           for (const long long node : {0LL, far, far}) out.node(node);
         }) == "duplicate node '" + std::to_string(far) + "'");
-  CHECK(fault_in_graph<std::string>([](auto& out) { out.control("a", "b"); }) == "an edge names the unknown node 'a'");
+  CHECK(fault_in_graph<std::string>([](auto& out) { out.control("a", "b"); }) == "the graph has no node 'a'");
 }
 
 TEST_CASE("each role has its inputs and outputs") {

@@ -39,7 +39,7 @@ test::net backwards(const test::net& graph) {
 /// "ok", or the witness in words. The order of declaration must not change which.
 std::string judged(const std::string& before, const std::string& after) {
   const auto found = verified(test::parse(before), test::parse(after));
-  if (!found) return "error: " + flowpass::message(found.error());
+  if (!found.has_value()) return "error: " + flowpass::message(found.error());
   const auto turned = verified(backwards(test::parse(before)), backwards(test::parse(after)));
   CHECK(turned->exhaustive == found->exhaustive);
   CHECK(turned->witness.has_value() == found->witness.has_value());

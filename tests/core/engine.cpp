@@ -84,7 +84,7 @@ TEST_CASE("a rewriter cannot finish an invalid plan") {
   const std::string chain = "a; b=identity(a); c=pure(b,a)";
   CHECK(edited(chain, [](rewriter& edit) { edit.add_control(2, 0, "why"); }).starts_with("the graph has a cycle"));
   CHECK(edited(chain, [](rewriter& edit) { edit.replace(0, 2, "why"); }).starts_with("the graph has a cycle"));
-  CHECK(edited(chain, [](rewriter& edit) { edit.remove_node(1, "why"); }) == "an edge names the unknown node 'b'");
+  CHECK(edited(chain, [](rewriter& edit) { edit.remove_node(1, "why"); }) == "the graph has no node 'b'");
   CHECK(edited(chain, [](rewriter& edit) { edit.remove_edge(1, "why"); }) == "node 'c' has no edge into its input 0");
   CHECK(edited(chain, [](rewriter& edit) { edit.remove_edge(0, "why"); }).starts_with("node 'b' has the wrong number"));
   CHECK(edited(chain, [](rewriter& edit) { edit.add_data(0, 2, "why", {0, 1}); }) ==

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <flowpass/flowpass.hpp>
+#include <flowpass/io/messages.hpp>
 
 #include "support/catch.hpp"
 
@@ -33,7 +34,7 @@ std::string last_words(const Mistake& mistake) {
   if (child == 0) {
     dup2(ends[1], STDERR_FILENO);
     std::signal(SIGABRT, [](int /*signal*/) { _exit(SIGABRT); });
-    mistake();
+    static_cast<void>(mistake());
     _exit(0);
   }
   close(ends[1]);
@@ -43,6 +44,12 @@ std::string last_words(const Mistake& mistake) {
   int status = 0;
   waitpid(child, &status, 0);
   return WEXITSTATUS(status) == SIGABRT ? said : "it did not abort";
+}
+
+void check_stops(std::string_view cause, const auto& mistake) {
+  const std::string said = last_words(mistake);
+  CAPTURE(said);
+  CHECK(said.find(cause) != std::string::npos);
 }
 
 template <class Result>
@@ -58,6 +65,31 @@ concept takes_edge = requires(flowpass::describer<Node> out, Node known) { out.d
 template <class Describer>
 concept can_finish = requires(Describer out) { std::move(out).finish(); };
 
+template <class Name>
+concept takes_name = requires(flowpass::describer<int> out) { out.reads(0, std::declval<Name>()); } ||
+                     requires(flowpass::describer<int> out) { out.writes(0, std::declval<Name>()); };
+
+/// All are shown as "gpu".
+template <bool IsHashed>
+struct card {
+  int number = 0;
+
+  operator std::string_view() const { return "gpu"; }
+  bool operator==(const card&) const = default;
+};
+
+/// Two tasks, each of which writes one name.
+template <class Name>
+bool are_ordered(const Name& first, const Name& second) {
+  const auto tasks = flowpass::make_graph<int>([&](auto& out) {
+    out.node(0);
+    out.node(1);
+    out.writes(0, first);
+    out.writes(1, second);
+  });
+  return flowpass::precedes(tasks, 0, 1).value();
+}
+
 using order_result = decltype(flowpass::topological_order(short_chain));
 static_assert(has_arrow<order_result&> && has_arrow<const order_result&>);
 static_assert(!has_arrow<order_result> && !has_arrow<const order_result>);
@@ -65,10 +97,61 @@ static_assert(!takes_node<std::string_view, std::string> && !takes_edge<std::str
 static_assert(takes_node<std::string_view, std::string&> && takes_edge<std::string_view, const std::string&>);
 static_assert(takes_node<std::string_view, std::string_view> && takes_node<std::string_view, const char*>);
 static_assert(takes_node<std::string, std::string> && takes_edge<std::string, std::string>);
+static_assert(!takes_name<char*> && !takes_name<const char* const&> && !takes_name<char (&)[8]>);  // NOLINT(*-c-arrays)
+static_assert(takes_name<decltype("text")> && takes_name<std::string> && takes_name<void*> && takes_name<float*>);
+static_assert(std::is_constructible_v<bool, order_result> &&
+              std::is_constructible_v<bool, flowpass::result<std::uint64_t, int>>);
+static_assert(!std::is_constructible_v<bool, decltype(flowpass::verify(short_chain, ring))> &&
+              !std::is_constructible_v<bool, decltype(flowpass::precedes(short_chain, 0, 1))&>);
 static_assert(!can_finish<flowpass::describer<int>>);
 static_assert(!flowpass::optional_pin_map<std::optional<std::string> (*)(int), int, std::string_view>);
 
 }  // namespace
+
+template <>
+struct std::hash<card<true>> {
+  std::size_t operator()(const card<true>& device) const { return static_cast<std::size_t>(device.number); }
+};
+
+TEST_CASE("a device that converts to a string is still compared by its own ==") {
+  CHECK(flowpass::partition(short_chain, [](int node) { return card<true>{node / 2}; }).value().parts().size() == 2);
+  CHECK(flowpass::partition(short_chain, [](int node) { return card<false>{node / 2}; }).value().parts().size() == 2);
+}
+
+TEST_CASE("a tile of char is named by its address, and never by what it holds") {
+  const std::array<std::vector<char>, 2> tiles{std::vector<char>(8), std::vector<char>(8)};
+  CHECK(are_ordered<const void*>(tiles[0].data(), tiles[0].data()));
+  CHECK(!are_ordered<const void*>(tiles[0].data(), tiles[1].data()));
+  CHECK((are_ordered("a", "a") && !are_ordered("a", "b")));
+  check_stops("an array of char", [] { return are_ordered("\0\0", "\0\1"); });
+}
+
+TEST_CASE("a null string stops the program") {
+  const auto nothing = [](int /*node*/) -> const char* { return nullptr; };
+  check_stops("a null pointer", [&] { return flowpass::partition(short_chain, nothing); });
+  check_stops("a null pointer", [&] { return flowpass::label(nothing(0)); });
+  check_stops("a null pointer", [&] { return flowpass::message(flowpass::validate(ring).error(), nothing); });
+}
+
+TEST_CASE("a question about what the graph lacks is an error, or stops the program") {
+  for (const auto& answer : {flowpass::precedes(short_chain, 0, 7), flowpass::precedes(short_chain, 7, 0)}) {
+    CHECK(answer.error().what == flowpass::fault::unknown_node);
+    CHECK(answer.error().nodes == std::vector{7});
+  }
+  const auto plan = flowpass::validate(short_chain).value();
+  const auto groups = flowpass::contract(plan, itself).value();
+  check_stops("node id", [&] { return flowpass::reachability(plan).precedes(0, 7); });
+  check_stops("node id", [&] { return flowpass::precedes(plan, std::array{flowpass::node_pair{0, 7}}); });
+  check_stops("no list", [] { return flowpass::reachability(flowpass::adjacency{{0, 1}, {7}}); });
+  check_stops("cycle", [] { return flowpass::reachability(flowpass::adjacency{{0, 1}, {0}}); });
+  check_stops("node id", [&] { return flowpass::sites(plan, itself).device(7); });
+  check_stops("edge id", [&] { return flowpass::values(plan).on(7); });
+  check_stops("value id", [&] { return flowpass::values(plan)[flowpass::no_id]; });
+  check_stops("edge id", [&] { return flowpass::variables(plan).may_write(7); });
+  check_stops("no state", [&] { return flowpass::variables(plan).origin_on(0); });
+  check_stops("group", [&] { return groups.total(itself)(7); });
+  check_stops("each node", [&] { return flowpass::list_schedule(plan.successors(), {}, {}, 1); });
+}
 
 TEST_CASE("what is taken from a temporary result outlives it") {
   const auto& order = flowpass::topological_order(short_chain).value().handles;

@@ -69,5 +69,5 @@ TEST_CASE("a reversed graph runs from the sinks, and passes faults on") {
   CHECK(times.critical_path.handles == std::vector{2, 1, 0});
   CHECK(times[0].start == 6);
   const auto broken = views::reversed(flowpass::from_successors(std::vector<std::vector<int>>{{7}}));
-  CHECK(flowpass::message(flowpass::validate(broken).error()) == "an edge names the unknown node '7'");
+  CHECK(flowpass::message(flowpass::validate(broken).error()) == "the graph has no node '7'");
 }

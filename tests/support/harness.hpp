@@ -45,7 +45,7 @@ auto decluster_options(const Graph& graph) {
 /// The value of a result. An error is thrown as its message.
 template <class Graph, class Result>
 auto value_of(const Graph& graph, Result result) {
-  if (!result) throw std::runtime_error(flowpass::message(result.error(), field(graph, &op::name)));
+  if (!result.has_value()) throw std::runtime_error(flowpass::message(result.error(), field(graph, &op::name)));
   return std::move(result).value();
 }
 

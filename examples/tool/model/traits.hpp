@@ -64,7 +64,7 @@ inline auto name_in(const graph& source) {
 /// The value of a result about `source`. Throws its error as a `failure`.
 template <class Value>
 Value value_of(flowpass::result<Value, node_index> outcome, const graph& source) {
-  if (!outcome) throw failure("{}", flowpass::message(outcome.error(), name_in(source)));
+  if (!outcome.has_value()) throw failure("{}", flowpass::message(outcome.error(), name_in(source)));
   return std::move(outcome).value();
 }
 

@@ -10,6 +10,7 @@
 
 #include <flowpass/core/sweeps.hpp>
 #include <flowpass/detail/heap.hpp>
+#include <flowpass/detail/stop.hpp>
 
 namespace flowpass {
 
@@ -86,6 +87,9 @@ class worker_pools {
 constexpr worker_schedule list_schedule(const adjacency& successors, std::span<const double> cost,
                                         std::span<const double> urgency, std::uint32_t workers,
                                         std::span<const std::uint32_t> pool_of = {}) {
+  const node_id nodes = successors.size();
+  detail::require(cost.size() >= nodes && urgency.size() >= nodes && (pool_of.empty() || pool_of.size() >= nodes),
+                  "list_schedule was not given a cost, an urgency and any pool for each node");
   detail::worker_pools policy(cost, urgency, workers, pool_of);
   ready_loop(successors, policy);
   return std::move(policy.made);

@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -11,16 +12,29 @@
 #include <flowpass/core/validate.hpp>
 
 namespace flowpass {
+namespace detail {
+
+/// A topological order of lists that the user vouches for.
+constexpr std::vector<id> order_without_cycle(const adjacency& successors) {
+  for (const id next : successors.items)
+    require(next < successors.size(), "reachability was given a successor that has no list of its own");
+  std::vector<id> order = kahn_order(successors);
+  require(order.size() == successors.size(), "reachability was given lists that form a cycle");
+  return order;
+}
+
+}  // namespace detail
 
 /// Says what leads to what within one iteration, by edges other than back edges and by channels. It is a snapshot in
 /// linear memory, and does not refer to the graph. A question searches only what lies between its two nodes.
 class reachability {
  public:
   constexpr explicit reachability(const basic_plan& source)
-      : search_(source.successors(), detail::flow_of(source).order) {}
+      : search_(source.successors(), detail::flow_of(source).order), id_limit_(source.id_limit()) {}
 
   /// Of successor lists without a cycle.
-  constexpr explicit reachability(const adjacency& successors) : search_(successors, detail::kahn_order(successors)) {}
+  constexpr explicit reachability(const adjacency& successors)
+      : search_(successors, detail::order_without_cycle(successors)), id_limit_(successors.size()) {}
 
   /// True if a path leads from one node to the other.
   constexpr bool precedes(node_id earlier, node_id later) {
@@ -48,12 +62,16 @@ class reachability {
   }
 
   /// The node that stands for all those that have been merged with this one.
-  constexpr node_id group_of(node_id node) { return search_.root(node); }
+  constexpr node_id group_of(node_id node) {
+    detail::require(node < id_limit_, "reachability was asked about a node id that its graph does not have");
+    return search_.root(node);
+  }
 
  private:
   using search = detail::two_way_search;
 
   search search_;
+  node_id id_limit_;
 };
 
 /// One question for `precedes`: does a path lead from `earlier` to `later`?
@@ -70,7 +88,11 @@ constexpr flags precedes(const adjacency& successors, std::span<const node_id> o
   // Each pair gets a node of its own, with an edge to both of the pair. The second is implied just if a path leads
   // there.
   std::vector<node_id> rank(order.size(), 0);
-  for (const node_pair& it : pairs) ++rank[it.earlier];
+  for (const auto& [earlier, later] : pairs) {
+    detail::require(earlier < order.size() && later < order.size(),
+                    "precedes was asked about a node id that its graph does not have");
+    ++rank[earlier];
+  }
   node_id ranks = 0;
   for (const node_id node : order) ranks = (rank[node] += ranks) + 1;
   std::vector<node_id> next_probe = rank;
@@ -95,12 +117,16 @@ constexpr flags precedes(const basic_plan& source, std::span<const node_pair> pa
 }
 
 /// One question about two of the user's own nodes, dependencies included. It takes linear time, and has the errors of
-/// `validate`.
+/// `validate`, and `unknown_node` for a handle that the graph never had.
 template <graph Graph>
 constexpr result<bool, node_t<Graph>> precedes(const Graph& input, const node_t<Graph>& earlier,
                                                const node_t<Graph>& later) {
   const auto source = detail::open(input);
   if (!source) return source.error();
+  for (const node_t<Graph>* const handle : {std::addressof(earlier), std::addressof(later)}) {
+    if (source->id_of(*handle) == no_id)
+      return error<node_t<Graph>>{.what = fault::unknown_node, .nodes = std::vector<node_t<Graph>>(1, *handle)};
+  }
   return reachability(*source).precedes(source->id_of(earlier), source->id_of(later));
 }
 

@@ -39,21 +39,29 @@ class values {
   }
 
   [[nodiscard]] constexpr value_id size() const { return values_.size(); }
-  constexpr value operator[](value_id id) const { return {values_.source_of(id), values_.output_of(id)}; }
+  constexpr value operator[](value_id id) const { return {values_.source_of(known(id)), values_.output_of(id)}; }
 
   /// What an edge carries, or `no_id` for a control edge.
-  [[nodiscard]] constexpr value_id on(edge_id edge) const { return on_edge_[edge]; }
+  [[nodiscard]] constexpr value_id on(edge_id edge) const {
+    detail::require(edge < on_edge_.size(), "values was asked about an edge id that its graph did not have");
+    return on_edge_[edge];
+  }
 
   /// Each edge that carries a value is in one of these, or if its target works in place, in the last two. The target of
   /// a view yields the same storage.
-  [[nodiscard]] constexpr std::span<const edge_id> readers(value_id id) const& { return uses_[3 * id]; }
-  [[nodiscard]] constexpr std::span<const edge_id> views(value_id id) const& { return uses_[(3 * id) + 1]; }
-  [[nodiscard]] constexpr std::span<const edge_id> writers(value_id id) const& { return uses_[(3 * id) + 2]; }
+  [[nodiscard]] constexpr std::span<const edge_id> readers(value_id id) const& { return uses_[3 * known(id)]; }
+  [[nodiscard]] constexpr std::span<const edge_id> views(value_id id) const& { return uses_[(3 * known(id)) + 1]; }
+  [[nodiscard]] constexpr std::span<const edge_id> writers(value_id id) const& { return uses_[(3 * known(id)) + 2]; }
   void readers(value_id id) const&& = delete;
   void views(value_id id) const&& = delete;
   void writers(value_id id) const&& = delete;
 
  private:
+  [[nodiscard]] constexpr value_id known(value_id id) const {
+    detail::require(id < size(), "values was asked about a value id that it does not have, such as no_id");
+    return id;
+  }
+
   detail::outlet_table values_;
   std::vector<value_id> on_edge_;
   adjacency uses_;

@@ -130,7 +130,9 @@ class sites {
   /// From 0, in the order in which the devices first come up.
   [[nodiscard, gnu::always_inline]] constexpr std::uint32_t device(node_id node) const {
     if (devices_.empty()) return 0;
-    return devices_[node < devices_.size() && !graph_->has_moves ? node : graph_->nodes[node].beside];
+    if (node < devices_.size() && !graph_->has_moves) return devices_[node];
+    detail::require(node < graph_->node_count(), "sites was asked about a node id that its graph does not have");
+    return devices_[graph_->nodes[node].beside];
   }
 
   /// `no_id` for a node in none.
@@ -164,6 +166,7 @@ struct edge_fact {
   flags holds = {};
 
   constexpr bool operator[](edge_id edge) const {
+    detail::require(edge < graph->edge_count(), "an edge_fact was asked about an edge id that its graph does not have");
     return holds[graph->origins(edge).*end] && graph->edges[edge].is_data();
   }
 };

@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <iterator>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -22,6 +23,20 @@ struct label_key {
 
   constexpr operator std::string_view() const { return name.key(); }
 };
+
+/// Characters that may be a string, or a buffer whose address is the name: any but those of a string literal.
+template <class Name, class Bare = std::remove_reference_t<Name>>
+concept text_or_buffer = text<Bare> && (std::is_pointer_v<Bare> || (std::is_array_v<Bare> && !std::is_const_v<Bare>));
+
+/// The label for a name that is read or written. Only its length tells a constant buffer from a string literal.
+template <class Name>
+constexpr label label_for_use(const Name& name) {
+  if constexpr (std::is_bounded_array_v<Name> && text<Name>) {
+    require(std::string_view(std::data(name), std::size(name)).find('\0') == std::size(name) - 1,
+            "an array of char was given as a name: make it a std::string_view for text, or a void* for its address");
+  }
+  return name;
+}
 
 }  // namespace detail
 
@@ -47,10 +62,15 @@ class describer {
     views_.push_back({handle, facts});
   }
 
-  /// The node reads, or changes, something outside the graph, such as a file or a tile.
-  constexpr void reads(const Node& handle, const label& name) { use_name(handle, name, false); }
-  constexpr void writes(const Node& handle, const label& name) {
-    use_name(handle, name, true);
+  /// The node reads, or changes, something outside the graph, such as a file or a tile. A `char*` could be the text of
+  /// a name or the address of a tile, so make it a `std::string_view` or a `void*`.
+  template <class Name = label>
+  constexpr void reads(const Node& handle, Name&& name) {
+    use_name(handle, detail::label_for_use(name), false);
+  }
+  template <class Name = label>
+  constexpr void writes(const Node& handle, Name&& name) {
+    use_name(handle, detail::label_for_use(name), true);
     note_write();
   }
 
@@ -92,6 +112,11 @@ class describer {
     if (!error_) error_ = std::move(why);
   }
 
+  template <detail::text_or_buffer Name>
+  void reads(const Node& handle, Name&& name) = delete;  // Give a std::string_view for text, or a void* for a tile.
+  template <detail::text_or_buffer Name>
+  void writes(const Node& handle, Name&& name) = delete;  // Give a std::string_view for text, or a void* for a tile.
+
   // These handles would dangle. Let the graph own the strings, or make the handle type std::string.
   template <class Temporary>
     requires detail::views_into<Node, Temporary>
@@ -105,12 +130,12 @@ class describer {
   template <class Temporary>
     requires detail::views_into<Node, Temporary>
   void view(Temporary&& handle, view_facts facts) = delete;
-  template <class Temporary>
+  template <class Temporary, class Name = label>
     requires detail::views_into<Node, Temporary>
-  void reads(Temporary&& handle, const label& name) = delete;
-  template <class Temporary>
+  void reads(Temporary&& handle, Name&& name) = delete;
+  template <class Temporary, class Name = label>
     requires detail::views_into<Node, Temporary>
-  void writes(Temporary&& handle, const label& name) = delete;
+  void writes(Temporary&& handle, Name&& name) = delete;
 
  private:
   friend detail::access;
@@ -158,8 +183,8 @@ class describer {
     bool writes;
   };
 
-  constexpr void use_name(const Node& handle, const label& name, bool writes) {
-    name_uses_.push_back({handle, names_.intern({name}), writes});
+  constexpr void use_name(const Node& handle, label name, bool writes) {
+    name_uses_.push_back({handle, names_.intern({std::move(name)}), writes});
   }
 
   /// Only this names the code for dependencies, so a program that describes no writes does not compile it.

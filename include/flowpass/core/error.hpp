@@ -13,7 +13,7 @@ namespace flowpass {
 enum class fault : std::uint8_t {
   too_large,              ///< More than `max_graph_size` nodes or edges.
   duplicate_node,         ///< The node that was declared twice.
-  unknown_node,           ///< The handle that an edge names and no node has.
+  unknown_node,           ///< The handle that an edge or an argument names, and no node has.
   unknown_role,           ///< The node whose role is none of the enumerators.
   cycle,                  ///< The nodes of one cycle, in order.
   wrong_input_count,      ///< The node, and the number of data inputs that it has.

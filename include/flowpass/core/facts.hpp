@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <flowpass/detail/text_of.hpp>
+
 namespace flowpass {
 
 /// What a node does to the tokens that pass through it. docs/meaning.md defines each role.
@@ -58,9 +60,9 @@ class label {
     number_.reset();
   }
 
-  template <std::convertible_to<std::string_view> Text>
+  template <detail::text Text>
   constexpr label(const Text& name) {
-    const std::string_view text = name;
+    const std::string_view text = detail::text_of(name);
     bytes_.assign(text.begin(), text.end());
     bytes_.push_back('"');
   }

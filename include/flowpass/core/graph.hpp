@@ -14,9 +14,7 @@ namespace flowpass {
 namespace detail {
 
 template <class Key>
-inline constexpr bool has_std_hash = text<Key> || requires(const Key& key) {
-  { std::hash<Key>{}(key) } -> std::convertible_to<std::size_t>;
-};
+inline constexpr bool has_std_hash = text<Key> || std_hashable<Key>;
 
 /// A `Key` made from a `Source` would point into it, as a std::string_view does into a std::string.
 template <class Key, class Source>

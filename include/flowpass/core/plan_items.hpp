@@ -23,7 +23,7 @@ struct edge_ref {
   edge_id index = 0;  ///< How many edges were described before it.
 
   [[nodiscard]] constexpr bool is_data() const { return output >= 0; }
-  constexpr bool operator==(const edge_ref&) const = default;
+  bool operator==(const edge_ref&) const = default;
 };
 
 /// A node of a plan: one of the user's, or a new one.

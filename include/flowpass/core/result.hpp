@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <concepts>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -40,7 +41,7 @@ struct last_words {
   void culprit([[maybe_unused]] std::size_t which) const {
     text("'");
     if constexpr (detail::text<Node>) {
-      text(why.nodes[which]);
+      text(text_of(why.nodes[which]));
     } else if constexpr (std::is_integral_v<Node>) {
       number(static_cast<std::int64_t>(why.nodes[which]));
     } else {
@@ -57,6 +58,10 @@ struct last_words {
   }
 };
 
+/// A value that is itself true or false, as a verdict is. A number is not: nobody takes its result for a test of it.
+template <class Value>
+concept yes_or_no = std::same_as<Value, bool> || (std::is_class_v<Value> && std::is_constructible_v<bool, Value>);
+
 }  // namespace detail
 
 /// A value, or the error that prevented it. Taking the value of an error prints it and aborts, or at compile time names
@@ -68,7 +73,14 @@ class [[nodiscard]] result {
   constexpr result(flowpass::error<Node> why) : error_(std::move(why)) {}
 
   [[nodiscard]] constexpr bool has_value() const { return value_.has_value(); }
-  constexpr explicit operator bool() const { return has_value(); }
+
+  /// The same, but not where the value is a bool or a verdict, which the test would seem to be of.
+  constexpr explicit operator bool() const
+    requires(!detail::yes_or_no<Value>)
+  {
+    return has_value();
+  }
+  explicit operator bool() const = delete;  // Test .value() for the answer, or .has_value() for an error.
 
   [[nodiscard]] constexpr const Value& value() const& { return checked(*this); }
   [[nodiscard]] constexpr Value& value() & { return checked(*this); }

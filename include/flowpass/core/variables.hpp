@@ -48,12 +48,13 @@ class variables {
 
   /// Which state an edge carries, or `no_id`. After a merge of several it is one of them.
   [[nodiscard]] constexpr storage_id storage_on(edge_id edge) const {
-    const edge_record& it = graph_->edges[edge];
+    const edge_record& it = graph_->edges[known(edge)];
     return it.is_data() && (*this)[it.source] ? storage_of({it.source, graph_->ports(edge).output}) : no_id;
   }
 
   /// The same for an output.
   [[nodiscard]] constexpr storage_id storage_of(value made) const {
+    detail::require(made.maker < graph_->node_count(), "variables was asked about a node id that its graph lacks");
     const outlet at = outlet_of(made.maker, made.output);
     const std::uint32_t found = outlets_.find(at.node, at.port, at.is_input);
     return found == no_id ? no_id : storage_[found];
@@ -63,6 +64,7 @@ class variables {
   [[nodiscard]] constexpr storage_id id_limit() const { return outlets_.size(); }
 
   [[nodiscard]] constexpr value maker_of(storage_id storage) const {
+    detail::require(storage < id_limit(), "variables was asked for the maker of what is no state");
     return {outlets_.source_of(storage), outlets_.output_of(storage)};
   }
 
@@ -71,7 +73,7 @@ class variables {
 
   /// True if the edge's target yields the storage that it gets through it. An identity of a variable takes a copy.
   [[nodiscard]] constexpr bool hands_on(edge_id edge) const {
-    const edge_record& it = graph_->edges[edge];
+    const edge_record& it = graph_->edges[known(edge)];
     if (!it.is_data()) return false;
     if (graph_->role_of(it.target) == role::identity) return !is_variable(edge);
     return graph_->shares_input(it.target, graph_->ports(edge).input);
@@ -92,7 +94,7 @@ class variables {
 
   /// True if the edge says that it writes, or leaves that unsaid and brings a variable to a node that has effects.
   [[nodiscard]] constexpr bool may_write(edge_id edge) const {
-    if (graph_->use_of(edge) != edge_use::unsaid) return graph_->use_of(edge) == edge_use::writes;
+    if (graph_->use_of(known(edge)) != edge_use::unsaid) return graph_->use_of(edge) == edge_use::writes;
     const node_id target = graph_->edges[edge].target;
     return is_variable(edge) && !graph_->nodes[target].pure && graph_->role_of(target) != role::send;
   }
@@ -111,6 +113,11 @@ class variables {
   }
 
  private:
+  [[nodiscard]] constexpr edge_id known(edge_id edge) const {
+    detail::require(edge < graph_->edge_count(), "variables was asked about an edge id that its graph lacks");
+    return edge;
+  }
+
   /// An output with storage of its own, or all the outputs that share one input's.
   struct outlet {
     node_id node;

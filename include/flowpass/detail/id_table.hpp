@@ -2,12 +2,14 @@
 
 #include <concepts>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <flowpass/detail/id.hpp>
+#include <flowpass/detail/text_of.hpp>
 
 namespace flowpass::detail {
 
@@ -22,9 +24,15 @@ constexpr std::uint64_t mix(std::uint64_t bits) {
   return bits ^ (bits >> 29U);
 }
 
-/// Strings of every kind are compared by their text, `const char*` included.
 template <class Key>
-concept text = std::convertible_to<const Key&, std::string_view>;
+concept std_hashable = requires(const Key& key) {
+  { std::hash<Key>{}(key) } -> std::convertible_to<std::size_t>;
+};
+
+/// A string, and not a type of the user's that converts to one but has a hash of its own.
+template <class Key>
+concept hashed_as_text = text<Key> && (std::is_pointer_v<Key> || std::same_as<Key, std::string_view> ||
+                                       std::same_as<Key, std::string> || !std_hashable<Key>);
 
 template <class Key>
 constexpr std::uint64_t hash_of(const Key& key) {
@@ -32,10 +40,10 @@ constexpr std::uint64_t hash_of(const Key& key) {
     return static_cast<std::uint64_t>(key);
   } else if constexpr (std::same_as<Key, tuple_key>) {
     return mix((std::uint64_t{key.a} << 32U) | key.b) + ((std::uint64_t{key.c} << 32U) | key.d);
-  } else if constexpr (text<Key>) {
-    if (!std::is_constant_evaluated()) return std::hash<std::string_view>{}(key);
+  } else if constexpr (hashed_as_text<Key>) {
+    if (!std::is_constant_evaluated()) return std::hash<std::string_view>{}(text_of(key));
     std::uint64_t hash = 0;
-    for (const char letter : std::string_view(key)) hash = (hash * 131) + static_cast<unsigned char>(letter);
+    for (const char letter : text_of(key)) hash = (hash * 131) + static_cast<unsigned char>(letter);
     return hash;
   } else {
     // The compiler can run neither std::hash nor arithmetic on an address, so it searches the table instead.
@@ -45,10 +53,11 @@ constexpr std::uint64_t hash_of(const Key& key) {
   }
 }
 
+/// A class is compared by its own `==`, also if it converts to a string.
 template <class Key>
 constexpr bool same_key(const Key& left, const Key& right) {
-  if constexpr (text<Key>) {
-    return std::string_view(left) == std::string_view(right);
+  if constexpr (text<Key> && !(std::is_class_v<Key> && std::equality_comparable<Key>)) {
+    return text_of(left) == text_of(right);
   } else {
     return left == right;
   }

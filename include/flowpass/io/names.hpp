@@ -22,7 +22,10 @@ inline constexpr std::array<std::string_view, 16> role_names{
     "trigger",  "enter", "exit",     "next_iteration", "loop_cond", "send",   "recv",   "cast"};
 
 /// A role's entry in `role_names`.
-constexpr std::string_view role_name(role r) { return role_names[static_cast<std::size_t>(r)]; }
+constexpr std::string_view role_name(role r) {
+  detail::require(r <= role::cast, "role_name was given an unknown role");
+  return role_names[static_cast<std::size_t>(r)];
+}
 
 /// The role with exactly this name, if there is one.
 constexpr std::optional<role> role_named(std::string_view name) {
@@ -46,7 +49,7 @@ namespace detail {
 template <printable Name>
 std::string to_text(const Name& name) {
   if constexpr (text<Name>) {
-    return escape_bidi(std::string_view(name));
+    return escape_bidi(text_of(name));
   } else if constexpr (std::is_enum_v<Name>) {
     return std::to_string(static_cast<std::underlying_type_t<Name>>(name));
   } else {

@@ -25,6 +25,11 @@ class contraction : public plan<node_id> {
     std::vector<node_id> group;
     adjacency members;
     std::vector<edge_id> edges;
+
+    [[nodiscard]] constexpr std::span<const node_id> members_of(node_id number) const {
+      detail::require(number < members.size(), "a contraction was asked about a group that it does not have");
+      return members[number];
+    }
   };
 
  public:
@@ -42,7 +47,7 @@ class contraction : public plan<node_id> {
 
   /// Your own nodes in a group, in an order in which they can run.
   [[nodiscard]] constexpr std::vector<Node> members(node_id group) const {
-    return detail::sequence_of(tables_->source, tables_->members[known(group)]).handles;
+    return detail::sequence_of(tables_->source, tables_->members_of(group)).handles;
   }
 
   /// A callable on groups that adds up the answers about their members: for costs and memory.
@@ -50,7 +55,7 @@ class contraction : public plan<node_id> {
   [[nodiscard]] constexpr auto total(F answer) const {
     return [all = tables_, answer](node_id group) {
       detail::ticks_t<answer_t<F, Node>> sum = 0;
-      for (const node_id node : all->members[group]) {
+      for (const node_id node : all->members_of(group)) {
         if (!all->source.records().does_users_work(node)) continue;
         const auto one = std::invoke(answer, all->source.handle_of(node));
         if (!detail::is_valid_cost<answer_t<F, Node>>(one)) return one;
@@ -64,7 +69,7 @@ class contraction : public plan<node_id> {
   template <std::invocable<const Node&> F>
   [[nodiscard]] constexpr auto any(F answer) const {
     return [all = tables_, answer](node_id group) -> answer_t<F, Node> {
-      return std::invoke(answer, all->source.node(all->members[group][0]).beside);
+      return std::invoke(answer, all->source.node(all->members_of(group)[0]).beside);
     };
   }
 
@@ -73,6 +78,7 @@ class contraction : public plan<node_id> {
   template <std::invocable<const edge_ref<Node>&> F>
   [[nodiscard]] constexpr auto on_edges(F answer) const {
     return [all = tables_, answer](const edge_ref<node_id>& it) -> answer_t<F, edge_ref<Node>> {
+      detail::require(it.index < all->edges.size(), "a contraction was asked about an edge that it does not have");
       if (all->edges[it.index] == no_id) return {};
       const plan_edge inner = all->source.edge(all->edges[it.index]);
       const edge_id origin = inner.origin == no_id ? inner.source_origin : inner.origin;

@@ -16,7 +16,7 @@ bool run_all(const flowpass::plan<int>& graph) {
   const auto cluster = [](int node) { return std::optional(node / Set); };
   const auto bytes = [](const flowpass::edge_ref<int>& edge) { return edge.source + Set; };
   const auto parts = flowpass::partition(graph, device).value();
-  return flowpass::verify(graph, flowpass::optimize(graph, device, cluster).value()) &&
+  return flowpass::verify(graph, flowpass::optimize(graph, device, cluster).value()).has_value() &&
          flowpass::cluster(graph, [](int node) { return node > Set; }) && flowpass::decluster(graph, cluster) &&
          flowpass::schedule_recvs(parts, cost) && flowpass::estimate_times(graph, cost) &&
          flowpass::time_priority_order(graph, cost) && flowpass::simulate(graph, device, cost) &&

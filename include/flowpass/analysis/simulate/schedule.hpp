@@ -21,7 +21,7 @@ struct node_run {
   std::uint32_t slot = no_id;  ///< `no_id` if it needed none: it is dead, or only passes tokens on and costs nothing.
   bool dead = false;
 
-  constexpr bool operator==(const node_run&) const = default;
+  bool operator==(const node_run&) const = default;
 };
 
 /// One output of one node. `plan::handle_of` names the node.

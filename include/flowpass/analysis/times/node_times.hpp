@@ -17,7 +17,7 @@ struct node_times {
   Time required = {};  ///< The latest finish that delays no sink past its deadline.
   Time slack = {};     ///< required - finish.
 
-  constexpr bool operator==(const node_times&) const = default;
+  bool operator==(const node_times&) const = default;
 };
 
 }  // namespace flowpass

@@ -17,7 +17,7 @@ constexpr std::string_view pattern_of(fault what) {
     case fault::duplicate_node:
       return "duplicate node @0";
     case fault::unknown_node:
-      return "an edge names the unknown node @0";
+      return "the graph has no node @0";
     case fault::unknown_role:
       return "node @0 has an unknown role";
     case fault::cycle:

@@ -20,7 +20,7 @@ struct value_ref {
   int output = 0;
   node_id id = 0;
 
-  constexpr bool operator==(const value_ref&) const = default;
+  bool operator==(const value_ref&) const = default;
 };
 
 /// One cluster, with the values that enter and leave it.
