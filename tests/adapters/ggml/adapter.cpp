@@ -99,6 +99,48 @@ TEST_CASE("no kernel writes over an operand that it still reads") {
   compare(test::ggml::each_kernel_in_place, allocate_quickly);
 }
 
+TEST_CASE("nor does a norm that is fused with its product") {
+  const std::size_t at = GENERATE(0U, 1U);
+  const model apart = test::ggml::norms_of_own_factor(false);
+  const model ours = test::ggml::norms_of_own_factor(true);
+  const ggml_gallocr_ptr own = test::ggml::allocate_as_ggml_does(apart.steps[at]);
+  const ggml_backend_buffer_ptr arena = allocate_quickly(ours.steps[at]);
+  CHECK((test::ggml::run(ours.steps[at]) == test::ggml::run(apart.steps[at])));
+  const bool is_still_fused = (ggml_graph_node(ours.steps[at].graph, -2)->flags & GGML_TENSOR_FLAG_OUTPUT) == 0;
+  CHECK(is_still_fused == (at == 0));
+}
+
+TEST_CASE("a weight that has a buffer and no data yet stays outside the arena, which is marked for computing") {
+  const ggml_context_ptr context(ggml_init({.mem_size = 1U << 20U, .mem_buffer = nullptr, .no_alloc = true}));
+  const ggml_backend_buffer_ptr weights(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), 4096));
+  ggml_tensor* const weight = ggml_new_tensor_1d(context.get(), GGML_TYPE_F32, 1024);
+  weight->buffer = weights.get();
+  ggml_tensor* const part = ggml_view_1d(context.get(), weight, 16, 0);
+  ggml_cgraph* const graph = ggml_new_graph(context.get());
+  ggml_build_forward_expand(graph, ggml_neg(context.get(), part));
+
+  const auto plan = flowpass::ggml::plan_memory(graph, ggml_backend_cpu_buffer_type(), 0).value();
+  REQUIRE(plan.arena.size == 64);
+  const ggml_backend_buffer_ptr arena(ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), 64));
+  REQUIRE(flowpass::ggml::write_back(plan, graph, arena.get()) == GGML_STATUS_SUCCESS);
+  CHECK((weight->buffer == weights.get() && weight->data == nullptr));
+  CHECK(ggml_backend_buffer_get_usage(arena.get()) == GGML_BACKEND_BUFFER_USAGE_COMPUTE);
+
+  weight->data = ggml_backend_buffer_get_base(weights.get());
+  REQUIRE(flowpass::ggml::write_back(plan, graph, arena.get()) == GGML_STATUS_SUCCESS);
+  CHECK(part->data == weight->data);
+}
+
+TEST_CASE("a read follows a custom operator that was given the same tensor") {
+  const ggml_context_ptr context(ggml_init({.mem_size = 1U << 20U, .mem_buffer = nullptr, .no_alloc = true}));
+  ggml_tensor* const state = ggml_new_tensor_1d(context.get(), GGML_TYPE_F32, 4);
+  ggml_tensor* const custom = ggml_map_custom1(context.get(), state, nullptr, 1, nullptr);
+  ggml_tensor* const read = ggml_neg(context.get(), state);
+  ggml_cgraph* const graph = ggml_new_graph(context.get());
+  for (ggml_tensor* const node : {custom, read}) ggml_build_forward_expand(graph, node);
+  CHECK(flowpass::precedes(graph, custom, read).value());
+}
+
 TEST_CASE("a read of the cache follows its write, though no edge says so") {
   const model decoder = test::ggml::decoder();
   const auto nodes = flowpass::ggml::nodes_of(decoder.steps[1].graph);

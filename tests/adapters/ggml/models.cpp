@@ -233,7 +233,7 @@ model training() {
 
 model each_kernel_in_place() {
   using kernel = tensor (*)(ggml_context*, tensor, tensor);
-  const std::array<kernel, 8> kernels{
+  const std::array<kernel, 9> kernels{
       ggml_add,
       ggml_sub,
       ggml_mul,
@@ -241,16 +241,35 @@ model each_kernel_in_place() {
       ggml_silu_back,
       [](ggml_context* c, tensor a, tensor b) { return ggml_rms_norm_back(c, a, b, 1e-5F); },
       [](ggml_context* c, tensor a, tensor b) { return ggml_soft_max_ext(c, a, b, 2, 0); },
+      [](ggml_context* c, tensor a, tensor sinks) {
+        tensor shares = ggml_soft_max(c, a);
+        ggml_soft_max_add_sinks(shares, sinks);
+        return shares;
+      },
       [](ggml_context* c, tensor a, tensor b) { return ggml_soft_max_ext_back(c, a, b, 2, 0); }};
   model made{"kernels", new_context()};
   for (const kernel one : kernels) {
     for (const int kept : {0, 1}) {
       step& it = new_step(made);
-      const auto operand = [&] { return ggml_exp(it.context.get(), input(it, GGML_TYPE_F32, {40, 3, 1, 1})); };
+      const auto operand = [&] { return ggml_exp(it.context.get(), input(it, GGML_TYPE_F32, {8, 3, 8, 1})); };
       const std::array operands{operand(), operand()};
       output(it, operands.at(kept));
       output(it, one(it.context.get(), operands[0], operands[1]));
     }
+  }
+  return made;
+}
+
+model norms_of_own_factor(bool may_fuse) {
+  model made{"norms", new_context()};
+  for (const auto multiply : {ggml_mul, ggml_mul_inplace}) {
+    step& one = new_step(made);
+    ggml_context* const c = one.context.get();
+    tensor shared = ggml_exp(c, input(one, GGML_TYPE_F32, {8, 16, 1, 1}));
+    tensor factor = ggml_reshape_3d(c, shared, 8, 4, 4);
+    tensor norm = ggml_rms_norm(c, ggml_permute(c, factor, 0, 2, 1, 3), 1e-5F);
+    if (!may_fuse) ggml_set_output(norm);
+    output(one, multiply(c, factor, norm));
   }
   return made;
 }

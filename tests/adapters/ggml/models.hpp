@@ -38,6 +38,9 @@ model training();
 /// A step for each kernel that may work in place and each of its two operands, in which only that one dies.
 model each_kernel_in_place();
 
+/// Two steps that multiply a tensor by the norm of its own permutation: into a new tensor, and in place.
+model norms_of_own_factor(bool may_fuse);
+
 /// Random arithmetic, views and writes in place.
 model random_program(unsigned seed);
 

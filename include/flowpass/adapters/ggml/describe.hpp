@@ -36,6 +36,9 @@ namespace detail {
 
 inline const ggml_tensor* owner_of(const ggml_tensor* it) { return it->view_src == nullptr ? it : it->view_src; }
 
+/// A tensor with a buffer and no data is to be loaded there later.
+inline bool has_memory(const ggml_tensor* tensor) { return tensor->data != nullptr || tensor->buffer != nullptr; }
+
 /// A cast lists itself, and some views do not list what they look at.
 inline std::vector<ggml_tensor*> operands_of(const ggml_tensor* node) {
   std::vector<ggml_tensor*> found;
@@ -52,7 +55,9 @@ inline bool calls_back(const ggml_tensor* node) {
          node->op == GGML_OP_CUSTOM;
 }
 
+/// A callback is handed its operands' memory, and may do anything with it.
 inline bool writes(const ggml_tensor* node, const ggml_tensor* operand) {
+  if (calls_back(node)) return true;
   if (node->op == GGML_OP_OPT_STEP_ADAMW && (operand == node->src[2] || operand == node->src[3])) return true;
   return !computes_nothing(node) && owner_of(operand) == node->view_src;
 }
@@ -83,7 +88,7 @@ class graph_reader {
   }
 
   [[nodiscard]] node_facts leaf_facts(const ggml_tensor* it) const {
-    return {.role = it->data == nullptr ? role::ordinary : role::variable, .keep = is_kept(it)};
+    return {.role = has_memory(it) ? role::variable : role::ordinary, .keep = is_kept(it)};
   }
 
   void add_leaf(ggml_tensor* it) {
