@@ -32,6 +32,7 @@ test(
     'tensorflow_tests',
     'adapter.cpp',
     'calls.cpp',
+    'feeds.cpp',
     'partition.cpp',
     'resources.cpp',
     'session.cpp',

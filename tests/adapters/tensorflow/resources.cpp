@@ -56,11 +56,8 @@ std::string apart(const std::string& user, const std::string& resource) {
   return "node " + user + " uses the resource '" + resource + "' on another device; put both on one device";
 }
 
-float partitioned_out(const GraphDef& graph) {
-  // NOLINTNEXTLINE(misc-const-correctness): its library is written below.
-  GraphDef whole = joined(value_of(tf::partition(graph, {.fetches = {"out"}})));
-  *whole.mutable_library() = graph.library();
-  return value_of(run(whole, {.inlining = false})).out;
+float partitioned_out(const GraphDef& graph, const run_options& how = {}) {
+  return value_of(run(joined(value_of(tf::partition(graph, {.fetches = {"out"}}))), how)).out;
 }
 
 /// Places a graph in which `v` is pinned to CPU 0, and all else runs faster on CPU 1.
@@ -126,6 +123,7 @@ TEST_CASE("a partitioned call takes a handle from another device, in one transfe
   const tf::device_graphs parts = value_of(tf::partition(graph));
   CHECK(count_of(parts.at(local + "CPU:0"), "_Send") == 2);  // The handle, and the control edge.
   CHECK(partitioned_out(graph) == 10);
+  CHECK(partitioned_out(graph, {.grappler = true}) == 10);
 }
 
 TEST_CASE("place keeps the users of a resource with it") {

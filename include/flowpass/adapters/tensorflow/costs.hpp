@@ -40,14 +40,14 @@ class costs {
   [[nodiscard]] auto time_of() const {
     return [known = tables_](node_index at) {
       using std::chrono::nanoseconds;
-      const double time = known->prices[at].nanoseconds;
+      const double time = known->price_of(at).nanoseconds;
       const bool fits = time < static_cast<double>(nanoseconds::max().count());
       return fits ? nanoseconds(static_cast<std::int64_t>(time)) : nanoseconds::max();
     };
   }
   [[nodiscard]] auto bytes_of() const {
     return [known = tables_](const edge_ref<node_index>& edge) -> std::int64_t {
-      const std::vector<std::int64_t>& sizes = known->prices[edge.source].bytes;
+      const std::vector<std::int64_t>& sizes = known->price_of(edge.source).bytes;
       const auto output = static_cast<std::size_t>(edge.output);
       return output < sizes.size() ? sizes[output] : 0;
     };
@@ -60,6 +60,11 @@ class costs {
   struct tables {
     std::vector<detail::node_price> prices;
     skipped_functions skipped;
+
+    [[nodiscard]] const detail::node_price& price_of(node_index at) const {
+      flowpass::detail::require(at < prices.size(), "costs were asked about a node that their graph does not have");
+      return prices[at];
+    }
   };
 
   explicit costs(tables made) : tables_(std::make_shared<const tables>(std::move(made))) {}

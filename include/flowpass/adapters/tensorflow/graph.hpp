@@ -28,33 +28,38 @@ class graph {
 
   [[nodiscard]] const GraphDef& def() const { return table_->def(); }
   [[nodiscard]] node_index size() const { return table_->size(); }
-  [[nodiscard]] const NodeDef& node(node_index at) const { return table_->node(at); }
-  [[nodiscard]] bool is_colocated(node_index at) const { return table_->is_colocated(at); }
+  [[nodiscard]] const NodeDef& node(node_index at) const {
+    // The GraphDef's own count, since an editor also asks about the nodes that it has appended.
+    flowpass::detail::require(std::cmp_less(at, def().node_size()),
+                              "a GraphDef was asked about a node that it does not have");
+    return table_->node(at);
+  }
+  [[nodiscard]] bool is_colocated(node_index at) const { return table_->is_colocated(table_->known(at)); }
   [[nodiscard]] std::optional<node_index> find(std::string_view name) const { return table_->find(name); }
 
   /// DT_INVALID if the op is unknown.
-  [[nodiscard]] tensorflow::DataType type_of(tensor value) const { return table_->type_of(value); }
+  [[nodiscard]] tensorflow::DataType type_of(tensor value) const { return table_->type_of(table_->known(value)); }
 
-  [[nodiscard]] const tf::signature& signature(node_index at) const& { return table_->signature(at); }
+  [[nodiscard]] const tf::signature& signature(node_index at) const& { return table_->signature(table_->known(at)); }
   void signature(node_index at) const&& = delete;
 
-  [[nodiscard]] const tf::device& device(node_index at) const& { return table_->device(at); }
+  [[nodiscard]] const tf::device& device(node_index at) const& { return table_->device(table_->known(at)); }
   void device(node_index at) const&& = delete;
 
   /// Data inputs by slot, then control inputs.
-  [[nodiscard]] std::span<const tensor> inputs(node_index at) const& { return table_->inputs(at); }
+  [[nodiscard]] std::span<const tensor> inputs(node_index at) const& { return table_->inputs(table_->known(at)); }
   void inputs(node_index at) const&& = delete;
 
   /// Callables to give to the passes. They may outlive this object, but not the GraphDef.
   [[nodiscard]] auto name_of() const {
-    return [table = table_](node_index at) -> std::string_view { return table->node(at).name(); };
+    return [table = table_](node_index at) -> std::string_view { return table->node(table->known(at)).name(); };
   }
   [[nodiscard]] auto device_of() const {
-    return [table = table_](node_index at) -> std::string_view { return table->device(at).name; };
+    return [table = table_](node_index at) -> std::string_view { return table->device(table->known(at)).name; };
   }
   [[nodiscard]] auto cluster_of() const {
     return [table = table_](node_index at) {
-      const std::string_view name = table->cluster(at);
+      const std::string_view name = table->cluster(table->known(at));
       return name.empty() ? std::nullopt : std::optional(name);
     };
   }

@@ -125,6 +125,31 @@ inline device_graphs deal_out(const graph& source, const split_plan& split, cons
   return graphs;
 }
 
+/// The functions that a part which receives handles hands any to.
+inline void note_calls_from_afar(const GraphDef& part, absl::flat_hash_set<std::string>& functions) {
+  const auto receives_a_handle = [](const NodeDef& node) {
+    return is_send_or_recv(node) && attr(node, "tensor_type").type() == tensorflow::DT_RESOURCE;
+  };
+  if (std::ranges::none_of(part.node(), receives_a_handle)) return;
+  for (const NodeDef& node : part.node()) {
+    const bool takes_a_handle = std::ranges::count(attr(node, "Tin").list().type(), tensorflow::DT_RESOURCE) > 0;
+    if (takes_a_handle && node.op().ends_with("PartitionedCall")) functions.insert(attr(node, "f").func().name());
+  }
+}
+
+/// A partitioned call runs each op beside its resource, but its inlined body would look for that beside the `_Recv`.
+inline void forbid_inlining_from_afar(device_graphs& parts) {
+  absl::flat_hash_set<std::string> functions;
+  for (const auto& [device, part] : parts) {
+    if (part.library().function_size() > 0) note_calls_from_afar(part, functions);
+  }
+  for (auto& [device, part] : parts) {
+    for (tensorflow::FunctionDef& function : *part.mutable_library()->mutable_function()) {
+      if (functions.contains(function.signature().name())) (*function.mutable_attr())["_noinline"].set_b(true);
+    }
+  }
+}
+
 inline absl::Status check_placed(const graph& source) {
   for (node_index at = 0; at < source.size(); ++at) {
     if (source.device(at).exact) continue;
@@ -167,6 +192,7 @@ inline absl::StatusOr<device_graphs> split_up(const graph& source, GraphDef& def
   flowpass::apply<node_index>(*split, out);
   write_transfers(source, *split, options, types, out);
   device_graphs graphs = deal_out(source, *split, out);
+  forbid_inlining_from_afar(graphs);
   status = set_own_incarnations(graphs, options.incarnation);
   if (!status.ok()) return status;
   return graphs;

@@ -35,13 +35,26 @@ class description {
         ++slot;
       }
     }
+    const bool joins_keep_waits = has_fed_join();
     for (node_index at = 0; at < count; ++at) {
+      const bool keeps_all = joins_keep_waits && is_join(at);
       for (const tensor input : nodes_->inputs(at).subspan(nodes_->data_inputs(at).size()))
-        out.control(input.node, at, {.keep = nodes_->is_overridden(input.node)});
+        out.control(input.node, at, {.keep = keeps_all || nodes_->is_overridden(input.node)});
     }
   }
 
  private:
+  [[nodiscard]] bool is_join(node_index at) const { return ignores_dead_inputs(nodes_->signature(at).role); }
+
+  /// A fed merge or recv cannot be called opaque, so a path through it would seem to imply a wait. It could do so only
+  /// for another such node.
+  [[nodiscard]] bool has_fed_join() const {
+    for (node_index at = 0; at < nodes_->size(); ++at) {
+      if (nodes_->is_overridden(at) && is_join(at)) return true;
+    }
+    return false;
+  }
+
   /// A handle that is handed on is still that of the same variable.
   void tell_views(node_index at, describer<node_index>& out) const {
     const signature& op = nodes_->signature(at);

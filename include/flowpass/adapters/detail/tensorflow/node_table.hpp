@@ -11,6 +11,7 @@
 
 #include <flowpass/adapters/detail/tensorflow/devices.hpp>
 #include <flowpass/adapters/detail/tensorflow/ops.hpp>
+#include <flowpass/detail/stop.hpp>
 
 namespace flowpass::tf {
 
@@ -50,6 +51,8 @@ inline std::pair<std::string_view, int> split_tensor_name(std::string_view text)
   return {text.substr(0, colon), output};
 }
 
+inline bool is_placeholder(const NodeDef& node) { return node.op() == "Placeholder" || node.op() == "PlaceholderV2"; }
+
 /// The nodes of a GraphDef, with their names, types and devices resolved.
 class node_table {
  public:
@@ -68,6 +71,17 @@ class node_table {
   [[nodiscard]] const tf::signature& signature(node_index at) const { return signatures_[nodes_[at].signature]; }
   [[nodiscard]] const tf::device& device(node_index at) const { return devices_[nodes_[at].device]; }
 
+  /// These stop the program on what the user has made up.
+  [[nodiscard]] node_index known(node_index at) const {
+    flowpass::detail::require(at < size(), "a GraphDef was asked about a node that it does not have");
+    return at;
+  }
+  [[nodiscard]] tensor known(tensor value) const {
+    flowpass::detail::require(value.node < size() && value.output >= 0 && exists(value),
+                              "a GraphDef was asked about an output that it does not have");
+    return value;
+  }
+
   [[nodiscard]] std::string_view cluster(node_index at) const { return nodes_[at].cluster; }
   [[nodiscard]] bool is_colocated(node_index at) const { return nodes_[at].colocated; }
   [[nodiscard]] bool is_kept(node_index at) const { return nodes_[at].keep; }
@@ -75,7 +89,8 @@ class node_table {
   [[nodiscard]] bool reads_ref(node_index at) const { return nodes_[at].reads_ref; }
   [[nodiscard]] bool has_fetches() const { return has_fetches_; }
 
-  /// Fed, and no placeholder: its readers get the feed, but a control edge makes it run.
+  /// Fed, and more than a placeholder without inputs: its readers get the feed, and do not wait for its inputs. A
+  /// control edge makes it run, unless it is a placeholder.
   [[nodiscard]] bool is_overridden(node_index at) const { return nodes_[at].overridden; }
 
   /// Data inputs by slot, then control inputs.
@@ -215,7 +230,7 @@ class node_table {
         nodes_[*at].keep = true;
         if (!fed) continue;
         nodes_[*at].fed = true;
-        nodes_[*at].overridden = node(*at).op() != "Placeholder" && node(*at).op() != "PlaceholderV2";
+        nodes_[*at].overridden = !is_placeholder(node(*at)) || !inputs(*at).empty();
       }
     }
     has_fetches_ = !ends.fetches.empty();

@@ -19,6 +19,7 @@ class needed_nodes {
       const tensor value = tensor_named(name);
       if (may_be_replaced(value.node)) {
         fed_.emplace(value.node, value.output);
+        if (is_placeholder(nodes_->node(value.node))) fed_.emplace(value.node, -1);  // Its feed ends the waits for it.
       } else {
         need({value.node});
       }
@@ -43,10 +44,34 @@ class needed_nodes {
     return {nodes_->find(name).value_or(0), output};
   }
 
-  /// A default is there for the runs that leave the feed out.
+  /// A default is there for the runs that leave the feed out, so it stays unless it would make the others do more.
   [[nodiscard]] bool may_be_replaced(node_index at) const {
-    return !nodes_->inputs(at).empty() && !nodes_->signature(at).outputs.empty() &&
-           nodes_->node(at).op() != "PlaceholderWithDefault";
+    if (nodes_->inputs(at).empty() || nodes_->signature(at).outputs.empty()) return false;
+    return nodes_->node(at).op() != "PlaceholderWithDefault" || sends_could_run_an_effect(at);
+  }
+
+  [[nodiscard]] bool is_pure(node_index at) const {
+    const role its_role = nodes_->signature(at).role;
+    return nodes_->signature(at).pure || its_role == role::constant || its_role == role::identity ||
+           its_role == role::noop || is_control_flow(its_role);
+  }
+
+  /// Of all that the node needs, some is on another device, and some is not pure.
+  [[nodiscard]] bool sends_could_run_an_effect(node_index fed) const {
+    bool crosses = false;
+    bool has_effect = false;
+    absl::flat_hash_set<node_index> seen;
+    for (std::vector<node_index> open{fed}; !open.empty();) {
+      const node_index at = open.back();
+      open.pop_back();
+      for (const tensor input : nodes_->inputs(at)) {
+        if (!seen.insert(input.node).second) continue;
+        open.push_back(input.node);
+        crosses = crosses || nodes_->device(input.node).name != nodes_->device(fed).name;
+        has_effect = has_effect || !is_pure(input.node);
+      }
+    }
+    return crosses && has_effect;
   }
 
   [[nodiscard]] bool is_wanted_anyway(node_index at) const {
