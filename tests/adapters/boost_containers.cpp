@@ -136,6 +136,24 @@ void check_written(const flowpass::plan<Node>& edits, const View& view, const ch
 
 }  // namespace
 
+TEMPLATE_TEST_CASE("slots follow the order in which edges were added, also after a plan", "", boost::vecS, boost::listS,
+                   boost::multisetS, boost::hash_multisetS) {
+  boost::adjacency_list<TestType, boost::vecS, boost::bidirectionalS, letter, link_mark> graph;
+  for (const char name : {'a', 'b', 'c', 'z'}) add_vertex(letter{name}, graph);
+  for (const std::size_t from : {2U, 0U, 1U}) add_edge(from, 3, link_mark{"v"}, graph);
+  const auto operands = [&] {
+    const auto plan = flowpass::validate(view_of(graph)).value();
+    std::string names;
+    for (const flowpass::edge_id edge : plan.inputs(3)) names += graph[plan.handle_of(plan.edge(edge).source)].name;
+    return names;
+  };
+  CHECK(operands() == "cab");
+  const auto view = view_of(graph);
+  const auto device_of = view.of_vertex([](const letter& vertex) { return vertex.name == 'c' ? 1 : 0; });
+  flowpass::apply(flowpass::partition(view, device_of).value(), view, name_transfers{}, leave_edges{});
+  CHECK(operands() == "rab");
+}
+
 TEMPLATE_LIST_TEST_CASE("every adjacency list that allows parallel edges takes a plan", "", every_list) {
   auto graph = sample_of<TestType>();
   const auto view = view_of(graph);

@@ -26,8 +26,8 @@ namespace flowpass {
 ///
 /// `is_data` says of an edge whether it carries a value: a bool, or a std::optional<data_facts> that also gives its
 /// ports. By default all are control edges. `facts_of` gives a vertex's `node_facts`. Each is given the bundled
-/// property if it takes one, else the descriptor. The view refers to the graph, and is stale once the graph's edges
-/// change.
+/// property if it takes one, else the descriptor. The view refers to the graph, and stops the program if it is used
+/// after the graph's edges have changed.
 template <class Boost, class IsData = unset, class FactsOf = default_facts>
 class boost_view {
   using traits = boost::graph_traits<std::remove_const_t<Boost>>;
@@ -44,7 +44,18 @@ class boost_view {
   [[nodiscard]] Boost& graph() const { return *graph_; }
 
   /// The descriptor of the edge with this `edge_ref::index` or `plan_edge::origin`.
-  [[nodiscard]] const edge& descriptor(edge_id index) const { return (*edges_)[index]; }
+  [[nodiscard]] const edge& descriptor(edge_id index) const { return edge_at(*edges_, index); }
+
+  /// Stops the program if the graph's edges have changed since the view was made. Linear time.
+  void require_current() const {
+    const auto are_same = [&](const edge& now, const edge& then) {
+      return now == then && source(now, *graph_) == source(then, *graph_) &&
+             target(now, *graph_) == target(then, *graph_);
+    };
+    const auto [first, last] = edges(*graph_);
+    detail::require(std::equal(first, last, edges_->begin(), edges_->end(), are_same),
+                    "a boost_view was used after its graph's edges had changed: make a new one");
+  }
 
   /// A callable for a pass, from one on bundled properties: `view.of_vertex(&task::cost)`. It may outlive the view, but
   /// not the graph.
@@ -55,11 +66,12 @@ class boost_view {
   template <class Ask>
   [[nodiscard]] auto of_edge(Ask question) const {
     return [viewed = graph_, listed = edges_, question](const edge_ref<vertex>& it) {
-      return ask(*viewed, question, (*listed)[it.index]);
+      return ask(*viewed, question, edge_at(*listed, it.index));
     };
   }
 
   void describe(describer<vertex>& out) const {
+    require_current();
     out.reserve(num_vertices(*graph_), edges_->size());
     for (const vertex it : boost::make_iterator_range(vertices(*graph_))) out.node(it, ask(*graph_, facts_of_, it));
     for (const edge& it : *edges_) {
@@ -72,6 +84,11 @@ class boost_view {
   }
 
  private:
+  [[nodiscard]] static const edge& edge_at(const std::vector<edge>& listed, edge_id index) {
+    detail::require(index < listed.size(), "a boost_view was asked about an edge that it does not have, such as no_id");
+    return listed[index];
+  }
+
   [[nodiscard]] static std::shared_ptr<const std::vector<edge>> edges_of(Boost& viewed) {
     std::vector<edge> listed;
     for (const edge& it : boost::make_iterator_range(edges(viewed))) listed.push_back(it);
@@ -195,6 +212,7 @@ struct boost_writer {
 template <class List, class Node, class... Parameters, class OnVertex, class OnEdge>
 List to_boost(const plan<Node>& edits, const boost_view<Parameters...>& view, const OnVertex& on_vertex,
               const OnEdge& on_edge) {
+  view.require_current();
   List list;
   if constexpr (requires { get_property(list, boost::graph_all) = get_property(view.graph(), boost::graph_all); }) {
     get_property(list, boost::graph_all) = get_property(view.graph(), boost::graph_all);
@@ -216,6 +234,7 @@ List to_boost(const plan<Node>& edits, const boost_view<Parameters...>& view, co
 template <class Node, class List, class... Rest, class OnVertex, class OnEdge>
 void apply(const plan<Node>& edits, const boost_view<List, Rest...>& view, const OnVertex& on_vertex,
            const OnEdge& on_edge) {
+  view.require_current();
   List& list = view.graph();
   const std::vector<Node> gone = edits.removed_nodes();
   if (std::integral<Node> && !gone.empty()) {  // Each remove_vertex would go through the whole graph.
