@@ -56,10 +56,29 @@ TEST_CASE("Attributes that cannot be read are errors, unless the graph is viewed
   CHECK(fault_in("digraph { a [role=boss] }") == flowpass::fault::unknown_role);
   CHECK(fault_in("digraph { a -> b [input=x] }") == flowpass::fault::no_such_input);
   CHECK(fault_in("digraph { a -> b [output=1.5] }") == flowpass::fault::no_such_output);
+  CHECK(fault_in("digraph { a -> b [delay=\"5ms\"] }") == flowpass::fault::bad_cost);
+  CHECK(fault_in("digraph { e [role=enter, loop_invariant=always] }") == flowpass::fault::bad_flag);
+  CHECK(fault_in("graph { a -- b }") == flowpass::fault::undirected);
 
   const auto graph = parsed("digraph { a [role=boss]; edge [input=x]; a -> b -> c; a -> c }");
   flowpass::apply(flowpass::transitive_reduction(gv::plain{graph.get()}).value(), gv::editor(graph.get()));
   CHECK(edges(graph.get(), {"input"}) == texts{"a>b,x", "b>c,x"});
+}
+
+TEST_CASE("A write that cannot be read still orders, and a graph may say that its outputs are not marked") {
+  const auto written = parsed("digraph { a -> w [output=0, writes=always]; a -> r [output=0] }");
+  CHECK(flowpass::precedes(written.get(), node(written.get(), "w"), node(written.get(), "r")).value());
+  const auto open = parsed("digraph { outputs_marked=false; p [pure=true]; z [keep=true]; a -> {p z} [output=0] }");
+  CHECK(flowpass::optimize(open.get()).value().removed_nodes().empty());
+}
+
+TEST_CASE("A view that becomes a noop is a view no longer") {
+  const auto graph = parsed(
+      "digraph { outputs_marked=true; v [pure=true, view_of=0]; node [keep=true]; a -> v [output=0]; {b c} -> v; v -> "
+      "{x y z} }");
+  flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));
+  REQUIRE(gv::attribute(node(graph.get(), "v"), "role") == "noop");
+  CHECK(flowpass::validate(graph.get()).has_value());
 }
 
 TEST_CASE("A bypass keeps an edge's label and the ports that still apply, and may end strictness") {

@@ -24,10 +24,18 @@ struct plain {
 
 namespace detail {
 
-/// A `keep` that cannot be read counts as true, and any other flag as false, since those are the cautious answers.
-inline bool is_kept(void* object) {
-  const std::string_view text = attribute(object, "keep");
-  return !text.empty() && flag_in(text).value_or(true);
+/// Nothing where the flag is missing, and the `cautious` answer where it cannot be read.
+inline std::optional<bool> flag_of(void* object, const char* key, bool cautious) {
+  const std::string_view text = attribute(object, key);
+  return text.empty() ? std::nullopt : std::optional(flag_in(text).value_or(cautious));
+}
+
+inline bool is_kept(void* object) { return flag_of(object, "keep", true).value_or(false); }
+
+/// What is not a number becomes one that the describer reports.
+inline double delay_of(Agedge_t* edge) {
+  const std::string_view text = attribute(edge, "delay");
+  return text.empty() ? 0 : number_in(text).value_or(std::numeric_limits<double>::infinity());
 }
 
 inline node_facts facts_of(Agnode_t* node) {
@@ -43,6 +51,14 @@ inline node_facts facts_of(Agnode_t* node) {
           .frame = name("frame"),
           .loop_invariant = flag("loop_invariant"),
           .channel = name("channel")};
+}
+
+inline void describe_node(Agnode_t* node, describer<Agnode_t*>& out) {
+  const node_facts facts = facts_of(node);
+  out.node(node, facts);
+  const std::string_view invariant = attribute(node, "loop_invariant");  // Neither answer is cautious.
+  if (facts.role == role::enter && !invariant.empty() && !flag_in(invariant))
+    out.fail({.what = fault::bad_flag, .nodes = {node}});
 }
 
 inline void describe_storage(Agnode_t* node, describer<Agnode_t*>& out) {
@@ -101,28 +117,29 @@ class output_numbers {
 }  // namespace detail
 }  // namespace flowpass::graphviz
 
-/// An edge leads from its tail to its head, so the graph should be directed. O(m log m) for m edges.
+/// An edge leads from its tail to its head, and a graph that is not directed is an error. O(m log m) for m edges.
 template <>
 struct flowpass::graph_traits<Agraph_t*> {
   using node = Agnode_t*;
 
   static void describe(Agraph_t* graph, describer<node>& out) {
     namespace keys = graphviz::detail;
-    out.dependencies_are_explicit(
-        graphviz::flag_in(graphviz::attribute(graph, "dependencies_explicit")).value_or(false));
+    if (agisdirected(graph) == 0) return out.fail({.what = fault::undirected});
+    out.dependencies_are_explicit(keys::flag_of(graph, "dependencies_explicit", false).value_or(false));
+    if (const auto marked = keys::flag_of(graph, "outputs_marked", false)) out.outputs_are_marked(*marked);
     for (Agnode_t* const it : graphviz::nodes_of(graph)) {
-      out.node(it, keys::facts_of(it));
+      keys::describe_node(it, out);
       keys::describe_storage(it, out);
     }
     const std::vector<Agedge_t*> edges = graphviz::edges_of(graph);
     keys::output_numbers outputs(edges);
     for (Agedge_t* const it : edges) {
-      const double delay = graphviz::number_in(graphviz::attribute(it, "delay")).value_or(0);
+      const double delay = keys::delay_of(it);
       if (keys::is_data(it)) {
         out.data(agtail(it), aghead(it),
                  {.output = outputs.next(it),
                   .input = keys::slot_of(it, "input").value_or(next_input),
-                  .writes = graphviz::flag_in(graphviz::attribute(it, "writes")),
+                  .writes = keys::flag_of(it, "writes", true),
                   .delay = delay});
       } else {
         out.control(agtail(it), aghead(it), {.keep = keys::is_kept(it), .delay = delay});
@@ -136,6 +153,7 @@ struct flowpass::graph_traits<flowpass::graphviz::plain> {
   using node = Agnode_t*;
 
   static void describe(const graphviz::plain& view, describer<node>& out) {
+    if (agisdirected(view.graph) == 0) return out.fail({.what = fault::undirected});
     for (Agnode_t* const it : graphviz::nodes_of(view.graph)) out.node(it);
     for (Agedge_t* const it : graphviz::edges_of(view.graph)) out.control(agtail(it), aghead(it));
   }

@@ -37,6 +37,7 @@ void release_text(auto* graph, char* text, [[maybe_unused]] bool is_html) {
 class editor {
  public:
   explicit editor(Agraph_t* graph) : graph_(graph), edges_(edges_of(graph)) {
+    flowpass::detail::require(agroot(graph) == graph, "a graphviz::editor was given a subgraph, and not its root");
     detail::output_numbers outputs(edges_);
     for (edge_id id = 0; Agedge_t* const it : edges_) {
       ids_.emplace(it, id++);
@@ -132,6 +133,7 @@ class editor {
 
   void make_noop(Agnode_t* node) {
     set(node, "role", "noop");
+    if (!views_in(attribute(node, "view_of")).empty()) set(node, "view_of", "");
     if (!attribute(node, "cost").empty()) set(node, "cost", "0");
   }
 

@@ -84,6 +84,10 @@ constexpr std::string_view pattern_of(fault what) {
              "it only reads";
     case fault::bad_view:
       return "node @0 cannot be a view of input #: it lacks that input, or its role does not allow it";
+    case fault::bad_flag:
+      return "the loop_invariant of the enter @0 is neither true nor false";
+    case fault::undirected:
+      return "the graph is not directed";
     case fault::bad_name:
       return "node @0 reads or writes a name, but its role only passes tokens on";
     case fault::constant_written:
