@@ -13,7 +13,7 @@ namespace flowpass {
 enum class fault : std::uint8_t {
   too_large,              ///< More than `max_graph_size` nodes or edges.
   duplicate_node,         ///< The node that was declared twice.
-  unknown_node,           ///< The handle that an edge names and no node has.
+  unknown_node,           ///< The handle that an edge or an argument names, and no node has.
   unknown_role,           ///< The node whose role is none of the enumerators.
   cycle,                  ///< The nodes of one cycle, in order.
   wrong_input_count,      ///< The node, and the number of data inputs that it has.
@@ -46,6 +46,8 @@ enum class fault : std::uint8_t {
   written_apart,          ///< A node, and two variables that it may write, which must be on different devices.
   bad_view,               ///< The node, and the input slot that it lacks, or that its role cannot make a view of.
   bad_name,               ///< A node that reads or writes a name, which its role does not allow.
+  bad_flag,               ///< An enter whose `loop_invariant` cannot be read.
+  undirected,             ///< Nothing: the graph's edges have no direction.
   constant_written,       ///< A constant, and a node that writes its storage.
   unkept_dependency,  ///< A writer and a node that uses the same thing, whose order in or across a loop cannot be kept.
   too_many_dependencies,  ///< An opaque writer, one of so many that ordering each pair would take too much memory.
