@@ -6,6 +6,7 @@
 #include <limits>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/plan.hpp>
@@ -51,7 +52,9 @@ inline auto bytes_in(const graph& source) {
 }
 
 inline auto result_bytes_in(const graph& source) {
-  return [&source](node_index index) { return sizes_in(source.nodes[index].attributes.get("result_bytes")); };
+  return [&source](node_index index) {
+    return sizes_in(source.nodes[index].attributes.get("result_bytes")).value_or(std::vector<std::uint64_t>());
+  };
 }
 
 inline auto prefilled_in(const graph& source) {
