@@ -203,10 +203,24 @@ class result_builder {
   attribute_list first_ports_;
 };
 
+/// True if a `keep` node has inputs and no reader, which would show the next command that the outputs are marked.
+bool shows_an_output(const plan& edits) {
+  const auto is_data = [&](flowpass::edge_id link) { return edits.records().edges[link].is_data(); };
+  return std::ranges::any_of(edits.order(), [&](flowpass::node_id at) {
+    return edits.records().nodes[at].keep && !edits.inputs(at).empty() &&
+           std::ranges::none_of(edits.outputs(at), is_data);
+  });
+}
+
 }  // namespace
 
 graph rewritten(const graph& source, const plan& edits) {
-  return flowpass::rebuild(edits, result_builder(source, edits), flowpass::edge_order::as_described);
+  graph result = flowpass::rebuild(edits, result_builder(source, edits), flowpass::edge_order::as_described);
+  if (!source.outputs_marked && !edits.records().outputs_are_marked && shows_an_output(edits)) {
+    result.attributes.set("outputs_marked", value::no());
+    result.outputs_marked = false;
+  }
+  return result;
 }
 
 std::vector<graph> split_by_device(const graph& whole) {

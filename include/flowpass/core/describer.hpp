@@ -152,7 +152,6 @@ class describer {
     for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.reserve(channels_[at].name);
     for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.add(channels_[at].name);
     graph_.outputs_are_marked = outputs_are_marked_ ? *outputs_are_marked_ : has_keep_ && detail::has_an_output(graph_);
-    graph_.says_if_marked = outputs_are_marked_.has_value();
     auto [inputs, found] = detail::count_inputs(graph_, {}, !names_slots_);
     settle_roles(inputs);
     if (!found && graph_.has_writes) found = detail::settle_writers(graph_);

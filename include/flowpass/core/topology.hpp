@@ -91,7 +91,6 @@ struct topology {
   bool outputs_are_marked = false;         ///< Every value that is wanted is `keep`, so the others may go.
   bool has_writes = false;                 ///< Some edge says that it writes, or some node writes a name.
   bool has_explicit_dependencies = false;  ///< Reads and writes add no order.
-  bool says_if_marked = false;             ///< `outputs_are_marked` is the user's word.
   bool has_moves = false;                  ///< Some node of the user's is beside another.
   bool has_leads = false;                  ///< Some delay is negative.
   bool keeps_cycles = false;               ///< It is not valid: only `rebuild`, `apply` and pictures take it.

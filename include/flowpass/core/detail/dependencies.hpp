@@ -78,9 +78,6 @@ constexpr std::optional<problem> settle_dependencies(shared_ptr<plan_state>& sta
   if (!found) found = find_written_constant(edit);
   if (!found && needs_dependencies(edit.records())) found = add_dependencies(edit);
   state = std::move(access::state(edit));
-  topology& graph = state->graph;
-  if (!graph.says_if_marked && graph.edge_count() > graph.user_edges)
-    graph.outputs_are_marked = has_an_output(graph);  // As it would be with the edges given.
   return found;
 }
 
