@@ -132,6 +132,44 @@ TEST_CASE("every pass keeps the times that delays give, and reduction leaves no 
   }
 }
 
+TEST_CASE("long edges beside a chain go exactly where the delays of the others add up") {
+  constexpr int nodes = 80;
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto below = [&](int count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
+    lagged chain{std::vector(nodes, 1), {}};
+    for (int at = 1; at < nodes; ++at) {
+      if (below(20) > 0) chain.edges.push_back({at - 1, at, seed % 3 == 0 ? below(3) - 1.0 : 0, true});
+      chain.edges.push_back({std::max(0, at - 1 - below(40)), at, 1.0 + below(1 + static_cast<int>(seed % 5))});
+    }
+    std::vector<flowpass::edge_id> outlasted;
+    for (flowpass::edge_id edge = 0; const lag& it : chain.edges) {
+      std::vector<double> longest(nodes, -1e9);
+      longest[it.source] = 0;
+      for (const lag& other : chain.edges) {
+        if (&other != &it) longest[other.target] = std::max(longest[other.target], longest[other.source] + other.delay);
+      }
+      if (!it.is_data && longest[it.target] >= it.delay) outlasted.push_back(edge);
+      ++edge;
+    }
+    REQUIRE(removed_from(flowpass::transitive_reduction(chain.graph()).value()) == outlasted);
+  }
+}
+
+TEST_CASE("long edges of one delay beside a chain are judged without a search") {
+  for (const auto source_of : {+[](int at) { return at / 2; }, +[](int at) { return std::max(at - 300, 0); },
+                               +[](int at) { return at * 7919 % 10007 % at; }}) {
+    lagged chain{std::vector(1000, 1), {}};
+    for (int at = 1; at < 1000; ++at) chain.edges.insert(chain.edges.end(), {{at - 1, at}, {source_of(at), at, 1}});
+    const auto graph = flowpass::validate(chain.graph()).value();
+    const flowpass::detail::delay_hops hops(graph);
+    CHECK(std::ranges::none_of(graph.edges(), [&](const flowpass::plan_edge& edge) {
+      return hops.judge(edge.id, hops.hops_from(edge.source)) == flowpass::detail::hop_verdict::unknown;
+    }));
+  }
+}
+
 TEST_CASE("a negative delay lets a node start while its source runs") {
   const lagged plan{{10, 2, 1, 1}, {{0, 1, -4}, {0, 2, -20}, {1, 3}, {0, 3}}};
   const auto times = flowpass::estimate_times(plan.graph(), plan.cost()).value();

@@ -9,6 +9,7 @@
 #include <string>
 
 #include <flowpass/analysis/verify.hpp>
+#include <flowpass/core/adaptors.hpp>
 #include <flowpass/passes/optimize.hpp>
 
 #include "benchmarks/control_graph.hpp"
@@ -46,6 +47,18 @@ bool print_growth(const std::string& shape, int edges, const std::function<contr
                    optimizing(edges), optimizing(edges / 10), 10);
 }
 
+/// A chain, with an edge of delay 1 into each node from the one half as far along.
+auto reducing_delays(int nodes) {
+  const auto chain = flowpass::make_graph<int>([nodes](flowpass::describer<int>& out) {
+    for (int node = 0; node < nodes; ++node) out.node(node);
+    for (int node = 1; node < nodes; ++node) {
+      out.control(node - 1, node);
+      out.control(node / 2, node, {.delay = 1});
+    }
+  });
+  return [chain] { return flowpass::transitive_reduction(chain).has_value(); };
+}
+
 bool print_verification(int edges) {
   const control_graph graph = benchmarks::effects(edges, 1);
   const auto reduced = flowpass::transitive_reduction(graph).value();
@@ -66,6 +79,9 @@ int main() {
     const auto mesh = [seed](int edges) { return benchmarks::mesh(edges, seed); };
     succeeded = print_growth("mesh " + std::to_string(seed), 800'000, mesh) && succeeded;
   }
+  succeeded = print_row("transitive_reduction on a chain with long delays, 400000 edges | a tenth of the edges",
+                        reducing_delays(200'000), reducing_delays(20'000), 10) &&
+              succeeded;
   for (const int edges : {40'000, 400'000}) succeeded = print_verification(edges) && succeeded;
   return succeeded ? 0 : 1;
 }

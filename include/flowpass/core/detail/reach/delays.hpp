@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_rewriter.hpp>
-#include <flowpass/core/detail/reach/ranking.hpp>
+#include <flowpass/core/detail/reach/delay_hops.hpp>
 #include <flowpass/core/flags.hpp>
 
 namespace flowpass::detail {
@@ -18,11 +18,7 @@ class outlasted_edges {
 
   constexpr std::vector<id> run() && {
     for (const id node : source_.order()) {
-      id last = 0;
-      for (const id edge : source_.outputs(node)) last = is_open(edge) ? std::max(last, rank_[target_of(edge)]) : last;
-      if (last == 0) continue;
-      search_from(node, last);
-      judge_outputs(node);
+      if (std::ranges::any_of(source_.outputs(node), [&](id edge) { return is_open(edge); })) judge_outputs(node);
     }
     return std::move(found_);
   }
@@ -36,13 +32,6 @@ class outlasted_edges {
   [[nodiscard]] constexpr bool is_open(id edge) const {
     const edge_kind kind = graph_.edges[edge].kind;
     return kind == edge_kind::delayed_control || (kind == edge_kind::control && graph_.has_leads);
-  }
-
-  /// The target waits for the source's end, and for its delay.
-  [[nodiscard]] constexpr bool binds(id edge) const {
-    const edge_record& it = graph_.edges[edge];
-    const role to = graph_.role_of(it.target);
-    return !it.is_data() || (to != role::merge && to != role::opaque && graph_.role_of(it.source) != role::opaque);
   }
 
   constexpr void reach(id node) {
@@ -59,30 +48,46 @@ class outlasted_edges {
     return !is_open(edge) && is_open(other);
   }
 
-  /// Leaves in `far_` the longest delays of the paths of two edges or more, as far as the rank `last`.
-  constexpr void search_from(id source, id last) {
+  /// Starts a search afresh, with the best edge straight to each node.
+  constexpr void reach_outputs(id source) {
     seen_.clear();
+    open_.clear();
     for (const id edge : source_.outputs(source)) {
-      if (!binds(edge) || rank_[target_of(edge)] > last) continue;
+      if (!binds(graph_, edge)) continue;
       reach(target_of(edge));
       if (beats(edge, direct_[target_of(edge)])) direct_[target_of(edge)] = edge;
     }
-    while (!open_.empty()) {
+  }
+
+  /// Leaves in `far_` the longest delays of the paths of two edges or more, as far as the rank `last`.
+  constexpr void search_to(id last) {
+    while (!open_.empty() && open_.top() < last) {
       const id node = source_.order()[open_.pop()];
-      if (ends_paths(graph_.role_of(node)) || ignores_dead_inputs(graph_.role_of(node))) continue;
+      if (!passes_on(graph_, node)) continue;
       const double length = direct_[node] == none ? far_[node] : std::max(far_[node], graph_.delay(direct_[node]));
       for (const id edge : source_.outputs(node)) {
-        if (!binds(edge) || rank_[target_of(edge)] > last) continue;
+        if (!binds(graph_, edge) || rank_[target_of(edge)] > last) continue;
         reach(target_of(edge));
         far_[target_of(edge)] = std::max(far_[target_of(edge)], length + graph_.delay(edge));
       }
     }
   }
 
+  /// It searches only as far as the edges that the hops leave in doubt.
   constexpr void judge_outputs(id source) {
+    reach_outputs(source);
+    const delay_hops::first_hops first = hops_.hops_from(source);
+    in_doubt_.clear();
+    id last = 0;
     for (const id edge : source_.outputs(source)) {
-      if (is_open(edge) && (direct_[target_of(edge)] != edge || far_[target_of(edge)] >= graph_.delay(edge)))
-        found_.push_back(edge);
+      if (!is_open(edge)) continue;
+      const hop_verdict verdict = direct_[target_of(edge)] == edge ? hops_.judge(edge, first) : hop_verdict::implied;
+      if (verdict == hop_verdict::implied) found_.push_back(edge);
+      if (verdict == hop_verdict::unknown) last = std::max(last, rank_[target_of(in_doubt_.emplace_back(edge))]);
+    }
+    search_to(last);
+    for (const id edge : in_doubt_) {
+      if (far_[target_of(edge)] >= graph_.delay(edge)) found_.push_back(edge);
     }
   }
 
@@ -91,12 +96,17 @@ class outlasted_edges {
   std::vector<id> rank_ = positions(source_.order(), graph_.node_count());
   std::vector<id> direct_ = rank_;  ///< The best edge straight from the source.
   std::vector<double> far_ = std::vector<double>(graph_.node_count(), unreached);
+  delay_hops hops_{source_};
+  std::vector<id> in_doubt_;
   marks seen_;
   heap<id> open_;
   std::vector<id> found_;
 };
 
 constexpr void drop_outlasted(basic_rewriter& edit) {
+  const topology& graph = edit.records();
+  const auto is_delayed = [](const edge_record& it) { return it.live() && it.kind == edge_kind::delayed_control; };
+  if (!graph.has_leads && std::ranges::none_of(graph.edges, is_delayed)) return;
   for (const id edge : outlasted_edges(edit).run()) edit.remove_edge(edge, reason::implied);
 }
 
