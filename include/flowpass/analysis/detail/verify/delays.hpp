@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -11,25 +12,34 @@
 
 namespace flowpass::detail::proof {
 
-/// The greatest sum of delays on a path between two nodes. It searches only between them in the order.
+/// The greatest sum of delays on a path into a node. It searches only between the path's ends in the order.
 class delay_gauge {
  public:
   constexpr explicit delay_gauge(const basic_plan& graph) : graph_(graph) {}
 
-  /// Nothing if no path joins them. It may stop at the first sum that is `enough`.
-  constexpr std::optional<double> between(id source, id target, double enough) {
+  /// Nothing if no path joins one of `sources` to `target`. It may stop at the first sum that is `enough`. A path that
+  /// stands for a value may start and end with one that is not waited for.
+  constexpr std::optional<double> between(std::span<const id> sources, id target, double enough, bool is_value) {
+    const topology& records = graph_.records();
     seen_.clear();
     open_.clear();
-    reach(source, 0);
-    while (!open_.empty() && open_.top() < rank_[target] && (!seen_.contains(target) || length_[target] < enough)) {
+    for (const id source : sources) reach(source, 0);
+    while (!open_.empty() && (!seen_.contains(target) || length_[target] < enough)) {
       const id node = graph_.order()[open_.pop()];
+      const bool is_source = std::ranges::find(sources, node) != sources.end();
+      const bool is_opaque = records.role_of(node) == role::opaque;
+      if (rank_[node] >= rank_[target] && !is_source) continue;
+      if (is_opaque && !is_source) continue;
       for (const id edge : graph_.outputs(node)) {
-        const id next = graph_.records().edges[edge].target;
-        if (rank_[next] > rank_[node]) reach(next, length_[node] + graph_.records().delay(edge));
+        const edge_record& it = records.edges[edge];
+        const role to = records.role_of(it.target);
+        const bool leaves_early = it.is_data() && is_opaque && !is_value;
+        const bool is_not_awaited = it.is_data() && (to == role::merge || to == role::opaque);
+        if (leaves_early || (is_not_awaited && !(is_value && it.target == target))) continue;
+        reach(it.target, length_[node] + records.delay(edge));
       }
       for (const id next : graph_.successors()[node]) {
-        if (graph_.records().role_of(node) == role::send && graph_.records().role_of(next) == role::recv)
-          reach(next, length_[node]);
+        if (records.role_of(node) == role::send && records.role_of(next) == role::recv) reach(next, length_[node]);
       }
     }
     return seen_.contains(target) ? std::optional(length_[target]) : std::nullopt;
@@ -58,16 +68,19 @@ constexpr bool ends_at_once(const basic_plan& graph, id node) {
 constexpr std::vector<double> soonest_starts(const basic_plan& graph) {
   std::vector<double> start(graph.id_limit(), 0);
   for (const id node : graph.order()) {
-    for (const id edge : graph.inputs(node))
-      start[node] = std::max(start[node], start[graph.records().edges[edge].source] + graph.records().delay(edge));
+    for (const id edge : graph.inputs(node)) {
+      const edge_record& it = graph.records().edges[edge];
+      if (!graph.records().is_back_edge(it))
+        start[node] = std::max(start[node], start[it.source] + graph.records().delay(edge));
+    }
   }
   return start;
 }
 
-/// The source and target of an edge of `before` whose delay `after` does not keep. `counterpart` has, for each node of
-/// `before`, the same node in `after`, or `none`.
+/// The source and target of an edge of `before` whose delay `after` does not keep. `counterparts` has, for each node
+/// of `before`, the same node and its copies in `after`.
 constexpr std::optional<std::pair<id, id>> find_lost_delay(const basic_plan& before, const basic_plan& after,
-                                                           const std::vector<id>& counterpart) {
+                                                           const adjacency& counterparts) {
   const topology& old = before.records();
   if (!old.has_delays() && !after.records().has_leads) return {};
   id_map<tuple_key, double> direct(-1e305);
@@ -79,28 +92,29 @@ constexpr std::optional<std::pair<id, id>> find_lost_delay(const basic_plan& bef
   const std::vector<double> soonest = soonest_starts(after);
   std::optional<std::pair<id, id>> found;
   each_edge(old, [&](id edge, const edge_record& it) {
-    const id source = counterpart[it.source];
-    const id target = counterpart[it.target];
+    const std::span<const id> sources = counterparts[it.source];
     const double delay = old.delay(edge);
-    if (found || source == none || target == none || (delay <= 0 && !after.records().has_leads)) return;
-    if (direct.get({source, target}) >= delay || (ends_at_once(after, source) && soonest[target] >= delay)) return;
-    // Whether an order without a delay is needed at all is for the runs to say.
-    if (gauge.between(source, target, delay).value_or(0) < delay) found = {it.source, it.target};
+    if (found || sources.empty() || (delay <= 0 && !after.records().has_leads)) return;
+    for (const id target : counterparts[it.target]) {
+      const auto keeps_it = [&](id source) {
+        return direct.get({source, target}) >= delay || (ends_at_once(after, source) && soonest[target] >= delay);
+      };
+      if (std::ranges::any_of(sources, keeps_it)) continue;
+      // Whether an order without a delay is needed at all is for the runs to say.
+      if (gauge.between(sources, target, delay, it.is_data()).value_or(0) < delay) found = {it.source, it.target};
+    }
   });
   return found;
 }
 
-/// For each node of the first graph, the node of `after` that is the same, or `none`.
-constexpr std::vector<id> counterparts(const std::vector<identity>& known, const basic_plan& after,
-                                       const std::vector<identity>& matched) {
-  id_map<id, id> by_name(none);
-  for (id node = after.id_limit(); node-- > 0;) {
-    if (after.records().live(node) && matched[node].known) by_name[matched[node].name] = node;
-  }
-  std::vector<id> found;
-  found.reserve(known.size());
-  for (const identity& it : known) found.push_back(by_name.get(it.name));
-  return found;
+/// For each node of the first graph, the nodes of `after` that are the same, or copies of it. A node's name is its id.
+constexpr adjacency counterparts(const std::vector<identity>& known, const basic_plan& after,
+                                 const std::vector<identity>& matched) {
+  return group(count_of(known), [&](auto emit) {
+    for (const id node : after.order()) {
+      if (matched[node].known) emit(matched[node].name, node);
+    }
+  });
 }
 
 }  // namespace flowpass::detail::proof
