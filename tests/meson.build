@@ -45,6 +45,7 @@ suites = {
     'analysis/time_priority_order.cpp',
     'analysis/times.cpp',
     'devices/exhaustive.cpp',
+    'devices/facts.cpp',
     'devices/groups.cpp',
     'devices/limits.cpp',
     'devices/place.cpp',
@@ -56,6 +57,7 @@ suites = {
     'memory/real_bytes.cpp',
   ],
   'properties': [
+    'properties/facts.cpp',
     'properties/interpreter.cpp',
     'properties/mutations.cpp',
     'properties/rewrites.cpp',

@@ -76,8 +76,22 @@ TEST_CASE("a merge waits for its control inputs, and its latest or earliest data
   CHECK(column(graph, &times::slack, earliest) == ticks{0, 495, 498, 495, 0});
 }
 
-TEST_CASE("a loop is timed for one iteration") {
-  CHECK(column(test::loop("b=pure(s:1){7}"), &times::required) == ticks{0, 0, 0, 0, 0, 7, 7, 7, 0});
+TEST_CASE("an exit follows the body of its loop, which runs as often as it is told") {
+  const test::index_graph graph(test::parse("x=effect(){1}; " + test::loop("b=pure(s:1){100}") + "; z=effect(y){150}"));
+  const auto cost = field(graph, &op::cost);
+  const int body = 6;
+  const auto timing = flowpass::estimate_times(graph, cost).value();
+  CHECK(ticks{timing.makespan, timing[body].slack, flowpass::savings(graph, cost).value()[body]} == ticks{251, 0, 100});
+  CHECK(test::names_of(graph, timing.critical_path) == "x e m s b n y z");
+  const auto thrice = [](int /*enter*/) { return 3; };
+  CHECK(flowpass::estimate_times(graph, cost, flowpass::times_options{.trips = thrice}).value().makespan == 451);
+  CHECK(flowpass::savings(graph, cost, flowpass::savings_options{.trips = thrice}).value()[body] == 300);
+}
+
+TEST_CASE("the side of a branch that is not taken costs nothing") {
+  const flowpass::times_options options{.branch = [](const auto& /*switch*/) { return std::optional(true); }};
+  CHECK(column("s=switch(x,p); f=pure(s:0){90}; t=pure(s:1){5}; m=merge(f,t){1}", &times::finish, options) ==
+        ticks{0, 0, 5, 6, 0, 0});
 }
 
 TEST_CASE("a sink is required at the makespan, or at its own finish") {

@@ -166,7 +166,7 @@ TEST_CASE("a pinned node counts against the memory") {
 
 TEST_CASE("the readers of written storage may take copies, so they bind neither the bound nor the limits") {
   const std::string start = "v=variable(); w=only0(*v){1}; a=pure(v){10}; b=";
-  CHECK(with_limits(start + "pure(v){10}").place().value().lower_bound == 10);
+  CHECK(with_limits(start + "pure(v){10}").place().value().makespan == 11);
   const with_limits apart(start + "only1(v){10}");
   CHECK(apart.shown(apart.place()) == "0001");
 }

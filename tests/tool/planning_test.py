@@ -1,9 +1,11 @@
 """Placing, clustering and drawing."""
 import json
+import os
+import subprocess
 import unittest
 from typing import Any
 
-from harness import CHAIN, TRIANGLE, Json, ToolTest, edge, graph, node
+from harness import CHAIN, TOOL, TRIANGLE, Json, ToolTest, edge, graph, node
 
 
 def column(result: Json, key: str) -> list[Any]:
@@ -113,6 +115,42 @@ class Draw(ToolTest):
         crowded = [node(n, device="gpu") for n in "ab"]
         self.assertEqual((devices(crowded), len(set(devices(crowded, "--move")))), (["gpu"] * 2, 2))
         self.refuse("node 'a', with", "place", "-", "--devices", "2", "--memory", "5", given=graph([node("a", memory=6)], []))
+
+    def test_a_cost_for_each_of_many_devices_takes_memory_linear_in_the_file(self) -> None:
+        nodes = [node(n, cost={f"d{k}": 1 if k == n else 9 for k in range(512)}) for n in range(50)]
+        (self.folder / "wide.json").write_text(json.dumps(graph(nodes, [])))
+
+        def peak_kilobytes(*arguments: str) -> int:
+            with subprocess.Popen([TOOL, *arguments, "-o", "out.json"], cwd=self.folder, stderr=subprocess.DEVNULL) as child:
+                _, status, usage = os.wait4(child.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss
+
+        to_read = peak_kilobytes("reduce", "wide.json")
+        self.assertLess(peak_kilobytes("place", "wide.json", "--devices", "512", "--effort", "0"), 3 * to_read)
+        placed = json.loads((self.folder / "out.json").read_text())
+        self.assertEqual([it["device"] for it in placed["nodes"]], [f"d{n}" for n in range(50)])
+
+    def test_partition_does_not_move_a_view_to_a_device_that_it_cannot_use(self) -> None:
+        def viewed(**keys: object) -> Json:
+            nodes = [node("v", role="variable", device="a"), node("w", pure=True, view_of=0, device="b", **keys)]
+            return graph(nodes, [edge("v", "w", output=0)])
+
+        self.assertEqual(self.result("partition", viewed())["nodes"][1]["device"], "a")
+        self.refuse("node 'w' can run on none", "partition", "-", given=viewed(not_on=["a"]))
+        self.refuse("node 'w' can run on none", "partition", "-", given=viewed(cost={"b": 1}))
+
+    def test_times_and_stages_count_the_trips_of_a_loop(self) -> None:
+        nodes = [node("x", cost=1), node("e", role="enter", frame="f", trips=3), node("m", role="merge"), node("b", cost=100),
+                 node("n", role="next_iteration"), node("y", role="exit"), node("z", cost=150)]
+        looped = graph(nodes, [edge(source, target, output=0) for source, target in ("xe", "em", "mb", "bn", "nm", "my", "yz")])
+        self.assertIn("makespan 451,", self.succeed("times", "-", given=looped)[1])
+        self.assertIn("load of 451,", self.succeed("stages", "-", "--parts", "1", given=looped)[1])
+
+    def test_an_inferred_edge_marks_no_output_for_the_next_command(self) -> None:
+        nodes = [node("f", writes=["file"]), node("i", keep=True, reads=["file"]), "x", node("r", pure=True)]
+        inferred = self.result("infer", graph(nodes, [edge("x", "r", output=0)]))
+        self.assertEqual([it["id"] for it in self.result("optimize", inferred)["nodes"]], list("fixr"))
 
     def test_coarsen_makes_tasks(self) -> None:
         flags = "--workers", "2", "--overhead", "10"

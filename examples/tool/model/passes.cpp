@@ -9,6 +9,7 @@
 #include <flowpass/passes/partition.hpp>
 
 #include "model/answers.hpp"
+#include "model/device_rules.hpp"
 #include "model/traits.hpp"
 
 namespace tool {
@@ -54,7 +55,8 @@ plan declustered(const graph& source, plan so_far) {
 }
 
 plan partitioned(const graph& source, plan so_far) {
-  const flowpass::partition_options facts{.cluster_of = field_of(source, &node::cluster)};
+  const device_rules said(source);
+  const flowpass::partition_options facts{.cluster_of = field_of(source, &node::cluster), .not_on = said.not_on()};
   return value_of(flowpass::partition(std::move(so_far), field_of(source, &node::device), facts), source);
 }
 

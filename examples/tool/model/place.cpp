@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -12,6 +13,7 @@
 
 #include "json/values.hpp"
 #include "model/answers.hpp"
+#include "model/device_rules.hpp"
 #include "model/passes.hpp"
 #include "model/results.hpp"
 #include "model/storage_keys.hpp"
@@ -33,11 +35,12 @@ std::vector<value> devices_for(const graph& source, std::size_t count) {
     throw failure("the graph already names {} devices, more than --devices {}; a node that has a device stays on it",
                   devices.size(), count);
   }
+  std::unordered_set<std::string_view> spellings;
+  for (const value& device : devices) spellings.insert(device.text());
   for (const node& it : source.nodes) {
     for (const auto& member : json::members_of(it.cost())) {
       const value& device = member.first;
-      const auto is_same = [&](const value& other) { return other.text() == device.text(); };
-      if (std::ranges::none_of(devices, is_same)) offer(device);
+      if (spellings.insert(device.text()).second) offer(device);
       if (devices.size() > count) throw failure("the graph and its costs name more devices than --devices {}", count);
     }
   }
@@ -56,21 +59,8 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
     const value& device = source.nodes[index].device();
     return device.is_null() || !Pins ? std::nullopt : std::optional(device);
   };
-  std::vector<std::vector<value>> barred;
-  barred.reserve(source.nodes.size());
   const std::vector<value> devices = devices_for(source, rules.devices);
-  const bool has_costs = source.has_costs();
-  bool are_alike = true;
-  for (const node& it : source.nodes) {
-    barred.push_back(items_in(it.attributes.get("not_on")));
-    if (it.cost().kind() != value::form::compound) continue;
-    are_alike = false;
-    std::ranges::copy_if(devices, std::back_inserter(barred.back()),
-                         [&](const value& device) { return !cost_on(it, device, true); });
-  }
-  const auto not_on = [&](node_index index, const value& device) {
-    return std::ranges::any_of(barred[index], [&](const value& it) { return it.text() == device.text(); });
-  };
+  const device_rules said(source);
   const auto start = [&] {
     if constexpr (Pins)
       return flowpass::unset{};
@@ -87,16 +77,16 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
                                         .trips = trips_in(source),
                                         .memory_of = memory_in(source),
                                         .memory_limit = rules.memory.value_or(UINT64_MAX),
-                                        .not_on = not_on,
+                                        .not_on = said.not_on(),
                                         .start_from = start(),
                                         .effort = effort,
                                         .progress = line.report};
-  const auto cost_there = [&](node_index index, const value& device) {
-    return as_double(cost_on(source.nodes[index], device, has_costs).value_or(0));
+  const auto cost_there = [&, anywhere = costs_in(source)](node_index index, const value& device) {
+    return source.nodes[index].cost().kind() == value::form::compound ? said.cost_on(index, device) : anywhere(index);
   };
   const plan checked = validated(source);
-  const auto found = value_of(are_alike ? flowpass::place(checked, devices, costs_in(source), options)
-                                        : flowpass::place(checked, devices, cost_there, options),
+  const auto found = value_of(said.are_alike() ? flowpass::place(checked, devices, costs_in(source), options)
+                                               : flowpass::place(checked, devices, cost_there, options),
                               source);
   placed_graph result{source, found.makespan, found.lower_bound};
   for (node_index index = 0; node & it : result.graph.nodes) it.attributes.set("device", found(index++));
@@ -128,7 +118,9 @@ staged_graph staged(const graph& source, const placing_rules& rules, const machi
                                            .cluster_of = field_of(source, &node::cluster),
                                            .backward = is_backward,
                                            .effort = effort,
-                                           .progress = line.report};
+                                           .progress = line.report,
+                                           .branch = field_of(source, &node::taken),
+                                           .trips = trips_in(source)};
     return value_of(flowpass::stages(checked, rules.devices, costs_in(source), options), source);
   };
   const flowpass::interconnect<double> links = links_of(source, given);

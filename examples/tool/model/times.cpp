@@ -6,6 +6,7 @@
 #include <flowpass/analysis/times.hpp>
 
 #include "json/values.hpp"
+#include "model/answers.hpp"
 #include "model/passes.hpp"
 #include "model/traits.hpp"
 
@@ -22,17 +23,19 @@ template <class Time>
 std::optional<timing> times_as(const graph& source, const plan& checked, const std::vector<number>& costs,
                                const deadline& sinks) {
   const auto cost = [&](node_index index) { return as<Time>(costs[index]); };
+  const flowpass::savings_options runs{.branch = field_of(source, &node::taken), .trips = trips_in(source)};
+  const auto estimate = [&](auto required) {
+    const flowpass::times_options options{.deadline = required, .branch = runs.branch, .trips = runs.trips};
+    return flowpass::estimate_times(checked, cost, options);
+  };
   const auto outcome = [&] {
-    if (sinks.is_own)
-      return flowpass::estimate_times(checked, cost, flowpass::times_options<flowpass::unset, flowpass::own_finish>{});
-    if (!sinks.time) return flowpass::estimate_times(checked, cost);
-    const auto fixed = [time = as<Time>(*sinks.time)](node_index /*sink*/) { return time; };
-    return flowpass::estimate_times(checked, cost,
-                                    flowpass::times_options<flowpass::unset, decltype(fixed)>{{}, fixed});
+    if (sinks.is_own) return estimate(flowpass::own_finish{});
+    if (!sinks.time) return estimate(flowpass::unset{});
+    return estimate([time = as<Time>(*sinks.time)](node_index /*sink*/) { return time; });
   }();
   if (!outcome && outcome.error().what == flowpass::fault::overflow) return {};
   const auto found = value_of(outcome, source);
-  const auto saved = value_of(flowpass::savings(checked, cost), source);
+  const auto saved = value_of(flowpass::savings(checked, cost, runs), source);
   timing times{.makespan = found.makespan, .critical_path = found.critical_path.handles, .nodes = {}};
   for (std::size_t at = 0; const auto& it : found.nodes.by_id())
     times.nodes.push_back({it.start, it.finish, it.required, it.slack, saved.by_id()[at++]});
@@ -58,18 +61,13 @@ timing times_of(const graph& source, const deadline& sinks) {
   return *std::move(times);
 }
 
-std::optional<number> cost_on(const node& it, const value& device, bool has_costs) {
+number cost_of(const node& it, bool has_costs) {
   const bool computes = it.role == flowpass::role::ordinary || it.role == flowpass::role::opaque;
   if (it.cost().is_null()) return std::int64_t{computes && !has_costs ? 1 : 0};
   if (it.cost().is_number()) return number_in(it.cost().text());
   for (const auto& [name, cost] : json::members_of(it.cost())) {
-    if (!device.is_null() && name.text() == device.text() && !cost.is_null()) return number_in(cost.text());
+    if (!it.device().is_null() && name.text() == it.device().text() && !cost.is_null()) return number_in(cost.text());
   }
-  return {};
-}
-
-number cost_of(const node& it, bool has_costs) {
-  if (const std::optional<number> cost = cost_on(it, it.device(), has_costs)) return *cost;
   if (it.device().is_null())
     throw failure("node {} has a cost for each device, but no device; run place first", shown(it.id));
   throw failure("node {} has no cost for its device, {}", shown(it.id), shown(it.device()));

@@ -35,7 +35,4 @@ timing times_of(const graph& source, const deadline& sinks = {});
 /// out.
 number cost_of(const node& it, bool has_costs);
 
-/// The same on any device, or nothing.
-std::optional<number> cost_on(const node& it, const value& device, bool has_costs);
-
 }  // namespace tool

@@ -73,13 +73,6 @@ constexpr std::optional<error<Node>> ask_turns(const plan<Node>& source, const D
   return {};
 }
 
-/// As `partition` does.
-constexpr void keep_views_with_storage(const workload& work, std::vector<id>& device) {
-  for (id node = 0; node < device.size(); ++node) {
-    if (work.state[node] && work.graph->nodes[node].pure) device[node] = device[work.state.origin_of(node)];
-  }
-}
-
 constexpr std::optional<problem> find_starved(const workload& work, const std::vector<id>& device,
                                               const std::vector<id>& slots) {
   for (const channel_ends& ends : work.channels) {

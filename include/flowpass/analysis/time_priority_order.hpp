@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/frame_table.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/sequence.hpp>
 #include <flowpass/core/time.hpp>
@@ -23,24 +24,38 @@ struct timed_order {
 
 namespace detail {
 
-/// Takes the ready node with the least time, and raises its successors to at least that time plus `step`.
+/// Takes the ready node with the least time, and raises its successors to at least that time plus `step`, or plus the
+/// delay of their edge if that is more. The ids after the plan's own stand for loops, and take no step.
 template <number Ticks>
 struct earliest_first {
+  const basic_plan& source;
   std::vector<Ticks>& times;
   Ticks step;
   heap<std::pair<Ticks, id>> ready = {};
   std::vector<id> order = {};
 
   constexpr void offer(id node, bool is_ready, id after) {
-    if (after != none) times[node] = std::max(times[node], saturating_add(times[after], step));
+    const bool is_own = node < source.id_limit();
+    if (after != none) times[node] = std::max(times[node], saturating_add(times[after], is_own ? step : Ticks{}));
+    if (is_ready && is_own && source.records().has_delays()) wait_out_delays(node);
     if (is_ready) ready.push({times[node], node});
   }
   constexpr id take() { return ready.empty() ? none : order.emplace_back(ready.pop().second); }
+
+  constexpr void wait_out_delays(id node) {
+    const topology& graph = source.records();
+    for (const id edge : source.inputs(node)) {
+      if (graph.delay(edge) > 0 && !graph.is_back_edge(graph.edges[edge]))
+        times[node] = std::max(times[node], delayed(times[graph.edges[edge].source], graph.delay(edge)));
+    }
+  }
 };
 
 template <number Ticks>
-constexpr std::vector<id> sort_by_time(const adjacency& successors, std::vector<Ticks>& times, Ticks step) {
-  earliest_first<Ticks> policy{times, step};
+constexpr std::vector<id> sort_by_time(const basic_plan& source, const adjacency& successors, std::vector<Ticks>& times,
+                                       Ticks step) {
+  times.resize(successors.size(), 0);
+  earliest_first<Ticks> policy{source, times, step};
   policy.order.reserve(successors.size());
   ready_loop(successors, policy);
   return std::move(policy.order);
@@ -51,8 +66,9 @@ constexpr std::vector<id> sort_by_time(const adjacency& successors, std::vector<
 /// A topological order that follows the wished start times as far as the edges allow.
 ///
 /// It takes the ready node with the least time (ties by declaration order), and raises its successors' times to at
-/// least one tick more. Back edges are ignored. The errors are `bad_cost` for a time that is negative or not finite,
-/// and `overflow`. O(edges + nodes log nodes).
+/// least one tick more, or the edge's delay. A loop's exits follow its body. The errors are `bad_cost` for a time that
+/// is negative or not finite, `overflow`, and `cycle` if an exit leads back into its own loop. O(edges + nodes log
+/// nodes).
 template <graph Graph, time_map<node_t<Graph>> StartOf, handle Node = node_t<Graph>,
           time_value Time = answer_t<StartOf, Node>>
 constexpr result<timed_order<Node, Time>, Node> time_priority_order(const Graph& input, const StartOf& start_of) {
@@ -60,9 +76,17 @@ constexpr result<timed_order<Node, Time>, Node> time_priority_order(const Graph&
   if (!source) return source.error();
   auto ticks = detail::ask_times<Time>(*source, start_of);
   if (!ticks) return ticks.error();
-  const std::vector<node_id> order = detail::sort_by_time(source->successors(), *ticks, detail::ticks_t<Time>{1});
+  const node_id nodes = source->id_limit();
+  adjacency with_ends;
+  if (source->records().frames > 1)
+    with_ends = detail::precedence_with_body_ends(source->records(), detail::frames_of(*source));
+  const adjacency& successors = source->records().frames > 1 ? with_ends : source->successors();
+  std::vector<node_id> order = detail::sort_by_time(*source, successors, *ticks, detail::ticks_t<Time>{1});
+  if (const auto found = detail::cycle_among(nodes, successors, order)) return source->named(*found);
+  std::erase_if(order, [&](node_id node) { return node >= nodes; });
+  ticks->resize(nodes, 0);
   for (const node_id node : order) {
-    const bool has_no_later_time = detail::is_saturated((*ticks)[node]) && !source->successors()[node].empty();
+    const bool has_no_later_time = detail::is_saturated((*ticks)[node]) && !successors[node].empty();
     if (has_no_later_time) return error<Node>{.what = fault::overflow};
   }
   return timed_order<Node, Time>{detail::sequence_of(*source, order), {*source, detail::as_times<Time>(*ticks)}};

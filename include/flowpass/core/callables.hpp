@@ -54,6 +54,10 @@ concept optional_cluster_map = !given<F> || cluster_map<F, Node>;
 template <class F, class Argument>
 concept optional_predicate = !given<F> || std::predicate<const F&, const Argument&>;
 
+/// Says whether a node cannot run on a device, or is `unset` if all can run anywhere.
+template <class F, class Node, class Device>
+concept optional_device_predicate = !given<F> || std::predicate<const F&, const Node&, const Device&>;
+
 /// Gives a count for an `Argument`, or is `unset` for 1.
 template <class F, class Argument>
 concept optional_count_map = !given<F> || std::integral<answer_t<F, Argument>>;

@@ -96,7 +96,8 @@ class contraction : public plan<node_id> {
 ///
 /// A group is pure if all its members are, and `keep` if any is. It has one input for each value that enters it, and
 /// one output for each that leaves, and keeps their views and writes. Groups that form a cycle or cut through a loop
-/// give the error of `validate`, which names a member of each. O(edges + nodes log nodes).
+/// give the error of `validate`, which names a member of each. A positive delay inside a group is `has_delay`. O(edges
+/// + nodes log nodes).
 template <graph Graph, class GroupOf, handle Node = node_t<Graph>>
   requires cluster_map<GroupOf, Node> || device_map<GroupOf, Node>
 constexpr result<contraction<Node>, Node> contract(const Graph& input, const GroupOf& group_of) {
@@ -113,6 +114,7 @@ constexpr result<contraction<Node>, Node> contract(const Graph& input, const Gro
     for (const node_id node : listed.node) group[node] = where.device(node);
   }
   detail::free_written_variables(*source, group);
+  if (const auto found = detail::find_inner_delay(source->records(), group)) return source->named(*found);
   const node_id count = renumber(group, 2 * source->id_limit());
   adjacency members = flowpass::group(count, [&](auto emit) {
     for (const node_id node : listed.node) emit(group[node], node);

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,8 @@ concept optional_incarnation_map = !given<F> || std::integral<answer_t<F, Argume
 
 /// What `partition` may also be told about clusters, memories and the wire.
 template <class ClusterOf = unset, class PartOf = unset, class HasHostMemory = unset, class FromHost = unset,
-          class ToHost = unset, class WireType = unset, class Incarnation = unset, class OwnIncarnation = unset>
+          class ToHost = unset, class WireType = unset, class Incarnation = unset, class OwnIncarnation = unset,
+          class NotOn = unset>
 struct partition_options {
   ClusterOf cluster_of = {};            ///< Give it if the graph is clustered, so that no cluster ends up on a cycle.
   PartOf part_of = {};                  ///< The part of a device, as any `handle`. By default each device is one.
@@ -35,6 +37,7 @@ struct partition_options {
   OwnIncarnation own_incarnation = {};  ///< The one that a send or recv of the user's has, or 0 if it lacks one.
   /// Your word that in each loop all next_iterations are live exactly when the loop_cond is true.
   bool trust_loop_conds = false;
+  NotOn not_on = {};  ///< True of a node and a device that it cannot run on, and so must not be moved or copied to.
 };
 
 namespace detail {
@@ -95,6 +98,22 @@ constexpr std::uint64_t ask_incarnation(const plan<Node>& source, const transfer
   }
 }
 
+/// A node that was moved or copied to a device that it cannot run on.
+template <class Node, class Device, class NotOn>
+constexpr std::optional<problem> find_barred_move(const plan<Node>& split, const device_numbers<Device>& devices,
+                                                  const NotOn& not_on) {
+  if constexpr (given<NotOn>) {
+    const topology& graph = split.records();
+    for (id node = 0; node < graph.node_count(); ++node) {
+      const node_record& it = graph.nodes[node];
+      if (!graph.does_users_work(node) || it.beside == it.origin) continue;
+      if (std::invoke(not_on, split.handle_of(node), devices.keys[devices.of_beside[it.beside]]))
+        return problem{.what = fault::cannot_run, .nodes = {it.origin}};
+    }
+  }
+  return {};
+}
+
 template <class Device>
 constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, const std::vector<crossing>& added,
                                                        const device_numbers<Device>& devices) {
@@ -129,17 +148,18 @@ constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, co
 ///
 /// Deadness crosses with the value, and a loop that spans parts gets a control loop on each. What would hang or read a
 /// stale value, or lose a write, is refused: `fault::no_loop_cond`, `uneven_loop`, `cannot_cut`,
-/// `variable_cannot_cross` and `writer_apart`. Time is linear in the size of the result.
+/// `variable_cannot_cross` and `writer_apart`. So is a move that `not_on` forbids, with `cannot_run`. Time is linear in
+/// the size of the result.
 template <graph Graph, device_map<node_t<Graph>> DeviceOf, handle Node = node_t<Graph>,
           handle Device = answer_t<DeviceOf, Node>, optional_cluster_map<Node> ClusterOf = unset,
           optional_device_map<Device> PartOf = unset, optional_predicate<Device> HasHostMemory = unset,
           optional_predicate<edge_ref<Node>> FromHost = unset, optional_predicate<edge_ref<Node>> ToHost = unset,
           optional_wire_map<Node> WireType = unset, optional_incarnation_map<Device> Incarnation = unset,
-          optional_incarnation_map<Node> OwnIncarnation = unset>
+          optional_incarnation_map<Node> OwnIncarnation = unset, optional_device_predicate<Node, Device> NotOn = unset>
 constexpr result<partitioned<Node, Device>, Node> partition(
     Graph&& input, const DeviceOf& device_of,
-    const partition_options<ClusterOf, PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation>&
-        options = {}) {
+    const partition_options<ClusterOf, PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation,
+                            NotOn>& options = {}) {
   auto edit = rewrite(std::forward<Graph>(input));
   if (!edit) return edit.error();
   detail::device_numbers<Device> devices(*edit, device_of);
@@ -153,16 +173,21 @@ constexpr result<partitioned<Node, Device>, Node> partition(
                        .trust_loop_conds = options.trust_loop_conds};
   detail::cutter cuts(where);
   if (const auto found = cuts.run()) return edit->named(*found);
+  std::vector<std::uint32_t> clusters;
+  if constexpr (given<ClusterOf>) {
+    for (node_id node = 0; node < edit->records().user_nodes; ++node) clusters.push_back(where.placed.cluster(node));
+  }
   auto split = std::move(*edit).finish();
   if (!split) return split.error();
+  if (const auto found = detail::find_barred_move(*split, devices, options.not_on)) return split->named(*found);
 
   std::vector<transfer<Device>> pairs = detail::list_transfers(split->records(), cuts.crossings(), devices);
   for (transfer<Device>& pair : pairs) {
     pair.incarnation = detail::ask_incarnation(*split, pair, options);
     if (pair.incarnation == 0) return split->named({.what = fault::bad_incarnation, .nodes = {pair.send}});
   }
-  return detail::access::make<partitioned<Node, Device>>(std::move(*split), std::move(devices),
-                                                         std::move(where.part_of_device), std::move(pairs));
+  return detail::access::make<partitioned<Node, Device>>(
+      std::move(*split), std::move(devices), std::move(where.part_of_device), std::move(clusters), std::move(pairs));
 }
 
 }  // namespace flowpass

@@ -11,8 +11,7 @@
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/place/choice.hpp>
-#include <flowpass/passes/detail/place/questions.hpp>
+#include <flowpass/passes/detail/place/placer.hpp>
 
 namespace flowpass {
 
@@ -34,14 +33,10 @@ concept optional_pin_map = !given<F> || requires(const answer_t<F, Node>& pin) {
 template <class F, class Device>
 concept optional_memory_limit = detail::number<F> || optional_bytes_map<F, Device>;
 
-/// Says whether a node cannot run on a device, or is `unset` if all can run anywhere.
-template <class F, class Node, class Device>
-concept optional_device_predicate = !given<F> || std::predicate<const F&, const Node&, const Device&>;
-
 /// Which placement `place` returns.
 enum class strategy : std::uint8_t {
   best_simulated,  ///< The best that the search finds, with the times that the simulator gives under `first_ready`.
-  heft,            ///< HEFT's own, with the times that it expects: there is no contention for channels.
+  heft,  ///< HEFT's own, with the times that it expects, where transfers never queue. With loops, the simulator's.
 };
 
 /// The machine that `place` plans for, the rules that it must keep, and how hard it searches.
@@ -92,56 +87,13 @@ constexpr placement<Node, Device, Time> placement_of(const plan<Node>& source, c
           Time(std::min(as_ticks<ticks_t<Time>>(bound), chosen.makespan))};
 }
 
-template <class Time, class Node, class Device, class CostOf, class Options>
-constexpr result<placement<Node, Device, Time>, Node> placed(const plan<Node>& asked, const workload& work,
-                                                             id_table<Device> table, const CostOf& cost_of,
-                                                             const Options& options, bool ties_readers) {
-  using TransferTime = decltype(options.transfer_time);
-  using Latency = decltype(options.control_latency);
-  const id choices = table.size();
-  const auto held = ask_held_bytes(asked, options.memory_of);
-  if (!held) return held.error();
-  std::vector<node_id> pins = ask_pins(asked, options.pinned, table);
-  std::vector<node_id> start = ask_start(asked, options.start_from, table);
-
-  placing job{.work = &work,
-              .choices = choices,
-              .devices = table.size(),
-              .ties_readers = ties_readers,
-              .room = ask_room(table, options.memory_limit)};
-  auto found = form_groups(job, {std::move(pins), start}, sites(asked, unset{}, options.group_of), *held);
-  if (!found) found = ask_barred(job, asked, table, options.not_on);
-  if (found) return asked.named(*found);
-  const auto costs = ask_costs<Time>(job, asked, table, cost_of);
-  if (!costs) return costs.error();
-  transfer_clock<Time, Device, TransferTime, Latency> clock{&table, &options.transfer_time, options.control_latency};
-  clocked_links links(clock);
-  if (!links_are_alike<TransferTime>) job.links = &links;
-  job.connect(links);
-  if (!start.empty()) start = job.by_step(start);
-  if (const node_id step = start.empty() ? no_id : first_misplaced(job, start); step != no_id)
-    return asked.named({.what = fault::bad_start, .nodes = {job.listed.node[step]}});
-
-  const double bound = least_makespan(job);
-  std::optional<timed_placement<ticks_t<Time>>> chosen;
-  if (options.strategy == strategy::heft) chosen = heft_placement<ticks_t<Time>>(job);
-  if (!chosen) {
-    const auto best = searched_placement(job, start, *held, bound, {options.effort, options.progress});
-    if (!best) return asked.named(best.error());
-    chosen = best_simulated(job, *costs, clock, start, *best);
-  }
-  if (clock.failed) return error<Node>{.what = fault::bad_transfer_time};
-  if (is_saturated(chosen->makespan)) return error<Node>{.what = fault::overflow};
-  return placement_of<Time>(asked, table, std::move(*chosen), bound);
-}
-
 }  // namespace detail
 
 /// Chooses one of `devices` for each node, so that the simulator finds the graph fast: the best of many list schedules,
 /// and then annealing. That is never slower than `start_from`, or than every free node on any one device.
 ///
-/// Storage stays with the nodes that may write it. Unless pins, limits or the start say otherwise, so do its readers,
-/// and an edge that `partition` could not cut stays within a device. A variable that is only read ties nothing. The
+/// Storage stays with the nodes that may write it, and its readers take copies only where that is faster. Unless pins,
+/// limits or the start say otherwise, an edge that `partition` could not cut stays within a device. The
 /// errors are `no_devices`, `pinned_apart`, `writer_apart`, `written_apart`, `cannot_run`, `node_too_large`,
 /// `memory_too_small` and `bad_start`, and those of `simulate`. Each of 10 to 320 steps takes O((nodes + edges) log
 /// nodes), and that for each device if their costs or links differ.
@@ -165,13 +117,14 @@ constexpr result<placement<Node, Device, Time>, Node> place(
   if (table.size() == 0) return error<Node>{.what = fault::no_devices};
   const auto work = detail::ask_workload(*source, options);
   if (!work) return work.error();
-  const bool has_writers = !work->state.empty() && detail::has_writers(*work);
-  auto found = detail::placed<Time>(*source, *work, table, cost_of, options, has_writers);
-  const auto is_a_limit = [](fault it) {
-    return it == fault::cannot_run || it == fault::node_too_large || it == fault::memory_too_small;
-  };
-  if (found || !has_writers || !is_a_limit(found.error().what)) return found;
-  return detail::placed<Time>(*source, *work, table, cost_of, options, false);
+  if (const auto found = detail::find_reentry(source->records(), work->frames)) return source->named(*found);
+  auto held = detail::ask_held_bytes(*source, options.memory_of);
+  if (!held) return held.error();
+  detail::placer<Time, Node, Device, CostOf, std::remove_cvref_t<decltype(options)>> search(
+      *source, *work, table, cost_of, options, std::move(*held));
+  auto chosen = search.run(options.strategy == strategy::heft);
+  if (!chosen) return chosen.error();
+  return detail::placement_of<Time>(*source, table, std::move(*chosen), search.bound);
 }
 
 }  // namespace flowpass

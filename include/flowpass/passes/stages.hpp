@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/detail/simulate/questions.hpp>
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/validate.hpp>
@@ -18,7 +19,7 @@ namespace flowpass {
 
 /// What a cut costs, where `stages` may not cut, and how hard it searches.
 template <class Bytes = unset, class Inseparable = unset, class TransferTime = unset, class MemoryOf = unset,
-          class ClusterOf = unset, class Backward = unset>
+          class ClusterOf = unset, class Backward = unset, class Branch = unset, class Trips = unset>
 struct stages_options {
   Bytes bytes = {};              ///< The size of the value that a data edge carries. Unset, each counts as 1.
   Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
@@ -30,6 +31,8 @@ struct stages_options {
   Backward backward = {};  ///< True of a node of the backward pass: the edges into it may lead to an earlier stage.
   double effort = 1;
   progress_function progress = nullptr;
+  Branch branch = {};  ///< As for `simulate`.
+  Trips trips = {};    ///< As for `simulate`.
 };
 
 /// What `stages` finds: a stage for each node, numbered from 0.
@@ -63,23 +66,33 @@ constexpr std::optional<problem> ask_crossing_times(stage_facts& facts, const Tr
   return {};
 }
 
+/// A value on a side of a branch that is not taken is never sent.
+constexpr void drop_dead_values(stage_facts& facts, const workload& work) {
+  each_edge(*work.graph, [&](id edge, const edge_record& it) {
+    if (it.is_data() && work.dead_edges[edge])
+      facts.bytes[facts.carried.on(edge)] = facts.time[facts.carried.on(edge)] = 0;
+  });
+}
+
 }  // namespace detail
 
 /// Cuts a graph into at most `count` pipeline stages, so that every edge stays in its stage or leads to a later one,
 /// and the greatest load is least.
 ///
 /// A stage's load is the cost of its nodes, and the time of each value that enters or leaves it. A constant is held by
-/// each stage that reads it. No loop, cluster or written storage is cut, and no stage is empty. Without `transfer_time`
-/// there are as many stages as can be, and of the cuts within `tolerance` it takes those with the fewest bytes. The
-/// errors are `bad_cost`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if `count` is 0, `node_too_large`
-/// and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes + count^2).
+/// each stage that reads it. No loop, cluster or written storage is cut, and no stage is
+/// empty. Without `transfer_time` there are as many stages as can be, and of the cuts within `tolerance` it takes those
+/// with the fewest bytes. The errors are `bad_cost`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if
+/// `count` is 0, `node_too_large` and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes +
+/// count^2).
 template <graph Graph, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           optional_bytes_map<edge_ref<Node>> Bytes = unset, optional_predicate<edge_ref<Node>> Inseparable = unset,
           optional_transfer_map<std::size_t> TransferTime = unset, optional_bytes_map<Node> MemoryOf = unset,
-          optional_cluster_map<Node> ClusterOf = unset, optional_predicate<Node> Backward = unset>
-constexpr result<staging<Node>, Node> stages(
-    const Graph& input, std::size_t count, const CostOf& cost_of,
-    const stages_options<Bytes, Inseparable, TransferTime, MemoryOf, ClusterOf, Backward>& options = {}) {
+          optional_cluster_map<Node> ClusterOf = unset, optional_predicate<Node> Backward = unset,
+          optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset>
+constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t count, const CostOf& cost_of,
+                                             const stages_options<Bytes, Inseparable, TransferTime, MemoryOf, ClusterOf,
+                                                                  Backward, Branch, Trips>& options = {}) {
   using Time = detail::linked_time_t<answer_t<CostOf, Node>, TransferTime, std::size_t, unset>;
   const auto source = detail::open(input);
   if (!source) return source.error();
@@ -99,6 +112,9 @@ constexpr result<staging<Node>, Node> stages(
     facts.cost.push_back(static_cast<double>((*costs)[node]));
     facts.cluster.push_back(where.cluster(node));
   }
+  std::optional<detail::workload> work;
+  if (const auto found = detail::charge_runs(*source, options, facts.cost, work)) return source->named(*found);
+  if (work) detail::drop_dead_values(facts, *work);
   facts.backward = ask_nodes(*source, options.backward);
   facts.inseparable = ask_edges(*source, options.inseparable, &edge_origins::at_target);
 

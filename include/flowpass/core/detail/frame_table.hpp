@@ -110,4 +110,24 @@ constexpr adjacency precedence_with_whole_loops(const topology& graph, const fra
   });
 }
 
+/// The successors of each node, and one more node for each frame, which is the end of its body: it stands between all
+/// its next_iterations and all its exits. Whatever takes a body once needs it, or the exits would come first.
+constexpr adjacency precedence_with_body_ends(const topology& graph, const frame_table& table) {
+  const id nodes = graph.node_count();
+  return group(nodes + graph.frames, [&](auto emit) {
+    each_precedence(graph, emit);
+    for (id node = 0; node < nodes && graph.frames > 1; ++node) {
+      if (graph.role_of(node) == role::next_iteration) emit(node, nodes + table.of_inputs[node]);
+      if (graph.role_of(node) == role::exit) emit(nodes + table.of_inputs[node], node);
+    }
+  });
+}
+
+/// An exit that leads back into the body of its own loop would wait for itself.
+constexpr std::optional<problem> find_reentry(const topology& graph, const frame_table& table) {
+  if (graph.frames == 1) return {};
+  const adjacency successors = precedence_with_body_ends(graph, table);
+  return cycle_among(graph.node_count(), successors, kahn_order(successors));
+}
+
 }  // namespace flowpass::detail

@@ -121,13 +121,15 @@ class contractor {
     for (const id node : members_[number]) {
       for (const id edge : source_.inputs(node)) {
         const edge_record& it = graph_.edges[edge];
-        if (!it.is_data() || graph_.delay(edge) > 0) order(it.source, node, edge, out);
+        const bool stays_as_it_is = is_alone(it.source) && is_alone(node);
+        if (!it.is_data() || (graph_.delay(edge) > 0 && !stays_as_it_is)) order(it.source, node, edge, out);
         if (!it.is_data() || !enters(edge) || (!is_alone(node) && slot_.get(input_key(edge)) >= 0)) continue;
         const std::optional<bool> writes =
             is_alone(node) ? graph_.writes(edge) : std::optional(written_.find(input_key(edge)) != none);
         const id carrier = edge_origins.emplace_back(carrier_of(edge));
         const int port = port_of({graph_.edges[carrier].source, graph_.ports(carrier).output});
-        out.data(group_[it.source], number, {port, slot_[input_key(edge)] = slots++, writes});
+        out.data(group_[it.source], number,
+                 {port, slot_[input_key(edge)] = slots++, writes, stays_as_it_is ? graph_.delay(edge) : 0});
       }
     }
   }
@@ -155,6 +157,16 @@ class contractor {
   std::vector<int> ports_;  ///< For each of `outputs_`.
   std::vector<int> output_count_ = std::vector<int>(members_.size(), 0);
 };
+
+/// One node cannot pause in its middle, and the sum of its members' costs would not show the wait.
+constexpr std::optional<problem> find_inner_delay(const topology& graph, const std::vector<id>& group) {
+  for (id edge = 0; edge < graph.edge_count() && graph.has_delays(); ++edge) {
+    const edge_record& it = graph.edges[edge];
+    if (it.live() && graph.delay(edge) > 0 && group[it.source] == group[it.target])
+      return problem{.what = fault::has_delay, .nodes = {it.source, it.target}};
+  }
+  return {};
+}
 
 /// A variable that is written from outside its group stays a variable, in a group of its own.
 constexpr void free_written_variables(const basic_plan& source, std::vector<id>& group) {

@@ -62,6 +62,11 @@ class partitioned : public plan<Node> {
     return index;
   }
 
+  /// Equal for the members of a cluster that `partition` was told of, and `no_id` for a node in none.
+  [[nodiscard]] constexpr std::uint32_t cluster_index(node_id node) const {
+    return node < clusters_.size() ? clusters_[node] : no_id;
+  }
+
   /// The transfer that a node is one of the up to four nodes of, or null.
   [[nodiscard]] constexpr const transfer<Device>* transfer_of(node_id node) const& {
     return node < transfer_of_.size() && transfer_of_[node] != no_id ? &transfers_[transfer_of_[node]] : nullptr;
@@ -72,10 +77,12 @@ class partitioned : public plan<Node> {
   friend detail::access;
 
   constexpr partitioned(plan<Node> edits, detail::device_numbers<Device> devices,
-                        std::vector<std::uint32_t> part_of_device, std::vector<transfer<Device>> pairs)
+                        std::vector<std::uint32_t> part_of_device, std::vector<std::uint32_t> clusters,
+                        std::vector<transfer<Device>> pairs)
       : plan<Node>(std::move(edits)),
         devices_(std::move(devices)),
         part_of_device_(std::move(part_of_device)),
+        clusters_(std::move(clusters)),
         transfers_(std::move(pairs)),
         transfer_of_(this->id_limit(), no_id) {
     for (std::uint32_t device = 0; device < devices_.keys.size(); ++device) {
@@ -107,6 +114,7 @@ class partitioned : public plan<Node> {
 
   detail::device_numbers<Device> devices_;
   std::vector<std::uint32_t> part_of_device_;
+  std::vector<std::uint32_t> clusters_;
   std::vector<part<Device>> parts_;
   std::vector<transfer<Device>> transfers_;
   std::vector<std::uint32_t> transfer_of_;

@@ -2,23 +2,17 @@
 
 #include <functional>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include <flowpass/analysis/detail/simulate/workload.hpp>
 #include <flowpass/core/interconnect.hpp>
 
 namespace flowpass::detail {
 
-/// Asks how large the values are, which way branches go, and how often loops go round.
+/// Asks which way branches go, and how often loops go round.
 template <class Node, class Options>
-constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Options& options,
-                                              memory_answers memory = {}) {
-  workload work(source);
-  auto bytes = ask_bytes(source, work.carried, options.bytes, std::uint64_t{0});
-  if (!bytes) return bytes.error();
-  work.bytes = std::move(*bytes);
-  work.memory = std::move(memory);
-  for (const sized_value& unread : work.memory.results) work.bytes.push_back(unread.bytes);
-  size_storage_by_views(source, work.state, work, work.bytes);
+constexpr std::optional<problem> ask_runs(const plan<Node>& source, const Options& options, workload& work) {
   if constexpr (given<decltype(options.branch)>) {
     work.take_branches([&](id node) {
       if (!work.graph->does_users_work(node)) return -1;
@@ -33,9 +27,34 @@ constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Op
       if (count < decltype(count){}) bad = work.frames.frames[frame].enter;
       return static_cast<std::uint64_t>(count);
     });
-    if (bad != none) return source.named({.what = fault::bad_cost, .nodes = {bad}});
+    if (bad != none) return problem{.what = fault::bad_cost, .nodes = {bad}};
   }
+  return {};
+}
+
+/// The same, and how large the values are.
+template <class Node, class Options>
+constexpr result<workload, Node> ask_workload(const plan<Node>& source, const Options& options,
+                                              memory_answers memory = {}) {
+  workload work(source);
+  auto bytes = ask_bytes(source, work.carried, options.bytes, std::uint64_t{0});
+  if (!bytes) return bytes.error();
+  work.bytes = std::move(*bytes);
+  work.memory = std::move(memory);
+  for (const sized_value& unread : work.memory.results) work.bytes.push_back(unread.bytes);
+  size_storage_by_views(source, work.state, work, work.bytes);
+  if (const auto found = ask_runs(source, options, work)) return source.named(*found);
   return work;
+}
+
+/// Turns each node's cost into that of all its runs. It fills in `work` only if the graph has branches or loops.
+template <class Node, class Options, number Ticks>
+constexpr std::optional<problem> charge_runs(const plan<Node>& source, const Options& options,
+                                             std::vector<Ticks>& costs, std::optional<workload>& work) {
+  if (!source.records().may_have(role::switch_) && !source.records().may_have(role::enter)) return {};
+  if (auto found = ask_runs(source, options, work.emplace(source))) return found;
+  for (id node = 0; node < costs.size(); ++node) costs[node] = saturating_times(costs[node], work->runs_of(node));
+  return {};
 }
 
 /// An edge whose delay would have to be kept inside a cluster, or would let a member start before its cluster does.

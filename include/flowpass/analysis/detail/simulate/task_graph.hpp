@@ -85,7 +85,7 @@ class task_builder {
     if (into_merge && dead && !work_->dead_nodes[it.target]) return;
     const bool back = into_merge && graph().is_back_edge(it);
     const id target = back ? end_of_body(it.source) : it.target;
-    const double delay = dead || back ? 0 : graph().delay(edge);
+    const double delay = dead || (back && graph().delay(edge) < 0) ? 0 : graph().delay(edge);
     const bool is_local = device(it.source) == device(it.target);
     if (delay > 0) pause(it.source, target, saturating_times(delayed(Ticks{}, delay), work_->signals_of(it.source)));
     if (delay < 0 && (is_local || !it.is_data())) {
@@ -97,7 +97,7 @@ class task_builder {
       arcs_.emplace_back(it.source, target);
     } else if (!it.is_data() || dead) {
       signal(it.source, target, device(it.target));
-    } else if (needs_dependencies(graph()) && work_->state.on(edge) && !work_->state.hands_on(edge)) {
+    } else if (reads_what_may_change(edge)) {
       const id number = tasks_.shipment_of[edge] = ship(work_->carried.on(edge), it.source, it.target);
       arcs_.emplace_back(gate_for(it.target), tasks_.shipments[number].task);
       arcs_.emplace_back(tasks_.shipments[number].task, target);
@@ -108,6 +108,11 @@ class task_builder {
       tasks_.shipment_of[edge] = number;
       arcs_.emplace_back(tasks_.shipments[number].task, target);
     }
+  }
+
+  [[nodiscard]] constexpr bool reads_what_may_change(id edge) const {
+    const variables& state = work_->state;
+    return state.on(edge) && !state.hands_on(edge) && (needs_dependencies(graph()) || written_[state.origin_on(edge)]);
   }
 
   /// Ends when all that a reader waits for has. As after `partition`, storage that may change is sent no earlier.
@@ -217,6 +222,7 @@ class task_builder {
   const workload* work_;
   const std::vector<id>* device_;
   Clock* clock_;
+  flags written_ = work_->state.written_origins();
   task_graph<Ticks> tasks_;
   std::vector<std::pair<id, id>> arcs_;
   id_map<tuple_key, id> shipped_{none};

@@ -102,4 +102,13 @@ struct workload {
   }
 };
 
+/// The node whose device `node` runs on. As in `partition`, a pure view of state follows that state.
+constexpr id host_of(const workload& work, id node) {
+  return work.state[node] && work.graph->nodes[node].pure ? work.state.origin_of(node) : node;
+}
+
+constexpr void keep_views_with_storage(const workload& work, std::vector<id>& device) {
+  for (id node = 0; node < device.size(); ++node) device[node] = device[host_of(work, node)];
+}
+
 }  // namespace flowpass::detail

@@ -31,6 +31,9 @@ class cutter {
     each_edge(graph_, [&](id edge, const edge_record& /*it*/) {
       if (where_.must_cut(edge)) edges.push_back(edge);
     });
+    for (const id edge : edges) {  // A cluster cannot wait in its middle for a transfer.
+      if (where_.is_inside_cluster(edge)) where_.release(graph_.edges[edge].target, reason::transfer);
+    }
     const std::size_t likely = std::min(edges.size(), graph_.nodes.size());  // Of crossings, each up to four nodes.
     crossings_.reserve(likely);
     edit_.reserve(4 * likely, edges.size() + (3 * likely));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include <flowpass/analysis/values.hpp>
@@ -60,6 +61,37 @@ struct layout {
     const id from = placed.device(graph.edges[edge].source);
     const id to = placed.device(graph.edges[edge].target);
     return from == to ? has_host_memory[from] && crosses_memories(edge) : part_of_device[from] != part_of_device[to];
+  }
+
+  [[nodiscard]] constexpr bool is_inside_cluster(id edge) const {
+    const edge_record& it = graph.edges[edge];
+    return placed.cluster(it.source) != none && placed.cluster(it.source) == placed.cluster(it.target);
+  }
+
+  [[nodiscard]] constexpr bool follows_own_cluster(id node) const {
+    return std::ranges::any_of(edit.inputs(node), [&](id edge) { return is_inside_cluster(edge); });
+  }
+
+  /// Takes a node out of its cluster, if it is in one. Unless it starts the cluster, the members below it go too, which
+  /// keeps the clusters free of cycles.
+  constexpr void release(id first, reason why) {
+    const id cluster = placed.cluster(first);
+    if (cluster == none) return;
+    const bool takes_along = follows_own_cluster(first);
+    for (std::vector<id> open{first}; !open.empty();) {
+      const id node = open.back();
+      open.pop_back();
+      if (placed.cluster(node) != cluster) continue;
+      edit.release(node, why);
+      if (!takes_along) return;
+      for (const id edge : edit.outputs(node)) open.push_back(graph.edges[edge].target);
+    }
+  }
+
+  /// A cluster lies on one device, so the node leaves its own.
+  constexpr void move(id node, id beside, reason why) {
+    release(node, why);
+    edit.move(node, beside, why);
   }
 
   constexpr void settle(id node, bool on_host) {

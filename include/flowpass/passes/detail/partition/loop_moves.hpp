@@ -58,7 +58,7 @@ class loop_mover {
     id holder = node;
     for (std::size_t at = 0; at < uses.size(); ++at) {
       const id consumer = graph_.edges[uses[at].edge].target;
-      if (at == 0 && uses[at].remote) edit_.move(node, consumer, why);
+      if (at == 0 && uses[at].remote) where_.move(node, consumer, why);
       if (at > 0 && !uses[at].goes_with(uses[at - 1])) holder = edit_.copy_node(node, consumer, why);
       if (holder != node) edit_.redirect(uses[at].edge, holder, 0, why);
       if (graph_.role_of(node) == role::next_iteration) where_.settle(holder, uses[at].on_host);

@@ -13,7 +13,7 @@ constexpr void keep_aliases_with_variables(layout& where) {
   for (id node = 0; node < where.graph.node_count() && !where.state.empty(); ++node) {
     const id origin = where.state.origin_of(node);
     if (origin != none && where.graph.nodes[node].pure && where.part(origin) != where.part(node))
-      where.edit.move(node, origin, reason::follows_variable);
+      where.move(node, origin, reason::follows_variable);
   }
 }
 
@@ -52,32 +52,12 @@ class variable_reader {
   static constexpr reason why = reason::variable_read;
   static constexpr id unknown = none - 1;
 
-  [[nodiscard]] constexpr bool is_inside_cluster(id edge) const {
-    const auto cluster_of = [&](id node) { return where_.placed.cluster(node); };
-    const edge_record& it = graph_.edges[edge];
-    return cluster_of(it.source) != none && cluster_of(it.source) == cluster_of(it.target);
-  }
-
-  /// A cluster fires as one, so it cannot wait in the middle for a read that waits for its first half. Such a reader
-  /// leaves, and takes along the members below it, which keeps the clusters free of cycles.
+  /// A cluster fires as one, so it cannot wait in the middle for a read that waits for its first half.
   constexpr void leave_clusters(const std::vector<id>& reads) {
-    std::vector<id> leaving;
-    flags leaves;
-    const auto leave = [&](id node) {
-      if (!leaves[node]) leaving.push_back(node);
-      leaves.set(node);
-    };
     for (const id edge : reads) {
       const id reader = graph_.edges[edge].target;
-      if (!seen_.insert(reader)) continue;
-      if (std::ranges::any_of(edit_.inputs(reader), [&](id input) { return is_inside_cluster(input); })) leave(reader);
+      if (seen_.insert(reader) && where_.follows_own_cluster(reader)) where_.release(reader, why);
     }
-    for (std::size_t at = 0; at < leaving.size(); ++at) {  // NOLINT(modernize-loop-convert): it grows.
-      for (const id edge : edit_.outputs(leaving[at])) {
-        if (is_inside_cluster(edge)) leave(graph_.edges[edge].target);
-      }
-    }
-    for (const id node : leaving) edit_.release(node, why);
   }
 
   [[nodiscard]] constexpr bool is_always_ready(id node) const {

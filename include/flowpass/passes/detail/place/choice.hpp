@@ -46,6 +46,21 @@ constexpr result<std::vector<id>, id> searched_placement(const placing& job, con
   return std::move(search.best);
 }
 
+/// A placement by node id, with the times that the simulator gives it.
+template <number Ticks, class Clock>
+constexpr timed_placement<Ticks> simulated(const placing& job, const std::vector<Ticks>& costs, Clock& clock,
+                                           std::vector<id> device) {
+  std::vector<Ticks> times(device.size(), 0);
+  for (std::size_t step = 0; const id node : job.listed.node)
+    times[node] = costs[(step++ * job.loads_per_node) + (job.loads_per_node == 1 ? 0 : device[node])];
+  std::vector<id> runs_on = device;
+  if (needs_dependencies(*job.work->graph)) keep_views_with_storage(*job.work, runs_on);
+  const task_graph<Ticks> tasks = task_builder(*job.work, runs_on, clock).build(times, job.devices);
+  const std::vector<task_run<Ticks>> runs = run_by_readiness(tasks, std::vector<id>(job.devices, 1));
+  for (id node = 0; node < device.size(); ++node) times[node] = runs[node].start;
+  return {std::move(device), std::move(times), makespan_of(runs)};
+}
+
 /// The best, by the simulator, of the start, the search's result, and each single device that could beat those.
 template <number Ticks, class Clock>
 constexpr timed_placement<Ticks> best_simulated(const placing& job, const std::vector<Ticks>& costs, Clock& clock,
@@ -54,15 +69,9 @@ constexpr timed_placement<Ticks> best_simulated(const placing& job, const std::v
   const auto consider = [&](const std::vector<id>& by_step, bool wins_ties) {
     std::vector<id> device = job.by_id(by_step);
     if (device == best.device) return;
-    std::vector<Ticks> times(device.size(), 0);
-    for (std::size_t step = 0; const id node : job.listed.node)
-      times[node] = costs[(step++ * job.loads_per_node) + (job.loads_per_node == 1 ? 0 : device[node])];
-    const task_graph<Ticks> tasks = task_builder(*job.work, device, clock).build(times, job.devices);
-    const std::vector<task_run<Ticks>> runs = run_by_readiness(tasks, std::vector<id>(job.devices, 1));
-    const Ticks makespan = makespan_of(runs);
-    if (!best.device.empty() && (wins_ties ? makespan > best.makespan : makespan >= best.makespan)) return;
-    for (id node = 0; node < device.size(); ++node) times[node] = runs[node].start;
-    best = {std::move(device), std::move(times), makespan};
+    timed_placement<Ticks> timed = simulated(job, costs, clock, std::move(device));
+    const bool is_better = wins_ties ? timed.makespan <= best.makespan : timed.makespan < best.makespan;
+    if (is_better || best.device.empty()) best = std::move(timed);
   };
   if (!start.empty()) consider(start, false);
   consider(found, false);

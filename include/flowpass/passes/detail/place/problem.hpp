@@ -38,7 +38,6 @@ struct placing {
   id choices;  ///< Nodes that are not pinned go to one of the first this many devices.
   id devices;
   steps listed{*work->source, program_order(work->source->successors())};
-  bool ties_readers = false;    ///< Of storage that is written. They could take copies, but those cost a wait.
   link_times* links = nullptr;  ///< Null if all are alike.
   std::vector<id> group = {};   ///< For each node. The groups are numbered from 0.
   std::vector<id> pin = {};     ///< For each group, as is the next.
@@ -173,13 +172,13 @@ struct candidate {
   double makespan = 0;
 };
 
-/// No placement is faster than its longest path, the work of one group or device, or an equal share of all the work.
+/// No placement that keeps the groups is faster than its longest path, the work of one group or device, or an equal
+/// share of all the work.
 constexpr double least_makespan(const placing& job) {
   std::vector<double> least(job.size(), unlimited);
   std::vector<double> of_group(job.pin.size(), 0);
   std::vector<double> of_device(job.devices, 0);
   double total = 0;
-  double all_work = 0;
   for (id node = 0; node < job.size(); ++node) {
     const id number = job.group[node];
     for (id device = 0; device < job.loads_per_node; ++device) {
@@ -187,7 +186,6 @@ constexpr double least_makespan(const placing& job) {
         least[node] = std::min(least[node], job.load(node, device));
     }
     (job.pin[number] == none ? of_group[number] : of_device[job.pin[number]]) += least[node];
-    all_work += least[node];
     total += job.pin[number] == none || job.pin[number] < job.choices ? least[node] : 0;
   }
   const std::vector<double> all =
@@ -195,7 +193,6 @@ constexpr double least_makespan(const placing& job) {
         for (const place_arc& it : job.outputs[node]) paths.offer(node, least[node] + it.delay + paths[it.target]);
       });
   const double path = all.empty() ? 0 : std::ranges::max(all);
-  if (job.ties_readers) return std::max(path, all_work / job.devices);
   return std::max(
       {path, of_group.empty() ? 0 : std::ranges::max(of_group), std::ranges::max(of_device), total / job.choices});
 }

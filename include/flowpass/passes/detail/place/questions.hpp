@@ -67,20 +67,22 @@ constexpr std::vector<id> ask_start(const plan<Node>& source, const StartFrom& s
   return start;
 }
 
-constexpr bool has_writers(const workload& work) {
-  bool found = false;
-  each_edge(*work.graph, [&](id edge, const edge_record& /*it*/) { found = found || work.state.may_write(edge); });
-  return found;
-}
+/// Which nodes share a device. Each takes in those before it.
+enum class ties : std::uint8_t {
+  required,     ///< Those that do in every legal placement: the user's groups, and storage with its writers.
+  inseparable,  ///< The ends of an edge that `partition` would not cut as it stands.
+  readers,      ///< Written storage and its readers. They could take copies, but those cost a wait.
+};
 
 /// Fills in the groups, their pins and what they hold.
-constexpr std::optional<problem> form_groups(placing& job, device_groups groups, const sites& told,
+constexpr std::optional<problem> form_groups(placing& job, ties kept, device_groups groups, const sites& told,
                                              const std::vector<double>& held) {
   const workload& work = *job.work;
   if (auto found = groups.join_as_told(*work.graph, told)) return found;
   if (auto found = groups.join_writers(*work.graph, work.state)) return found;
-  groups.join_inseparable(*work.source, work.state, work.frames,
-                          job.ties_readers ? work.state.written_origins() : flags());
+  if (kept != ties::required)
+    groups.join_inseparable(*work.source, work.state, work.frames,
+                            kept == ties::readers ? work.state.written_origins() : flags());
   for (const id node : job.listed.node) job.group.push_back(groups.group_of(node));
   job.pin.assign(renumber(job.group, job.size()), none);
   job.held.assign(job.pin.size(), 0);
@@ -91,6 +93,7 @@ constexpr std::optional<problem> form_groups(placing& job, device_groups groups,
   return {};
 }
 
+/// A view also keeps its storage off the devices that it cannot use, since it will run there.
 template <class Node, class Device, class NotOn>
 constexpr std::optional<problem> ask_barred(placing& job, const plan<Node>& source, const id_table<Device>& devices,
                                             const NotOn& not_on) {
@@ -101,10 +104,12 @@ constexpr std::optional<problem> ask_barred(placing& job, const plan<Node>& sour
       const Node& handle = source.handle_of(node);
       for (id device = 0; device < job.devices; ++device) {
         if (!std::invoke(not_on, handle, devices[device])) continue;
-        const id number = job.group[job.listed.of[node]];
         if (job.barred.empty()) job.barred.assign(job.pin.size() * job.devices, 0);
-        job.barred[(std::size_t{number} * job.devices) + device] = 1;
-        culprit[number] = node;
+        for (const id kept_off : {node, host_of(*job.work, node)}) {
+          const id number = job.group[job.listed.of[kept_off]];
+          job.barred[(std::size_t{number} * job.devices) + device] = 1;
+          culprit[number] = node;
+        }
       }
     }
   }
