@@ -124,7 +124,7 @@ class Draw(ToolTest):
             with subprocess.Popen([TOOL, *arguments, "-o", "out.json"], cwd=self.folder, stderr=subprocess.DEVNULL) as child:
                 _, status, usage = os.wait4(child.pid, 0)
             self.assertEqual(status, 0)
-            return usage.ru_maxrss
+            return int(usage.ru_maxrss)
 
         to_read = peak_kilobytes("reduce", "wide.json")
         self.assertLess(peak_kilobytes("place", "wide.json", "--devices", "512", "--effort", "0"), 3 * to_read)
@@ -143,7 +143,7 @@ class Draw(ToolTest):
     def test_times_and_stages_count_the_trips_of_a_loop(self) -> None:
         nodes = [node("x", cost=1), node("e", role="enter", frame="f", trips=3), node("m", role="merge"), node("b", cost=100),
                  node("n", role="next_iteration"), node("y", role="exit"), node("z", cost=150)]
-        looped = graph(nodes, [edge(source, target, output=0) for source, target in ("xe", "em", "mb", "bn", "nm", "my", "yz")])
+        looped = graph(nodes, [edge(*ends, output=0) for ends in ("xe", "em", "mb", "bn", "nm", "my", "yz")])
         self.assertIn("makespan 451,", self.succeed("times", "-", given=looped)[1])
         self.assertIn("load of 451,", self.succeed("stages", "-", "--parts", "1", given=looped)[1])
 

@@ -93,10 +93,10 @@ constexpr placement<Node, Device, Time> placement_of(const plan<Node>& source, c
 /// and then annealing. That is never slower than `start_from`, or than every free node on any one device.
 ///
 /// Storage stays with the nodes that may write it, and its readers take copies only where that is faster. Unless pins,
-/// limits or the start say otherwise, an edge that `partition` could not cut stays within a device. The
-/// errors are `no_devices`, `pinned_apart`, `writer_apart`, `written_apart`, `cannot_run`, `node_too_large`,
-/// `memory_too_small` and `bad_start`, and those of `simulate`. Each of 10 to 320 steps takes O((nodes + edges) log
-/// nodes), and that for each device if their costs or links differ.
+/// limits or the start say otherwise, an edge that `partition` could not cut stays within a device. The errors are
+/// `no_devices`, `pinned_apart`, `writer_apart`, `written_apart`, `cannot_run`, `node_too_large`, `memory_too_small`
+/// and `bad_start`, and those of `simulate`. Each of 10 to 320 steps, twice as many where written storage has readers,
+/// takes O((nodes + edges) log nodes), and that for each device if their costs or links differ.
 template <
     graph Graph, handle_range Devices, handle Node = node_t<Graph>, handle Device = detail::item_t<Devices>,
     placed_cost_map<Node, Device> CostOf, optional_bytes_map<edge_ref<Node>> Bytes = unset,

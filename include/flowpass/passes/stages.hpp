@@ -80,11 +80,10 @@ constexpr void drop_dead_values(stage_facts& facts, const workload& work) {
 /// and the greatest load is least.
 ///
 /// A stage's load is the cost of its nodes, and the time of each value that enters or leaves it. A constant is held by
-/// each stage that reads it. No loop, cluster or written storage is cut, and no stage is
-/// empty. Without `transfer_time` there are as many stages as can be, and of the cuts within `tolerance` it takes those
-/// with the fewest bytes. The errors are `bad_cost`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if
-/// `count` is 0, `node_too_large` and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes +
-/// count^2).
+/// each stage that reads it. No loop, cluster or written storage is cut, and no stage is empty. Without `transfer_time`
+/// there are as many stages as can be, and of the cuts within `tolerance` it takes those with the fewest bytes. The
+/// errors are `bad_cost`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if `count` is 0, `node_too_large`
+/// and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes + count^2).
 template <graph Graph, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           optional_bytes_map<edge_ref<Node>> Bytes = unset, optional_predicate<edge_ref<Node>> Inseparable = unset,
           optional_transfer_map<std::size_t> TransferTime = unset, optional_bytes_map<Node> MemoryOf = unset,
