@@ -144,6 +144,7 @@ TEST_CASE("no cluster or group holds a delay, and single nodes keep theirs") {
   CHECK(flowpass::contract(paused.graph, paused.cluster()).error().what == flowpass::fault::has_delay);
 
   const meeting early("a=pure(){10}; b=pure(a){10}", {{{"a", "b"}, -4}});
+  CHECK(flowpass::cluster(early.graph, any_node).value().clusters.empty());
   const auto singles = flowpass::contract(early.graph, early.cluster()).value();
   CHECK(flowpass::estimate_times(singles, singles.total(early.cost())).value().makespan == 16);
 }

@@ -24,6 +24,11 @@ constexpr std::vector<id> cluster_kinds(const basic_plan& source, const frame_ta
     if (firing.fires_in_first_iteration_only(node)) apart = none - 1;
     kinds[node] = table.intern({where.device(node), frames.of_inputs[node], live_when[node], apart});
   }
+  // A negative delay lets one node start in the middle of another, and a cluster shows no middle.
+  for (id edge = 0; edge < graph.edge_count() && graph.has_leads; ++edge) {
+    const edge_record& ends = graph.edges[edge];
+    if (ends.live() && graph.delay(edge) < 0) kinds[ends.source] = kinds[ends.target] = none;
+  }
   return kinds;
 }
 
