@@ -110,7 +110,7 @@ class Commands(ToolTest):
         self.assertRegex(report, rf"transfers +\d+ +{len(with_role(result, 'send'))}\n")
         self.assertRegex(report, rf"Critical path: .* taking {self.result('times', result, '--json')['makespan']}\b")
         self.assertEqual(re.findall(r"(\w+) +[\d.]+ ms", report),
-                         ["read", "validate", "optimize", "decluster", "partition", "times", "simulate", "order", "allocate"])
+                         ["read", "validate", "optimize", "decluster", "partition", "times", "order", "allocate", "simulate"])
         self.assertEqual(self.listing("parts"), [f"cpu{it}.json" for it in range(4)])
 
     def test_compile_leaves_standard_output_to_a_piped_graph(self) -> None:

@@ -1,11 +1,13 @@
 """order, streams, allocate and check."""
 import csv
+import json
 import os
 import pty
 import random
 import subprocess
 import unittest
 import xml.etree.ElementTree as xml
+from typing import Any
 
 from harness import TOOL, Json, ToolTest, edge, graph, node
 
@@ -84,8 +86,56 @@ class Memory(ToolTest):
 
     def test_compile_reports_memory_and_draws_it(self) -> None:
         report = self.succeed("compile", "-", "--chart", "arena.svg", given=TOWERS)[0]
-        self.assertRegex(report, r"peak bytes +201 +102\narena bytes +201 +102\n")
+        self.assertRegex(report, r"peak bytes +201 +201 +102\narena bytes +201 +201 +102\n")
         self.assertIn("Arena: 102 B, for a peak of 102 B", "".join(xml.parse(self.folder / "arena.svg").getroot().itertext()))
+
+    def test_compile_gives_time_and_memory_from_one_run(self) -> None:
+        batches = range(4)
+        nodes = [node(f"{step}{it}", device=device, cost=10) for it in batches for step, device in (("f", 0), ("g", 1), ("b", 0))]
+        edges = [edge(f"{source}{it}", f"{target}{it}", output=0, bytes=size) for it in batches
+                 for source, target, size in (("f", "g", 1), ("g", "b", 1))] + [edge(f"f{it}", f"b{it}", output=1, bytes=100) for it in batches]
+        report = self.succeed("compile", "-", "-o", "out.json", given=graph(nodes, edges))[0]
+        rows = {line[:11].strip(): line[11:].split() for line in report.split("\n\n")[-1].splitlines()}
+        self.assertEqual((rows["makespan"][1], rows["makespan"][2]), ("80", "120"))
+        self.assertGreater(int(rows["arena bytes"][1]), 200)
+        run = json.loads(self.succeed("simulate", "out.json", "--json")[0])
+        self.assertEqual((run["makespan"], run["devices"]["0"]["peak_bytes"]), (120, int(rows["peak bytes"][2])))
+        self.assertIn(f"in {rows['arena bytes'][2]} bytes", self.succeed("check", "out.json")[0])
+
+    def test_an_input_is_there_from_the_start(self) -> None:
+        def arena(**keys: Any) -> Any:
+            nodes = [node("image", keep=True), node("state", keep=True, **keys), "wide", "narrow", "pooled", node("result", keep=True)]
+            sizes = ("image", "wide", 10), ("wide", "narrow", 100), ("narrow", "pooled", 100), ("pooled", "result", 4), ("state", "result", 50)
+            planned = self.result("allocate", self.result("order", graph(nodes, [edge(a, b, output=0, bytes=size) for a, b, size in sizes])))
+            self.succeed("check", "-", given=planned)
+            return planned["graph"]["arena_bytes"]
+
+        self.assertEqual((arena(), arena(prefilled=True), arena(prefilled=False)), (260, 260, 210))
+
+    def test_a_result_has_room_only_with_a_size(self) -> None:
+        def chain(**keys: Any) -> Json:
+            return graph([node("a", keep=True), "b", node("c", keep=True, **keys)], [edge(*it, output=0, bytes=10) for it in ("ab", "bc")])
+
+        self.assertIn("1 result has no room", self.succeed("allocate", "-", "--capacity", "100", given=chain())[1])
+        self.refuse("1020 bytes are alive", "allocate", "-", "--capacity", "100", given=chain(result_bytes=1000))
+        planned = self.result("allocate", chain(result_bytes=[1000, None, 5]))
+        self.assertIn("in 1025 bytes", self.succeed("check", "-", given=planned)[0])
+        planned["nodes"][2]["result_offset"][2] = planned["nodes"][2]["result_offset"][0]
+        self.refuse("may be alive together", "check", "-", given=planned, status=3)
+
+    def test_a_cluster_is_one_unit(self) -> None:
+        nodes = [node("a", cluster="k"), "f", node("b", cluster="k"), node("c", cluster="k"), node("s", keep=True)]
+        given = graph(nodes, [edge(*it, output=0, bytes=64) for it in ("af", "ab", "bc", "cs")])
+        self.refuse("'f' is launched between them", "check", "-", given=given, status=3)
+        for planned in self.result("allocate", given), self.result("allocate", self.result("streams", given)):
+            self.assertEqual([it["id"] for it in planned["nodes"]][:3], list("abc"))
+            self.assertIn("in 192 bytes", self.succeed("check", "-", given=planned)[0])
+
+    def test_simulate_counts_overwrites_and_follows_streams(self) -> None:
+        chain = graph(list("abc"), [edge(*it, output=0, bytes=100, may_overwrite=True) for it in ("ab", "bc")])
+        self.assertEqual([it["peak_bytes"] for it in self.result("simulate", chain, "--json")["devices"].values()], [100])
+        for count, makespan in ("1", 5), ("2", 3):
+            self.assertEqual(self.result("simulate", self.result("streams", TOWERS, "--streams", count), "--json")["makespan"], makespan)
 
     def test_a_table_as_people_save_it(self) -> None:
         self.assertEqual(self.offsets(TABLE), [0, 3, 0])

@@ -96,8 +96,9 @@ class Pairs(ToolTest):
         self.assertIn("do not follow the graph's streams", self.succeed("times", "-", given=self.result("streams", TOWERS))[1])
         self.assertIn("not each cluster as one task", self.succeed("times", "-", given=TWO_DEVICES)[1])
         planned = self.result("allocate", TOWERS)
-        self.assertIn("do not follow the order", self.succeed("simulate", "-", given=planned)[1])
-        self.assertNotIn("do not follow", self.succeed("simulate", "-", "--policy", "listed", given=planned)[1])
+        self.assertIn("follows the order", self.succeed("simulate", "-", given=planned)[1])
+        self.assertIn("do not follow the graph's plan", self.succeed("simulate", "-", "--slots", "2", given=planned)[1])
+        self.assertIn("With --fused", self.succeed("simulate", "-", given=TWO_DEVICES)[1])
 
 
 class Checks(ToolTest):

@@ -106,13 +106,6 @@ struct trial {
   std::optional<allocated_graph> planned = {};
 };
 
-/// Each device chooses among its ready nodes and clusters.
-schedule free_run(const graph& source, machine given) {
-  given.slots = given.slots.value_or(1);
-  given.fuses_clusters = true;
-  return simulated(source, given);
-}
-
 outcome outcome_of(const char* title, const graph& source, const schedule& run) {
   std::uint64_t peak = 0;
   for (const auto& device : run.devices) peak = std::max(peak, device.peak_bytes);
@@ -120,27 +113,39 @@ outcome outcome_of(const char* title, const graph& source, const schedule& run) 
 }
 
 outcome outcome_of(const char* title, const graph& source, const planned_run& made) {
-  return {title, census_of(source), made.run.makespan, made.peak(), made.planned.offsets.size};
+  outcome figures = outcome_of(title, source, made.run);
+  figures.arena = made.planned.offsets.size;
+  return figures;
 }
 
-/// Before, the graph is only partitioned, so that each column counts the values that a device receives.
+/// Sums of the same costs in another order may differ by rounding, which is no gain.
+bool is_faster(const schedule& one, const schedule& other) { return one.makespan < other.makespan * (1 - 1e-9); }
+
+/// Before, the graph is only partitioned, so that each column counts the values that a device receives. The plan that
+/// is kept is the fastest that fits, and of equally fast ones the smallest.
 trial planned_trial(const graph& before, const graph& after, const options& given, step_log& log) {
   if (has_offsets(after) || has_streams(after))
     throw failure("the graph has offsets or streams of its own; order, streams and allocate replace them");
+  const auto plan_of = [&](const graph& listed, std::optional<std::uint64_t> capacity) {
+    return planned_and_run(listed, given.machine, {given.arenas.alignment, capacity}, given.effort);
+  };
   const auto fast_plan_of = [&](const graph& source) {
-    return planned_and_run(ordered_for_speed(source, given.machine, given.effort), given.machine,
-                           {given.arenas.alignment, {}}, given.effort);
+    return plan_of(with_streams_of(source, free_run(source, given.machine)), std::nullopt);
   };
   const graph lean = log.run("order", [&] { return ordered(after, given.arenas, given.effort).graph; });
-  planned_run small =
-      log.run("allocate", [&] { return planned_and_run(lean, given.machine, given.arenas, given.effort); });
-  const planned_run fast = log.run("simulate", [&] { return fast_plan_of(after); });
+  planned_run small = log.run("allocate", [&] { return plan_of(lean, given.arenas.capacity); });
+  planned_run fast = log.run("simulate", [&] { return fast_plan_of(after); });
   const planned_run old = fast_plan_of(rewritten(before, partitioned(before, validated(before))));
-  return {
-      {outcome_of("before", before, old), outcome_of("for speed", after, fast), outcome_of("for memory", after, small)},
-      note_on_results(small.planned),
-      std::move(small.run),
-      std::move(small.planned)};
+  std::vector outcomes{outcome_of("before", before, old), outcome_of("for speed", after, fast),
+                       outcome_of("for memory", after, small)};
+
+  const bool takes_fast =
+      is_faster(fast.run, small.run) && fast.planned.offsets.size <= given.arenas.capacity.value_or(UINT64_MAX);
+  planned_run& kept = takes_fast ? fast : small;
+  std::string notes = note_on_results(kept.planned);
+  if (given.output || given.parts_dir || given.chart || given.gantt || given.trace || !given.brief)
+    notes += fmt::format("The plan for {} is the one that is shown and written.\n", takes_fast ? "speed" : "memory");
+  return {std::move(outcomes), std::move(notes), std::move(kept.run), std::move(kept.planned)};
 }
 
 trial free_trial(const graph& before, const graph& after, const options& given, step_log& log) {
@@ -170,15 +175,35 @@ trial trial_of(const graph& before, const graph& after, const options& given, st
   }
 }
 
-/// With `--move`, on the same devices but placed anew.
-std::optional<graph> moved(const graph& source, const options& given, step_log& log) {
-  if (!given.placing.may_move) return {};
+/// A graph after the passes.
+struct compiled_graph {
+  graph start;
+  plan edits;
+  graph after;
+  step_log log;
+};
+
+compiled_graph compiled(graph start, step_log log) {
+  plan edits = log.run("validate", [&] { return validated(start); });
+  log.note_size(edits);
+  edits = log.run_pass("optimize", optimized, start, edits);
+  edits = log.run_pass("decluster", declustered, start, edits);
+  edits = log.run_pass("partition", partitioned, start, edits);
+  graph after = rewritten(start, edits);
+  return {std::move(start), std::move(edits), std::move(after), std::move(log)};
+}
+
+/// With `--move` it is placed anew on the same devices, if that is faster in the end: `place` knows neither the slots
+/// nor the policy, and times the members of a cluster one by one.
+compiled_graph best_compiled(const graph& source, const options& given, step_log log) {
+  compiled_graph in_place = compiled(source, log);
+  if (!given.placing.may_move) return in_place;
   placing_rules rules = given.placing;
   rules.devices = std::max<std::size_t>(census_of(source).devices, 1);
   graph anew = log.run("place", [&] { return placed(source, rules, given.machine, given.effort).graph; });
-  // `place` knows neither the slots nor the policy, and times the members of a cluster one by one.
-  if (free_run(anew, given.machine).makespan > free_run(source, given.machine).makespan) return {};
-  return anew;
+  compiled_graph moved = compiled(std::move(anew), std::move(log));
+  if (is_faster(free_run(moved.after, given.machine), free_run(in_place.after, given.machine))) return moved;
+  return in_place;
 }
 
 double seconds_per_tick(const graph& source, const options& given) {
@@ -189,18 +214,13 @@ double seconds_per_tick(const graph& source, const options& given) {
 }  // namespace
 
 void compile(const options& given) {
-  step_log log;
+  step_log reading;
   const keys_in_use used{.decide = {"may_overwrite", "prefilled", "result_bytes", "stream", "not_on"}};
-  const graph_file file = log.run("read", [&] { return graph_file(given, needs::costs, used); });
+  const graph_file file = reading.run("read", [&] { return graph_file(given, needs::costs, used); });
   const graph& before = file.graph();
-  const std::optional<graph> replaced = moved(before, given, log);
-  const graph& start = replaced ? *replaced : before;
-  plan edits = log.run("validate", [&] { return validated(start); });
-  log.note_size(edits);
-  edits = log.run_pass("optimize", optimized, start, edits);
-  edits = log.run_pass("decluster", declustered, start, edits);
-  edits = log.run_pass("partition", partitioned, start, edits);
-  const graph after = rewritten(start, edits);
+  compiled_graph made = best_compiled(before, given, std::move(reading));
+  const graph& after = made.after;
+  step_log& log = made.log;
   const timing new_times = log.run("times", [&] { return times_of(after); });
   const trial tried = trial_of(before, after, given, log);
   const graph& result = tried.planned ? tried.planned->graph : after;
@@ -223,7 +243,7 @@ void compile(const options& given) {
   write_with_report(std::move(files), report, inputs_of(given));
   if (given.output || given.parts_dir) tell(note_on_plans(before, result));
   tell(note_on_unfollowed(before, {plan_kind::stages}) + file.notes());
-  if (given.explain) tell(explanation(start, edits, after));
+  if (given.explain) tell(explanation(made.start, made.edits, after));
 }
 
 }  // namespace tool::commands

@@ -78,12 +78,6 @@ graph in_program_order(const graph& source) {
 
 launches launches_in(const graph& source, const plan& checked) { return value_of(streams_in(source, checked), source); }
 
-graph ordered_as(const graph& source, const std::vector<node_index>& order) {
-  graph result = relisted(source, order);
-  forget_plans(result);
-  return in_program_order(result);
-}
-
 ordered_graph ordered(const graph& source, const arena_rules& rules, double effort) {
   graph result = ready_to_relist(source);
   const progress_line line("order");

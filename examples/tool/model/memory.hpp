@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include <flowpass/core/launches.hpp>
 #include <flowpass/passes/allocate/allocation.hpp>
@@ -28,9 +27,6 @@ struct ordered_graph {
 
 /// Lists the nodes anew, with the dependencies written down.
 ordered_graph ordered(const graph& source, const arena_rules& rules, double effort);
-
-/// Lists the nodes in an order that keeps the dependencies, but with each cluster whole.
-graph ordered_as(const graph& source, const std::vector<node_index>& order);
 
 struct streamed_graph {
   tool::graph graph;

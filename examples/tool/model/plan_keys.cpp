@@ -73,12 +73,13 @@ given_streams streams_of(const graph& source) {
   return found;
 }
 
-void write_stream(graph& it, node_index index, std::uint64_t stream, const std::vector<node_index>& waits) {
+void write_stream(graph& it, node_index index, std::optional<std::uint64_t> stream,
+                  const std::vector<node_index>& waits) {
   attribute_list& keys = it.nodes[index].attributes;
   const value& old = keys.get("waits");
   const bool is_ours = old.text().starts_with('[') && stream_in(keys.get("stream"));
   if (!old.is_null() && !is_ours) refuse_to_replace("waits", old);
-  set_count(keys, "stream", stream);
+  if (stream) set_count(keys, "stream", *stream);
   std::vector<std::string> ids;
   ids.reserve(waits.size());
   for (const node_index earlier : waits) ids.push_back(json::encoded(it.nodes[earlier].id));

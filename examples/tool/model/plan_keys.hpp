@@ -24,7 +24,8 @@ struct given_streams {
 given_streams streams_of(const graph& source);
 
 /// Throws a `failure` if the node uses `stream` or `waits` for something else.
-void write_stream(graph& it, node_index index, std::uint64_t stream, const std::vector<node_index>& waits);
+void write_stream(graph& it, node_index index, std::optional<std::uint64_t> stream,
+                  const std::vector<node_index>& waits);
 
 /// By node and output.
 using given_offsets = std::map<std::pair<node_index, int>, std::uint64_t>;

@@ -1,39 +1,140 @@
 #include "model/runs.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <queue>
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/dag.hpp>
+#include <flowpass/analysis/program_order.hpp>
 
+#include "model/answers.hpp"
 #include "model/passes.hpp"
+#include "model/plan_keys.hpp"
+#include "model/results.hpp"
+#include "model/traits.hpp"
 
 namespace tool {
+namespace {
 
-std::uint64_t planned_run::peak() const {
-  std::uint64_t most = 0;
-  for (const auto& arena : planned.offsets.arenas) most = std::max(most, arena.peak);
-  return most;
+using timed_node = std::pair<double, node_index>;
+
+/// The nodes by their starts, with each cluster whole.
+std::vector<node_index> launch_order(const graph& source, const schedule& run) {
+  std::vector<node_index> by_start(run.graph.order().begin(), run.graph.order().end());
+  std::erase_if(by_start, [&](node_index index) { return index >= source.nodes.size(); });
+  std::ranges::stable_sort(by_start, {},
+                           [&](node_index index) { return std::pair(run[index].start, run[index].finish); });
+  const graph sorted = relisted(source, by_start);
+  const auto whole = value_of(flowpass::program_order(validated(sorted), field_of(sorted, &node::cluster)), sorted);
+  std::vector<node_index> order;
+  order.reserve(whole.size());
+  for (const node_index place : whole) order.push_back(by_start[place]);
+  return order;
 }
 
-graph ordered_for_speed(const graph& source, const machine& given, double effort) {
-  if (given.slots > 1) return streamed(source, *given.slots, effort).graph;
-  machine free = given;
-  free.slots = 1;
-  free.fuses_clusters = true;
-  const schedule run = simulated(source, free);
+/// Finds the waits of each node, in launch order.
+class wait_finder {
+ public:
+  wait_finder(const graph& source, const schedule& run)
+      : source_(source), run_(run), devices_(run.devices.size()), waits_(source.nodes.size()) {
+    for (node_index index = 0; index < source.nodes.size(); ++index)
+      spans_.emplace_back(run[index].start, run[index].finish);
+  }
 
-  // A recv comes just before what needs it. Any sooner it would hold up its device, and take room.
-  const plan& checked = run.graph;
-  const auto turn_of = [&](flowpass::node_id node) {
-    return std::pair(checked.records().role_of(node) == flowpass::role::recv, run.nodes.by_id()[node].start);
+  std::vector<std::vector<node_index>> find(const std::vector<node_index>& order) && {
+    for (const node_index index : order) wait_for_edges_out_of(index);
+    for (std::size_t at = 0; at < order.size(); ++at) {
+      const node_index index = order[at];
+      if (at == 0 || !are_fused(order[at - 1], index)) pin(index);
+      if (at + 1 == order.size() || !are_fused(index, order[at + 1])) note_end(index);
+    }
+    return std::move(waits_);
+  }
+
+ private:
+  /// What has been launched on one device.
+  struct launched {
+    std::map<std::uint32_t, std::vector<timed_node>> by_slot;
+    std::priority_queue<timed_node, std::vector<timed_node>, std::greater<>> unawaited;  ///< Those with no slot.
   };
-  std::vector<flowpass::node_id> by_start(checked.order().begin(), checked.order().end());
-  std::ranges::stable_sort(by_start, {}, turn_of);
-  std::vector<node_index> order =
-      flowpass::depth_first_order({checked.successors()}, by_start, flowpass::direction::forward, false);
-  std::erase_if(order, [&](node_index index) { return index >= source.nodes.size(); });
-  return ordered_as(source, order);
+
+  [[nodiscard]] bool has_slot(node_index index) const { return run_[index].slot != flowpass::no_id; }
+
+  [[nodiscard]] bool are_fused(node_index one, node_index other) const {
+    const std::optional<value> cluster = source_.nodes[one].cluster();
+    return cluster && cluster == source_.nodes[other].cluster();
+  }
+
+  /// Both ends of a transfer need their bytes from when its send runs until its recv does.
+  void wait_for_edges_out_of(node_index index) {
+    for (const flowpass::node_id next : run_.graph.successors()[index]) {
+      const node_index later = run_.graph.handle_of(next);  // A trigger stands for the node that it was made for.
+      if (source_.nodes[index].role == flowpass::role::send && source_.nodes[later].role == flowpass::role::recv) {
+        spans_[index].second = std::max(spans_[index].second, run_[later].start);
+        spans_[later].first = std::min(spans_[later].first, run_[index].finish);
+      }
+      const bool is_on_same_stream = run_[index].device == run_[later].device && run_[index].slot == run_[later].slot;
+      if (has_slot(later) && !is_on_same_stream) waits_[later].push_back(index);
+    }
+  }
+
+  /// A node waits for what had ended on its device when it began.
+  void pin(node_index index) {
+    launched& device = devices_[run_[index].device];
+    const double begin = spans_[index].first;
+    if (has_slot(index)) {
+      for (; !device.unawaited.empty() && device.unawaited.top().first <= begin; device.unawaited.pop())
+        waits_[index].push_back(device.unawaited.top().second);
+    }
+    for (const auto& [slot, ended] : device.by_slot) {
+      const auto after = std::ranges::upper_bound(ended, begin, {}, &timed_node::first);
+      if (slot != run_[index].slot && after != ended.begin()) waits_[index].push_back(std::prev(after)->second);
+    }
+  }
+
+  void note_end(node_index index) {
+    launched& device = devices_[run_[index].device];
+    if (has_slot(index)) {
+      device.by_slot[run_[index].slot].emplace_back(spans_[index].second, index);
+    } else {
+      device.unawaited.emplace(spans_[index].second, index);
+    }
+  }
+
+  const graph& source_;
+  const schedule& run_;
+  std::vector<launched> devices_;
+  std::vector<std::pair<double, double>> spans_;  ///< For each node, when it begins and ends to need its bytes.
+  std::vector<std::vector<node_index>> waits_;
+};
+
+}  // namespace
+
+schedule free_run(const graph& source, machine given) {
+  given.slots = given.slots.value_or(1);
+  given.fuses_clusters = true;
+  return simulated(source, given);
+}
+
+graph with_streams_of(const graph& source, const schedule& run) {
+  const std::vector<node_index> order = launch_order(source, run);
+  std::vector<std::vector<node_index>> waits = wait_finder(source, run).find(order);
+  graph result = source;
+  std::map<std::pair<std::size_t, std::uint32_t>, std::uint64_t> streams;
+  for (const node_index index : order) {
+    std::ranges::sort(waits[index]);
+    const auto repeats = std::ranges::unique(waits[index]);
+    waits[index].erase(repeats.begin(), repeats.end());
+    std::optional<std::uint64_t> stream;
+    if (run[index].slot != flowpass::no_id)
+      stream = streams.try_emplace({run[index].device, run[index].slot}, streams.size()).first->second;
+    write_stream(result, index, stream, waits[index]);
+  }
+  set_count(result.attributes, streams_key, streams.size());
+  return relisted(std::move(result), order);
 }
 
 planned_run planned_and_run(const graph& listed, const machine& given, const arena_rules& rules, double effort) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "model/memory.hpp"
 #include "model/simulate.hpp"
 
@@ -11,13 +9,15 @@ namespace tool {
 struct planned_run {
   allocated_graph planned;
   schedule run;
-
-  /// Of the fullest device.
-  [[nodiscard]] std::uint64_t peak() const;
 };
 
-/// Lists the graph as its devices would run it if they chose for themselves, on streams if they have several slots.
-graph ordered_for_speed(const graph& source, const machine& given, double effort);
+/// Each device chooses among its ready nodes and clusters, whatever plan the graph has.
+schedule free_run(const graph& source, machine given);
+
+/// The graph with streams and waits that repeat its free run. Each slot is a stream. What needs no slot, as a transfer
+/// does not, gets no stream, and waits that pin it between the nodes of its device, so that its bytes can be used
+/// again.
+graph with_streams_of(const graph& source, const schedule& run);
 
 /// Gives offsets for the graph's listed order or streams, and runs that plan.
 planned_run planned_and_run(const graph& listed, const machine& given, const arena_rules& rules, double effort);
