@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/core.h>
 #include <range/v3/view/zip.hpp>
 
@@ -47,12 +45,7 @@ std::string as_table(const graph& source, const timing& found) {
 }
 
 std::string note_on_unfollowed_facts(const graph& source) {
-  const bool has_trips = std::ranges::any_of(source.nodes, [](const node& it) { return it.trips().value_or(1) != 1; });
-  const bool has_taken = std::ranges::any_of(source.nodes, [](const node& it) { return it.taken().has_value(); });
-  return note_on_unfollowed(source, {plan_kind::stages, plan_kind::streams}) + note_on_clusters(source) +
-         (has_trips || has_taken ? "These figures cover every branch and one trip of each loop; simulate follows "
-                                   "\"taken\" and \"trips\".\n"
-                                 : "");
+  return note_on_unfollowed(source, {plan_kind::stages, plan_kind::streams}) + note_on_clusters(source);
 }
 
 }  // namespace
