@@ -94,13 +94,14 @@ class Memory(ToolTest):
         nodes = [node(f"{step}{it}", device=device, cost=10) for it in batches for step, device in (("f", 0), ("g", 1), ("b", 0))]
         edges = [edge(f"{source}{it}", f"{target}{it}", output=0, bytes=size) for it in batches
                  for source, target, size in (("f", "g", 1), ("g", "b", 1))] + [edge(f"f{it}", f"b{it}", output=1, bytes=100) for it in batches]
-        report = self.succeed("compile", "-", "-o", "out.json", given=graph(nodes, edges))[0]
-        rows = {line[:11].strip(): line[11:].split() for line in report.split("\n\n")[-1].splitlines()}
-        self.assertEqual((rows["makespan"][1], rows["makespan"][2]), ("80", "120"))
-        self.assertGreater(int(rows["arena bytes"][1]), 200)
-        run = json.loads(self.succeed("simulate", "out.json", "--json")[0])
-        self.assertEqual((run["makespan"], run["devices"]["0"]["peak_bytes"]), (120, int(rows["peak bytes"][2])))
-        self.assertIn(f"in {rows['arena bytes'][2]} bytes", self.succeed("check", "out.json")[0])
+        for column, makespan, flags in (1, 80, []), (2, 120, ["--capacity", "150"]):
+            report = self.succeed("compile", "-", "-o", "out.json", *flags, given=graph(nodes, edges))[0]
+            rows = {line[:11].strip(): line[11:].split() for line in report.split("\n\n")[-1].splitlines()}
+            run = json.loads(self.succeed("simulate", "out.json", "--json")[0])
+            self.assertEqual((int(rows["makespan"][column]), run["makespan"]), (makespan, makespan))
+            self.assertEqual(run["devices"]["0"]["peak_bytes"], int(rows["peak bytes"][column]))
+            self.assertIn(f"in {rows['arena bytes'][column]} bytes", self.succeed("check", "out.json")[0])
+            self.assertGreater(int(rows["arena bytes"][1]), 200)
 
     def test_an_input_is_there_from_the_start(self) -> None:
         def arena(**keys: Any) -> Any:

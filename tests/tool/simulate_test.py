@@ -108,7 +108,7 @@ class Simulate(ToolTest):
     def test_compile_reports_the_simulation(self) -> None:
         report = self.succeed("compile", "-", "--latency", "1", "-o", "out.json", given=CROSSING)[0]
         after = self.makespan(json.loads((self.folder / "out.json").read_text()), "--latency", "1")
-        self.assertRegex(report.split("\n\n")[-1], rf"^Simulation +before +for speed +for memory\nmakespan +15 +\S+ +{re.escape(str(after))}\n")
+        self.assertRegex(report.split("\n\n")[-1], rf"^Simulation +before +for speed +for memory\nmakespan +15 +{re.escape(str(after))} ")
 
     def test_compile_in_brief_with_nodes_moved(self) -> None:
         tasks = [node("a", cost=3000, device=0), node("b", cost=3000, device=0), node("c", cost=0, device=1)]

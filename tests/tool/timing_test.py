@@ -143,9 +143,11 @@ class Delays(ToolTest):
     def test_plans_that_cannot_honour_one_refuse(self) -> None:
         self.refuse("has a delay", "streams", "-", given=HOUSE)
         self.refuse("has a delay", "coarsen", "-", "--workers", "2", "--overhead", "1", given=HOUSE)
+
+    def test_a_negative_one_frees_no_bytes(self) -> None:
         early = b"digraph { stream_count=2; a [stream=0]; b [stream=0]; edge [offset=0]; a -> b [bytes=9]; c -> d [bytes=9]; b -> c [delay=-1] }"
-        self.refuse("has a delay", "allocate", "-", given=early)
-        self.assertIn(b"has a delay", self.start("check", "-", given=early).stderr)
+        self.assertIn("an arena of 18 bytes", self.succeed("allocate", "-", given=early)[1])
+        self.refuse("may be alive together", "check", "-", given=early, status=3)
 
     def test_weights_of_edges(self) -> None:
         given = b"digraph { a -> b [weight=3.5]; edge [weight=1]; a -> c -> d -> e }"
