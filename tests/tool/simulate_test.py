@@ -113,7 +113,7 @@ class Simulate(ToolTest):
     def test_compile_in_brief_with_nodes_moved(self) -> None:
         tasks = [node("a", cost=3000, device=0), node("b", cost=3000, device=0), node("c", cost=0, device=1)]
         report = self.succeed("compile", "-", "--brief", "--move", given=graph(tasks, [], graph={"time_unit": "us"}))[0]
-        self.assertRegex(report, r"\nmakespan +6 ms +3 ms +-50%\n")
+        self.assertRegex(report, r"\nmakespan +6 ms +3 ms +-50% ")
         self.assertLess(len(report.splitlines()), 12)
 
     def test_compile_moves_nothing_where_that_is_slower(self) -> None:

@@ -40,8 +40,9 @@ std::string table(std::string_view alignment, const std::vector<row>& rows) {
       const std::size_t padding = widths[at] - width_of(cells[at]);
       const bool flush_right = alignment[at] == '>';
       lines.append((at == 0 ? 0 : 2) + (flush_right ? padding : 0), ' ').append(cells[at]);
-      if (!flush_right && at + 1 < cells.size()) lines.append(padding, ' ');
+      if (!flush_right) lines.append(padding, ' ');
     }
+    lines.erase(lines.find_last_not_of(' ') + 1);
     lines += '\n';
   }
   return lines;

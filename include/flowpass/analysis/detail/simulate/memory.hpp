@@ -18,7 +18,7 @@ struct residence {
   Ticks until = 0;
   bool persistent = false;  ///< A constant or variable.
   bool to_the_end = false;
-  bool leaves_cluster = false;  ///< It is an output of its maker's cluster, so it is there from the start of that.
+  bool leaves_cluster = false;  ///< It is known outside its maker's cluster, so it is there throughout that.
 
   [[nodiscard]] constexpr bool covers(Ticks time) const { return from <= time && (to_the_end || time < until); }
 };
@@ -46,8 +46,11 @@ struct residence_table {
     for (id number = 0; number < work.bytes.size() && work.units.size() > 0; ++number) {
       residence<Ticks>& stay = stays[number];
       const id maker = work[number].maker;
-      stay.leaves_cluster = (stay.leaves_cluster || stay.to_the_end) && is_clustered(maker);
-      if (stay.leaves_cluster) stay.from = std::min(stay.from, runs[work.units.first(maker)].start);
+      stay.leaves_cluster =
+          is_clustered(maker) && (stay.leaves_cluster || stay.to_the_end || work.memory.prefilled[maker]);
+      if (!stay.leaves_cluster) continue;
+      stay.from = std::min(stay.from, runs[work.units.first(maker)].start);
+      hold(number, work.units.last(maker));
     }
   }
 
