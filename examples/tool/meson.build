@@ -54,6 +54,7 @@ tool_parts = static_library(
   'model/cluster.cpp',
   'model/graph.cpp',
   'model/key_shapes.cpp',
+  'model/kept_sizes.cpp',
   'model/keys.cpp',
   'model/memory.cpp',
   'model/passes.cpp',

@@ -20,6 +20,7 @@
 #include <flowpass/core/freeze.hpp>
 #include <flowpass/core/rebuild.hpp>
 #include <flowpass/core/rewriter.hpp>
+#include <flowpass/core/sizes.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/allocate.hpp>
 #include <flowpass/passes/cluster.hpp>

@@ -108,7 +108,7 @@ class Commands(ToolTest):
         self.assertRegex(report, rf"nodes +3743 +{len(device)}\n")
         self.assertRegex(report, rf"control edges +78847 +{control}\n")
         self.assertRegex(report, rf"transfers +\d+ +{len(with_role(result, 'send'))}\n")
-        self.assertRegex(report, rf"Critical path: .* taking {self.result('times', result, '--json')['makespan']}\b")
+        self.assertRegex(report, rf"Critical path, node by node: .* taking {self.result('times', result, '--json')['makespan']}\b")
         self.assertEqual(re.findall(r"(\w+) +[\d.]+ ms", report),
                          ["read", "validate", "optimize", "decluster", "partition", "times", "order", "allocate", "simulate"])
         self.assertEqual(self.listing("parts"), [f"cpu{it}.json" for it in range(4)])

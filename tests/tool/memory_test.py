@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import re
 import subprocess
 import unittest
 import xml.etree.ElementTree as xml
@@ -123,6 +124,26 @@ class Memory(ToolTest):
         self.assertIn("in 1025 bytes", self.succeed("check", "-", given=planned)[0])
         planned["nodes"][2]["result_offset"][2] = planned["nodes"][2]["result_offset"][0]
         self.refuse("may be alive together", "check", "-", given=planned, status=3)
+
+    def test_a_rewrite_loses_no_size(self) -> None:
+        cases = [("partition", "a, d [device=A]; b, y [device=B]; a -> d [bytes=64]; a -> y; b -> y [bytes=8]", [64, 72]),
+                 ("partition", "a [device=A]; v, y [device=B]; v [view_of=0, pure=true]; a -> v; v -> y [bytes=64]", [64, 64]),
+                 ("optimize", "a, b, d [pure=true]; y [keep=true]; a -> d [bytes=64]; a -> y; b -> y [bytes=64]", [128]),
+                 ("optimize", "a, v, d [pure=true]; v [view_of=0]; y [keep=true]; a -> y; a -> v; v -> d [bytes=64]", [64]),
+                 ("optimize", "d [pure=true]; y [keep=true]; t -> y [bytes=8]; t -> d [output=1, bytes=64]", [72]),
+                 ("optimize", "i, r, y [keep=true]; r, d [pure=true]; i -> r, y [bytes=8]; r -> d [bytes=1000]", [1008])]
+        for command, text, sizes in cases:
+            after = self.succeed(command, "-", given=f"digraph {{ edge [output=0]; {text} }}".encode())[0]
+            notes = self.succeed("allocate", "-", given=after.encode())[1]
+            self.assertEqual([int(it) for it in re.findall(r"an arena of (\d+)", notes)], sizes, text)
+
+    def test_allocate_says_what_its_offsets_rest_on(self) -> None:
+        self.assertIn("nothing makes 'b' wait for 'a'", self.succeed("allocate", "-", given=b"digraph { a [stream=x]; b [stream=y]; a -> b [bytes=8] }")[1])
+        self.assertIn("run partition first", self.succeed("allocate", "-", given=b"digraph { a [device=x]; b [device=y]; a -> b [bytes=8] }")[1])
+
+    def test_compile_runs_a_cluster_node_by_node_if_it_must(self) -> None:
+        given = b"digraph { node [cluster=c, cost=1]; a -> b [bytes=8, delay=3] }"
+        self.assertRegex(self.succeed("compile", "-", "--brief", "--move", given=given)[0], r"(?s)makespan +5 +5 .*has a delay.*each node alone")
 
     def test_a_cluster_is_one_unit(self) -> None:
         nodes = [node("a", cluster="k"), "f", node("b", cluster="k"), node("c", cluster="k"), node("s", keep=True)]

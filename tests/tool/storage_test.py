@@ -81,7 +81,7 @@ class Storage(ToolTest):
         for command in "optimize", "partition", "order", "allocate":
             kept = {it["id"]: it for it in self.result(command, given)["nodes"]}
             self.assertTrue(all(it.items() <= kept[it["id"]].items() for it in nodes))
-        self.assertEqual([it["bytes"] for it in self.result("partition", given)["edges"]], [32, 32])
+        self.assertEqual([it.get("bytes") for it in self.result("partition", given)["edges"]], [None, 32])
         for text in json.dumps(given).encode(), b'digraph { a [device=0, result_bytes="4, 32"]; b [device=1]; a -> b [output=1] }':
             self.assertEqual(self.result("simulate", text, "--json", "--bandwidth", "1")["makespan"], 34)
 

@@ -93,7 +93,8 @@ std::string critical_path(const graph& it, const timing& times) {
                     title_of(it.nodes[index])});
   }
   const std::size_t length = times.critical_path.size();
-  return fmt::format("Critical path: {} taking {}{}\n{}", counted(length, "node"), rounded(times.makespan),
+  return fmt::format("Critical path{}: {} taking {}{}\n{}", note_on_clusters(it).empty() ? "" : ", node by node",
+                     counted(length, "node"), rounded(times.makespan),
                      length > path_steps_shown ? fmt::format(". The {} costliest:", path_steps_shown) : ":",
                      table(">><<", rows));
 }
@@ -130,7 +131,7 @@ trial planned_trial(const graph& before, const graph& after, const options& give
     return planned_and_run(listed, given.machine, {given.arenas.alignment, capacity}, given.effort);
   };
   const auto fast_plan_of = [&](const graph& source) {
-    return plan_of(with_streams_of(source, free_run(source, given.machine)), std::nullopt);
+    return plan_of(with_streams_of(source, free_run(source, given.machine, true)), std::nullopt);
   };
   const graph lean = log.run("order", [&] { return ordered(after, given.arenas, given.effort).graph; });
   planned_run small = log.run("allocate", [&] { return plan_of(lean, given.arenas.capacity); });
@@ -149,9 +150,11 @@ trial planned_trial(const graph& before, const graph& after, const options& give
 }
 
 trial free_trial(const graph& before, const graph& after, const options& given, step_log& log) {
-  const schedule old_run = free_run(before, given.machine);
-  schedule run = log.run("simulate", [&] { return free_run(after, given.machine); });
-  return {{outcome_of("before", before, old_run), outcome_of("after", after, run)}, "", std::move(run)};
+  const schedule old_run = free_run(before, given.machine, false);
+  schedule run = log.run("simulate", [&] { return free_run(after, given.machine, false); });
+  return {{outcome_of("before", before, old_run), outcome_of("after", after, run)},
+          note_on_clusters(after),
+          std::move(run)};
 }
 
 /// A graph that has a loop gets no plan, and one part of a larger graph cannot run alone. Each still compiles, unless
@@ -166,7 +169,7 @@ trial trial_of(const graph& before, const graph& after, const options& given, st
   }
   try {
     trial free = free_trial(before, after, given, log);
-    free.notes = notes;
+    free.notes = notes + free.notes;
     return free;
   } catch (const failure& why) {
     if (given.trace || given.gantt) throw;
@@ -193,6 +196,13 @@ compiled_graph compiled(graph start, step_log log) {
   return {std::move(start), std::move(edits), std::move(after), std::move(log)};
 }
 
+/// With whole clusters, if they can run so.
+schedule judging_run(const graph& source, const machine& given) try {
+  return free_run(source, given, true);
+} catch (const failure&) {
+  return free_run(source, given, false);
+}
+
 /// With `--move` it is placed anew on the same devices, if that is faster in the end: `place` knows neither the slots
 /// nor the policy, and times the members of a cluster one by one.
 compiled_graph best_compiled(const graph& source, const options& given, step_log log) {
@@ -202,7 +212,7 @@ compiled_graph best_compiled(const graph& source, const options& given, step_log
   rules.devices = std::max<std::size_t>(census_of(source).devices, 1);
   graph anew = log.run("place", [&] { return placed(source, rules, given.machine, given.effort).graph; });
   compiled_graph moved = compiled(std::move(anew), std::move(log));
-  if (is_faster(free_run(moved.after, given.machine), free_run(in_place.after, given.machine))) return moved;
+  if (is_faster(judging_run(moved.after, given.machine), judging_run(in_place.after, given.machine))) return moved;
   return in_place;
 }
 

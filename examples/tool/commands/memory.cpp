@@ -45,6 +45,15 @@ std::string note_on_workers(const graph& it) {
   return "The offsets are for one cluster at a time on each device; for several workers, run streams first.\n";
 }
 
+std::string note_on_devices(const graph& it) {
+  const auto crosses = [&](const edge& link) {
+    return link.is_data && it.nodes[link.source].device() != it.nodes[link.target].device();
+  };
+  if (std::ranges::none_of(it.edges, crosses)) return "";
+  return "A value is read from its maker's arena, also by other devices; if their memories are separate, run partition "
+         "first.\n";
+}
+
 void allocate_buffers(const options& given, std::string_view text) {
   if (given.chart) throw failure("--chart draws the arenas of a graph, not a table of buffers");
   csv::buffer_table buffers(text);
@@ -92,7 +101,7 @@ void allocate(const options& given) {
                      beside_bound(it.size, it.lower_bound)));
   }
   tell(note_on_sizes(after.graph) + note_on_results(after) + note_on_workers(after.graph) +
-       notes_on(file, after.graph));
+       note_on_devices(after.graph) + note_on_waits(after.graph) + notes_on(file, after.graph));
 }
 
 void check(const options& given) {

@@ -114,6 +114,15 @@ allocated_graph allocated(const graph& source, const arena_rules& rules, double 
   return {std::move(result), std::move(made)};
 }
 
+std::string note_on_waits(const graph& source) {
+  if (!has_streams(source)) return "";
+  const plan checked = validated(source);
+  const auto steps = flowpass::check_order(checked, launches_in(source, checked), field_of(source, &node::cluster));
+  if (steps) return "";
+  return fmt::format("The streams lack waits: {}. The offsets hold only if the runtime keeps each edge itself.\n",
+                     flowpass::message(steps.error(), name_in(source)));
+}
+
 std::optional<std::uint64_t> checked_plan(const graph& source, const arena_rules& rules) {
   const plan checked = validated(source);
   const std::optional<given_offsets> offsets = offsets_of(source);

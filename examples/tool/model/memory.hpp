@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include <flowpass/core/launches.hpp>
 #include <flowpass/passes/allocate/allocation.hpp>
@@ -48,6 +49,9 @@ allocated_graph allocated(const graph& source, const arena_rules& rules, double 
 
 /// The listed order, with the graph's streams and waits. If it has none, each device is one stream.
 flowpass::launches<node_index> launches_in(const graph& source, const plan& checked);
+
+/// Says so if the graph's streams and waits do not enforce each edge.
+std::string note_on_waits(const graph& source);
 
 /// Judges the listed order, and any streams and offsets. Returns the size of the largest arena, if there are offsets.
 /// Throws a `rejection`.

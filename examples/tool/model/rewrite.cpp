@@ -8,6 +8,7 @@
 #include <flowpass/io/messages.hpp>
 #include <flowpass/io/names.hpp>
 
+#include "model/kept_sizes.hpp"
 #include "model/results.hpp"
 #include "model/unused_names.hpp"
 
@@ -98,12 +99,6 @@ attribute_list new_edge_attributes(const graph& source, const plan_edge& it) {
   made.set("output", value::of_integer(it.output));
   made.set("input", value::of_integer(it.input));
   if (made.get("bytes").is_null()) made.copy("bytes", at_source);
-  for (const flowpass::edge_id old : {it.origin, it.source_origin}) {
-    if (old == flowpass::no_id || !source.edges[old].is_data || !made.get("bytes").is_null()) continue;
-    // The new source may be a recv or an identity, which does not know the size.
-    const std::uint64_t size = source.result_bytes(source.edges[old].source, source.edges[old].output);
-    if (size > 0) made.set("bytes", value::of_integer(static_cast<std::int64_t>(size)));
-  }
   made.copy("from_host", at_source);
   return made;
 }
@@ -216,6 +211,7 @@ bool shows_an_output(const plan& edits) {
 
 graph rewritten(const graph& source, const plan& edits) {
   graph result = flowpass::rebuild(edits, result_builder(source, edits), flowpass::edge_order::as_described);
+  keep_sizes(source, edits, result);
   if (!source.outputs_marked && !edits.records().outputs_are_marked && shows_an_output(edits)) {
     result.attributes.set("outputs_marked", value::no());
     result.outputs_marked = false;

@@ -113,9 +113,9 @@ class wait_finder {
 
 }  // namespace
 
-schedule free_run(const graph& source, machine given) {
+schedule free_run(const graph& source, machine given, bool fuses_clusters) {
   given.slots = given.slots.value_or(1);
-  given.fuses_clusters = true;
+  given.fuses_clusters = fuses_clusters;
   return simulated(source, given);
 }
 

@@ -11,8 +11,8 @@ struct planned_run {
   schedule run;
 };
 
-/// Each device chooses among its ready nodes and clusters, whatever plan the graph has.
-schedule free_run(const graph& source, machine given);
+/// Each device chooses among its ready nodes or clusters, whatever plan the graph has.
+schedule free_run(const graph& source, machine given, bool fuses_clusters);
 
 /// The graph with streams and waits that repeat its free run. Each slot is a stream. What needs no slot, as a transfer
 /// does not, gets no stream, and waits that pin it between the nodes of its device, so that its bytes can be used

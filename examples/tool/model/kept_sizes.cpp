@@ -1,0 +1,92 @@
+#include "model/kept_sizes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <flowpass/core/flags.hpp>
+#include <flowpass/core/sizes.hpp>
+
+#include "model/storage_keys.hpp"
+
+namespace tool {
+namespace {
+
+/// A value of the result whose maker has gained or lost a reader.
+struct changed_value {
+  flowpass::value made;
+  std::uint64_t size = 0;
+  std::uint64_t still_said = 0;
+  edge* carrier = nullptr;
+};
+
+std::uint64_t size_said(const graph& whole, const edge& link) {
+  if (link.attributes.get("bytes").is_null()) return whole.result_bytes(link.source, link.output);
+  return static_cast<std::uint64_t>(std::min(std::ceil(link.bytes()), 0x1p53));
+}
+
+void set_result_bytes(node& maker, int output, std::uint64_t size) {
+  std::optional<std::vector<std::uint64_t>> sizes = sizes_in(maker.attributes.get("result_bytes"));
+  if (!sizes) return;  // The key is someone else's.
+  const auto place = static_cast<std::size_t>(output);
+  sizes->resize(std::max(sizes->size(), place + 1), 0);
+  if ((*sizes)[place] >= size) return;
+  (*sizes)[place] = size;
+  maker.attributes.set("result_bytes", sizes->size() == 1 ? value::of_integer(static_cast<std::int64_t>(size))
+                                                          : value::of(value::form::compound,
+                                                                      fmt::format("[{}]", fmt::join(*sizes, ", "))));
+}
+
+}  // namespace
+
+void keep_sizes(const graph& source, const plan& edits, graph& result) {
+  const flowpass::topology& records = edits.records();
+  flowpass::flags has_changed;
+  for (const flowpass::edge_record& link : records.edges) {
+    if (link.is_data() && link.live() == (link.added != flowpass::reason::none)) has_changed.set(link.source);
+  }
+  if (!has_changed.any()) return;
+  const auto said = [&](const flowpass::edge_ref<node_index>& link) {
+    return size_said(source, source.edges[link.index]);
+  };
+  const std::vector<std::uint64_t> sizes = flowpass::edge_sizes(edits, said).value();
+  if (std::ranges::max(sizes) == 0) return;
+
+  std::unordered_map<std::uint64_t, changed_value> changed;
+  auto written = result.edges.begin();
+  for (flowpass::edge_id id = 0; id < records.edge_count(); ++id) {
+    const flowpass::edge_record& link = records.edges[id];
+    edge* const carrier = link.live() ? &*written++ : nullptr;
+    if (!link.is_data() || !has_changed[link.source] || !records.live(link.source)) continue;
+    const auto [at_source, at_target] = records.origins(id);
+    const flowpass::edge_id origin = at_target == flowpass::no_id ? at_source : at_target;
+    const flowpass::value made{link.source, records.ports(id).output};
+    const std::uint64_t key = (std::uint64_t{made.maker} << 32U) | static_cast<std::uint32_t>(made.output);
+    changed_value& one = changed.try_emplace(key, changed_value{made}).first->second;
+    if (origin != flowpass::no_id) one.size = std::max(one.size, sizes[origin]);
+    if (carrier == nullptr) continue;
+    one.still_said = std::max(one.still_said, size_said(result, *carrier));
+    if (one.carrier == nullptr) one.carrier = carrier;
+  }
+
+  std::vector<node_index> position;
+  for (flowpass::node_id id = 0, live = 0; id < edits.id_limit(); live += records.live(id++) ? 1U : 0U)
+    position.push_back(live);
+  for (const auto& [key, one] : changed) {
+    if (one.size <= one.still_said) continue;
+    const flowpass::role kind = records.role_of(one.made.maker);
+    if (one.carrier != nullptr) {
+      one.carrier->attributes.set("bytes", value::of_integer(static_cast<std::int64_t>(one.size)));
+    } else if (kind == flowpass::role::ordinary || kind == flowpass::role::opaque || kind == flowpass::role::identity) {
+      set_result_bytes(result.nodes[position[one.made.maker]], one.made.output, one.size);
+    }
+  }
+}
+
+}  // namespace tool
