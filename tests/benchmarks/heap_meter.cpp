@@ -10,9 +10,11 @@ namespace {
 
 std::atomic<std::size_t> held = 0;
 std::atomic<std::size_t> peak = 0;
+std::atomic<std::size_t> allocations = 0;
 
 void* counted(void* memory) {
   if (memory == nullptr) throw std::bad_alloc();
+  ++allocations;
   const std::size_t now = held += malloc_usable_size(memory);
   for (std::size_t most = peak; most < now && !peak.compare_exchange_weak(most, now);) {
   }
@@ -41,4 +43,10 @@ std::size_t benchmarks::peak_heap_of(const std::function<void()>& work) {
   peak = before;
   work();
   return peak - before;
+}
+
+std::size_t benchmarks::allocations_of(const std::function<void()>& work) {
+  const std::size_t before = allocations;
+  work();
+  return allocations - before;
 }

@@ -16,6 +16,7 @@ benchmark('reduction', program, env: warm_heap, timeout: 600, verbose: true)
 programs = {
   'reduction_scale': ['heap_meter.cpp', 'reduction_scale.cpp'],
   'planning_scale': ['heap_meter.cpp', 'planning_scale.cpp'],
+  'small_plans': ['heap_meter.cpp', 'small_plans.cpp'],
   'growth': ['growth.cpp'],
   'storage_growth': ['heap_meter.cpp', 'storage_growth.cpp'],
   'slow_shapes': ['slow_shapes.cpp'],

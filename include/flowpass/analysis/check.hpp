@@ -4,67 +4,44 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/check/arena.hpp>
+#include <flowpass/analysis/detail/check/question.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/launches.hpp>
 
 namespace flowpass {
 
-/// Gives the offset of one output of a node, as an integer or a std::optional of one.
+/// Gives the offset of one output of a node, as an integer or a std::optional of one. The `result` of `allocate` is
+/// one too, whose error is then handed on.
 template <class F, class Node>
-concept offset_map = std::is_invocable_r_v<std::optional<std::uint64_t>, const F&, const Node&, int>;
+concept offset_map = std::is_invocable_r_v<std::optional<std::uint64_t>, const detail::without_result_t<F>&, const Node&, int>;
 
 namespace detail::audit {
 
-/// Streams and waits alone must keep each edge. A node without a stream is taken to keep its own.
-inline std::optional<problem> find_unenforced(const basic_plan& source, numbered_run run,
-                                              const cluster_table& clusters) {
-  std::vector<std::pair<id, id>> waits;
-  std::vector<std::pair<id, id>> edges;
-  for (const id node : run.order) {
-    for (const id earlier : run.waits[node]) waits.emplace_back(node, earlier);
-    for (const id next : source.successors()[node]) {
-      if (run.stream[next] == none) waits.emplace_back(next, node);
-      // A node that a plan added, and the user lacks, stands for all that it waits for.
-      const bool is_lacking = node >= source.records().user_nodes && run.stream[node] == none;
-      if (!is_lacking) edges.emplace_back(node, next);
-      for (const id input : is_lacking ? source.inputs(node) : std::span<const id>())
-        edges.emplace_back(source.records().edges[input].source, next);
-    }
-  }
-  run.waits = group(source.id_limit(), [&](auto emit) {
-    for (const auto& [node, earlier] : waits) emit(node, earlier);
-  });
-  const timeline time(source, run, run.stream, clusters, false);
-  std::vector<demand> demands;
-  demands.reserve(edges.size());
-  for (const auto& [earlier, later] : edges)
-    demands.push_back({time.step_of(earlier), time.step_of(later), demands.size()});
-  const std::optional<std::size_t> first = time.first_unmet(std::move(demands));
-  if (!first) return {};
-  return problem{.what = fault::not_enforced, .nodes = {edges[*first].first, edges[*first].second}};
-}
-
-/// The greatest size on the edges of an output, or nothing if the user's answer is none.
+/// The size on each live data edge. A new edge answers through one that it replaces.
 template <class Node, class BytesOf>
-std::optional<std::uint64_t> size_on_edges(const plan<Node>& source, const output_record& it, const BytesOf& bytes_of) {
-  std::uint64_t most = 0;
-  for (const id edge : it.edges) {
+result<std::vector<std::uint64_t>, Node> ask_edge_sizes(const plan<Node>& source, const BytesOf& bytes_of) {
+  const topology& graph = source.records();
+  std::vector<std::uint64_t> sizes(graph.edge_count(), 0);
+  for (id edge = 0; edge < graph.edge_count(); ++edge) {
+    if (!graph.edges[edge].live() || !graph.edges[edge].is_data()) continue;
     const plan_edge carrier = source.edge(edge);
     const id origin = carrier.origin == none ? carrier.source_origin : carrier.origin;
     if (origin == none) continue;
     const std::optional<std::uint64_t> size = as_size<std::uint64_t>(std::invoke(bytes_of, source.user_edge(origin)));
-    if (!size) return {};
-    most = std::max(most, *size);
+    if (!size) return source.named({.what = fault::bad_size, .nodes = {carrier.source}});
+    sizes[edge] = *size;
   }
-  return most;
+  return sizes;
 }
 
 template <class Node, class OffsetOf>
@@ -80,22 +57,6 @@ std::optional<std::uint64_t> offset_of(const plan<Node>& source, value made, con
   return std::invoke(offsets, source.handle_of(made.maker), made.output);
 }
 
-/// A launch order that keeps each cluster whole.
-struct clustered_run {
-  numbered_run run;
-  cluster_table clusters;
-};
-
-template <class Node, class Run>
-result<clustered_run, Node> ask_clustered_run(const plan<Node>& source, const Run& run, const sites& where) {
-  auto given = ask_run(source, run);
-  if (!given) return given.error();
-  auto clusters = clusters_of(source, where);
-  if (!clusters) return source.named(clusters.error());
-  if (const auto units = keep_clusters_whole(source, *given, *clusters); !units) return source.named(units.error());
-  return clustered_run{std::move(*given), std::move(*clusters)};
-}
-
 }  // namespace detail::audit
 
 /// Checks that `run` has each node once, after all that it needs, that it keeps each cluster whole, and if it has
@@ -106,12 +67,11 @@ template <graph Graph, launch_order<node_t<Graph>> Run, optional_cluster_map<nod
 result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& run, const ClusterOf& cluster_of = {}) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const auto given = detail::audit::ask_clustered_run(*source, run, sites(*source, unset{}, cluster_of));
+  auto given = detail::ask_run(*source, run);
   if (!given) return given.error();
-  if (given->run.stream.empty()) return given->run.order.size();
-  if (const auto found = detail::audit::find_unenforced(*source, given->run, given->clusters))
-    return source->named(*found);
-  return given->run.order.size();
+  auto step_count = detail::audit::judge_order(*source, std::move(*given), sites(*source, unset{}, cluster_of));
+  if (!step_count) return source->named(step_count.error());
+  return std::move(*step_count);
 }
 
 /// Checks that under `run`, at any pace of its streams or devices, no two storages that may be alive together share a
@@ -126,34 +86,24 @@ result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& 
   if (!source) return source.error();
   if (!detail::is_alignment(options.alignment)) return error<node_t<Graph>>{.what = fault::bad_alignment};
   if (const auto found = detail::find_loop(source->records())) return source->named(*found);
-  const sites where(*source, options.device_of, options.cluster_of);
-  const auto given = detail::audit::ask_clustered_run(*source, run, where);
+  auto given = detail::ask_run(*source, run);
   if (!given) return given.error();
-  const auto answers = detail::ask_memory_options(*source, options);
+  if constexpr (!std::invocable<const OffsetOf&, const node_t<Graph>&, int>) {
+    if (!offset_of.has_value()) return offset_of.error();
+  }
+  auto answers = detail::ask_memory_options(*source, options);
   if (!answers) return answers.error();
-
-  detail::audit::storage_walk walk(*source, answers->results);
-  for (detail::audit::output_record& output : walk.outputs) {
-    const auto size = detail::audit::size_on_edges(*source, output, bytes_of);
-    if (!size) return source->named({.what = fault::bad_size, .nodes = {output.made.maker}});
-    output.bytes = std::max(output.bytes, *size);
-  }
-  std::vector<detail::audit::claim> claims;
-  for (node_id at = 0; at < walk.outputs.size(); ++at) {
-    const value made = walk.outputs[at].made;
-    if (walk.outputs[at].is_view || walk.outputs[at].is_variable) continue;
-    const std::uint64_t size = walk.size_of(at);
-    if (size == 0 || source->records().role_of(made.maker) == role::constant) continue;
-    auto [edges, stays] = walk.uses_of(at);
-    const auto whole = detail::byte_counter{options.alignment}.add(size).value_or(INT64_MAX);
-    claims.push_back({made, size, static_cast<std::uint64_t>(whole), detail::audit::offset_of(*source, made, offset_of),
-                      answers->prefilled[made.maker], std::move(edges), stays});
-  }
-
-  std::vector<std::uint32_t> device(source->id_limit(), 0);
-  for (const node_id node : given->run.order) device[node] = where.device(node);
-  auto size = detail::audit::arena_audit(*source, given->run, device, given->clusters, answers->may_overwrite)
-                  .run(std::move(claims), {options.alignment, options.capacity});
+  auto sizes = detail::audit::ask_edge_sizes(*source, bytes_of);
+  if (!sizes) return sizes.error();
+  const auto ask_offset = [&](value made) {
+    return detail::audit::offset_of(*source, made, detail::without_result(offset_of));
+  };
+  auto size = detail::audit::judge_arena(*source, std::move(*given),
+                                         {.edge_bytes = std::move(*sizes),
+                                          .answers = std::move(*answers),
+                                          .where = sites(*source, options.device_of, options.cluster_of),
+                                          .rules = {options.alignment, options.capacity},
+                                          .offset_of = ask_offset});
   if (!size) return source->named(size.error());
   return std::move(*size);
 }
@@ -165,28 +115,13 @@ result<std::uint64_t, std::size_t> check_packing(Buffers&& buffers, std::span<co
                                                  const pack_options& options = {}) {
   const auto asked = detail::ask_buffers(buffers, options.alignment);
   if (!asked) return asked.error();
-  const std::vector<buffer>& all = *asked;
-  if (offsets.size() < all.size()) return error<std::size_t>{.what = fault::no_offset, .nodes = {offsets.size()}};
-  std::vector<std::size_t> order;
-  for (std::size_t at = 0; at < all.size(); ++at) {
-    if (all[at].takes_room()) order.push_back(at);
-  }
-  std::ranges::sort(order, {}, [&](std::size_t at) { return std::pair(all[at].lower, at); });
-  detail::audit::ledger owners;
-  std::uint64_t size = 0;
-  for (const std::size_t at : order) {
-    const auto bytes = static_cast<std::uint64_t>(all[at].size);
-    if (!detail::audit::is_in_bounds(offsets[at], bytes, options))
-      return error<std::size_t>{fault::bad_offset, {at}, static_cast<std::int64_t>(offsets[at])};
-    size = std::max(size, offsets[at] + bytes);
-    for (const auto [owner, byte] : owners.take(offsets[at], offsets[at] + bytes, at)) {
-      if (all[owner].upper > all[at].lower)
-        return error<std::size_t>{fault::overlap, {owner, at}, static_cast<std::int64_t>(byte)};
-    }
-  }
-  return size;
+  return detail::audit::judge_packing(*asked, offsets, options);
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/analysis/detail/check/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -2,7 +2,10 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <flowpass/analysis/detail/units.hpp>
+#include <flowpass/analysis/detail/program_order/question.hpp>
+#include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/sequence.hpp>
+#include <flowpass/core/validate.hpp>
 
 namespace flowpass {
 
@@ -14,15 +17,15 @@ constexpr result<sequence<node_t<Graph>>, node_t<Graph>> program_order(const Gra
                                                                        const ClusterOf& cluster_of = {}) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const steps listed(*source);
-  const auto clusters = detail::clusters_of(*source, sites(*source, unset{}, cluster_of));
-  if (!clusters) return source->named(clusters.error());
-  if (clusters->empty()) return detail::sequence_of(*source, listed.node);
-  const auto units = detail::units_of(*source, listed, *clusters);
-  if (!units) return source->named(units.error());
-  return detail::sequence_of(*source, units->members.items);
+  const auto found = detail::find_program_order(*source, sites(*source, unset{}, cluster_of));
+  if (!found) return source->named(found.error());
+  return detail::sequence_of(*source, *found);
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/analysis/detail/program_order/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

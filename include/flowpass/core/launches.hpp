@@ -5,11 +5,15 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/callables.hpp>
+#include <flowpass/core/detail/launches/numbered_run.hpp>
+#include <flowpass/core/detail/orders.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/sequence.hpp>
 #include <flowpass/core/validate.hpp>
@@ -33,9 +37,27 @@ struct launches : sequence<Node> {
   }
 };
 
-/// The order in which a graph's nodes are launched: any range of its handles, a `sequence`, or `launches`.
+namespace detail {
+
+/// An argument that the user may also give as the `result` of a pass, without the result round it.
+template <class Argument>
+constexpr const Argument& without_result(const Argument& argument) {
+  return argument;
+}
+template <class Value, class Node>
+constexpr const Value& without_result(const result<Value, Node>& argument) {
+  return argument.value();
+}
+
+template <class Argument>
+using without_result_t = std::remove_cvref_t<decltype(detail::without_result(std::declval<const Argument&>()))>;
+
+}  // namespace detail
+
+/// The order in which a graph's nodes are launched: any range of its handles, a `sequence`, `launches`, or a `result`
+/// of one of these, whose error is then handed on.
 template <class Run, class Node>
-concept launch_order = requires(const Run& run) {
+concept launch_order = requires(const detail::without_result_t<Run>& run) {
   { *std::ranges::begin(run) } -> std::convertible_to<Node>;
 };
 
@@ -67,53 +89,10 @@ constexpr std::optional<error<Node>> each_launched(const plan<Node>& source, con
   return {};
 }
 
-/// Takes a node that was not listed as soon as it is ready, and the others in their turn.
-struct in_given_turn {
-  const std::vector<id>& turn;
-  heap<std::pair<id, id>> ready = {};
-  std::vector<id> order = {};
-
-  constexpr void offer(id node, bool is_ready, id /*after*/) {
-    if (is_ready) ready.push({turn[node] + 1, node});
-  }
-  constexpr id take() { return ready.empty() ? none : order.emplace_back(ready.pop().second); }
-};
-
-/// Fits in the nodes that a plan added, where `listed` lacks them. It must have each of the user's nodes once, after
-/// all that it needs.
-constexpr result<std::vector<id>, id> completed_order(const basic_plan& source, const std::vector<id>& listed) {
-  const topology& graph = source.records();
-  const std::vector<id> turn = positions(listed, graph.node_count());
-  for (id at = 0; at < listed.size(); ++at) {
-    if (turn[listed[at]] != at) return problem{.what = fault::not_listed_once, .nodes = {listed[at]}};
-  }
-  std::vector<id> latest(graph.node_count(), none);  // The last listed of the nodes that lead to each.
-  for (const id node : source.order()) {
-    if (node < graph.user_nodes && turn[node] == none) return problem{.what = fault::not_listed_once, .nodes = {node}};
-    if (turn[node] != none && latest[node] != none && turn[latest[node]] > turn[node])
-      return problem{.what = fault::out_of_order, .nodes = {latest[node], node}};
-    const id last = turn[node] == none ? latest[node] : node;
-    for (const id next : source.successors()[node]) {
-      if (last != none && (latest[next] == none || turn[last] > turn[latest[next]])) latest[next] = last;
-    }
-  }
-  in_given_turn policy{turn};
-  ready_loop(source.successors(), policy);
-  std::erase_if(policy.order, [&](id node) { return !graph.live(node); });
-  return std::move(policy.order);
-}
-
-/// A launch order in numbers.
-struct numbered_run {
-  std::vector<id> order;
-  std::vector<id> stream = {};  ///< For each node. Empty if each device runs its nodes one after another.
-  adjacency waits = {};
-  std::vector<id> listed = {};  ///< The order as it was given, which may lack the nodes that a plan added.
-};
-
 template <class Node, class Run>
 constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const Run& run) {
   std::vector<id> listed;
+  listed.reserve(source.id_limit());
   if (auto found = each_launched(source, run, [&](id node) { listed.push_back(node); })) return *found;
   auto order = completed_order(source, listed);
   if (!order) return source.named(order.error());
@@ -132,6 +111,12 @@ constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const Run
   }
   made.listed = std::move(listed);
   return made;
+}
+
+template <class Node, class Run>
+constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const result<Run, Node>& run) {
+  if (!run.has_value()) return run.error();
+  return ask_run(source, run.value());
 }
 
 }  // namespace detail
@@ -165,5 +150,9 @@ constexpr result<launches<Node>, Node> on_streams(const Graph& input, const Run&
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/core/detail/launches/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

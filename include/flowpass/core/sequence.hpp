@@ -32,6 +32,8 @@ template <class Node>
 constexpr sequence<Node> sequence_of(const plan<Node>& source, std::span<const id> order) {
   const topology& graph = source.records();
   sequence<Node> nodes;
+  nodes.ids.reserve(order.size());
+  nodes.handles.reserve(order.size());
   for (const id node : order) {
     if (!graph.live(node)) continue;
     nodes.ids.push_back(node);

@@ -5,6 +5,8 @@
 // includes <flowpass/compiled.hpp> defines it.
 #if defined(FLOWPASS_COMPILED)
 #define FLOWPASS_ENTRY
+#define FLOWPASS_RUN_TIME_ENTRY
 #else
 #define FLOWPASS_ENTRY constexpr
+#define FLOWPASS_RUN_TIME_ENTRY inline  // For code that cannot run at compile time.
 #endif

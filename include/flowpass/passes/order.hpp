@@ -4,10 +4,11 @@
 
 #include <cstdint>
 
+#include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/memory_options.hpp>
 #include <flowpass/core/sequence.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/order/clusters.hpp>
+#include <flowpass/passes/detail/order/answer.hpp>
 
 namespace flowpass {
 
@@ -22,8 +23,8 @@ struct ordering : sequence<Node> {
 /// Finds an order with a low peak of memory, which keeps every edge and dependency. It is program order unless another
 /// is better. Constants and variables are not counted.
 ///
-/// The search ends as soon as it meets its lower bound. The errors are `has_loop`, `bad_size`, `buffers_overflow`,
-/// `bad_alignment`, `cluster_apart` and `cluster_cycle`. It takes linear memory, and besides its steps a
+/// The search ends as soon as it meets its lower bound, which on a small or narrow graph is mostly the least peak itself. The errors are `has_loop`, `bad_size`, `buffers_overflow`,
+/// `bad_alignment`, `cluster_apart` and `cluster_cycle`. It takes linear memory and at most 16 MB more, and besides its steps a
 /// `transitive_reduction` and O(edges log nodes).
 template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
@@ -31,14 +32,18 @@ constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& inpu
                                                                const Options& options = {}) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const auto model = detail::ask_memory(*source, bytes_of, options);
-  if (!model) return model.error();
-  const auto found = detail::find_order(*source, *model, {options.effort, options.progress});
+  const auto question = detail::ask_memory(*source, bytes_of, options);
+  if (!question) return question.error();
+  const auto found = detail::find_order(*source, *question);
   if (!found) return source->named(found.error());
   return ordering<node_t<Graph>>{detail::sequence_of(*source, found->nodes), found->peak, found->bound,
                                  found->listed_peak};
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/order/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <flowpass/core/buffer.hpp>
-#include <flowpass/passes/detail/pack/packer.hpp>
+#include <flowpass/passes/detail/pack/answer.hpp>
 
 namespace flowpass {
 
@@ -29,16 +29,15 @@ template <buffer_range Buffers>
 constexpr result<packing, std::size_t> pack(Buffers&& buffers, const pack_options& options = {}) {
   const auto all = detail::ask_buffers(buffers, options.alignment);
   if (!all) return all.error();
-  const detail::packed made = detail::pack_buffers(*all, options.capacity, {options.effort, options.progress});
-  if (options.capacity && std::cmp_greater(made.height, *options.capacity)) {
-    const detail::problem why = detail::misfit(*all, made, *options.capacity);
-    return error<std::size_t>{why.what, {why.nodes.begin(), why.nodes.end()}, why.number, why.step};
-  }
-  return packing{{made.offsets.begin(), made.offsets.end()},
-                 static_cast<std::uint64_t>(made.height),
-                 static_cast<std::uint64_t>(made.bound)};
+  auto found = detail::find_packing(*all, options);
+  if (!found) return found.error();
+  return packing{std::move(found->offsets), found->size, found->lower_bound};
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/pack/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

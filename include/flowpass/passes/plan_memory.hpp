@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <flowpass/passes/allocate.hpp>
+#include <flowpass/passes/detail/plan_memory/answer.hpp>
 #include <flowpass/passes/order.hpp>
 
 namespace flowpass {
@@ -25,18 +26,17 @@ constexpr result<memory_plan<node_t<Graph>>, node_t<Graph>> plan_memory(const Gr
   using node = node_t<Graph>;
   const auto source = detail::open(input);
   if (!source) return source.error();
-  auto found = order(*source, bytes_of, options);
-  if (!found) return found.error();
-  auto arena = allocate(*source, *found, bytes_of, options);
-  if (found->peak < found->listed_peak && (!arena || arena->size > found->listed_peak)) {
-    sequence<node> listed = program_order(*source, options.cluster_of).value();
-    auto other = allocate(*source, listed, bytes_of, options);
-    if (other && (!arena || other->size < arena->size)) return memory_plan<node>{std::move(listed), std::move(*other)};
-  }
-  if (!arena) return arena.error();
-  return memory_plan<node>{std::move(*found), std::move(*arena)};
+  const auto question = detail::ask_memory(*source, bytes_of, options);
+  if (!question) return question.error();
+  auto found = detail::find_memory_plan(*source, *question);
+  if (!found) return source->named(found.error());
+  return memory_plan<node>{detail::sequence_of(*source, found->order), detail::allocation_of(*source, std::move(found->arena))};
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/plan_memory/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

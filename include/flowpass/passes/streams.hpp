@@ -2,17 +2,16 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
-#include <flowpass/analysis/detail/units.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/launches.hpp>
+#include <flowpass/core/search.hpp>
 #include <flowpass/core/time.hpp>
-#include <flowpass/passes/detail/streams/search.hpp>
+#include <flowpass/passes/detail/streams/question.hpp>
 
 namespace flowpass {
 
@@ -38,66 +37,6 @@ struct stream_plan : launches<Node> {
   Time lower_bound = {};       ///< Of the makespan: the longest path, or a device's work shared among its streams.
 };
 
-namespace detail {
-
-/// The streams and what they enforce, by unit.
-struct found_streams {
-  lanes made = {};
-  adjacency enforced = {};
-};
-
-constexpr found_streams find_streams(stream_problem& problem, id each, const search_effort& asked) {
-  found_streams found;
-  if (each == none) {
-    found.made = unlimited_lanes(problem);
-  } else {
-    problem.remaining = remaining_costs(problem.graph, first_ids(problem.graph.size()), problem.cost);
-    found.made = limited_lanes(problem, each, asked);
-  }
-  found.enforced = enforced_by(found.made, each == none ? problem.graph.size() : each * problem.devices);
-  return found;
-}
-
-template <number Ticks>
-constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>& order,
-                             const std::vector<Ticks>& cost) {
-  const std::vector<Ticks> ends = longest_paths(cost, order, direction::forward, [&](id node, auto paths) {
-    for (const id next : successors[node]) paths.offer(next, saturating_add(paths[node], cost[next]));
-  });
-  return ends.empty() ? Ticks{} : std::ranges::max(ends);
-}
-
-template <class Node>
-constexpr launches<Node> launches_of(const plan<Node>& source, const run_units& units, const found_streams& found) {
-  std::vector<id> order;
-  std::vector<std::uint32_t> stream(source.id_limit(), none);
-  order.reserve(units.members.items.size());
-  for (const id unit : found.made.launch) {
-    for (const id node : units.members[unit]) stream[order.emplace_back(node)] = found.made.stream[unit];
-  }
-  adjacency waits = group(source.id_limit(), [&](auto emit) {
-    for (const id unit : found.made.launch) {
-      for (const id next : found.enforced[unit]) {
-        if (found.made.stream[unit] != found.made.stream[next])
-          emit(units.members[next].front(), units.members[unit].back());
-      }
-    }
-  });
-  return {sequence_of(source, order), {source, std::move(stream)}, std::move(waits), source};
-}
-
-/// Program order. The triggers that dependencies added to a graph which is not a plan are left out: the user lacks
-/// them.
-template <class Graph>
-constexpr steps users_steps(const basic_plan& source) {
-  steps all(source);
-  if (planned<Graph> || source.id_limit() == source.records().user_nodes) return all;
-  std::erase_if(all.node, [&](id node) { return node >= source.records().user_nodes; });
-  return {source, std::move(all.node)};
-}
-
-}  // namespace detail
-
 /// Puts the nodes on streams, with waits between them that enforce every edge and dependency. No wait is implied by the
 /// others.
 ///
@@ -119,39 +58,30 @@ constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, cons
   if (const auto found = detail::find_delay(source->records())) return source->named(*found);
   const auto costs = detail::ask_times<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  const steps listed = detail::users_steps<Graph>(*source);
-  const sites where(*source, options.device_of, options.cluster_of);
-  const auto clusters = detail::clusters_of(*source, where);
-  if (!clusters) return source->named(clusters.error());
-  const auto units = detail::units_of(*source, listed, *clusters);
-  if (!units) return source->named(units.error());
-  detail::stream_problem problem{{without_implied(units->successors(*source, listed))}};
-  std::vector<Ticks> ticks(units->size(), 0);
-  std::vector<Ticks> work(listed.size() + 1, 0);
-  for (node_id unit = 0; unit < units->size(); ++unit) {
-    for (const node_id node : units->members[unit]) ticks[unit] = detail::saturating_add(ticks[unit], (*costs)[node]);
-    const std::uint32_t device = problem.device.emplace_back(where.device(units->members[unit].front()));
-    problem.cost.push_back(static_cast<double>(ticks[unit]));
-    problem.devices = std::max(problem.devices, device + 1);
-    work[device] = detail::saturating_add(work[device], ticks[unit]);
-  }
-  if (options.count > max_streams / problem.devices)
-    return error<Node>{.what = fault::too_many_streams, .number = max_streams};
+  detail::stream_question<detail::stream_ticks_t<Ticks>> question{
+      .where = sites(*source, options.device_of, options.cluster_of),
+      .count = options.count,
+      .most_streams = max_streams,
+      .has_added_nodes = detail::planned<Graph>,
+      .effort = {options.effort, options.progress}};
+  question.cost.reserve(costs->size());
+  for (const Ticks cost : *costs) question.cost.push_back(detail::as_stream_ticks(cost));
 
-  const auto each = static_cast<std::uint32_t>(options.count.value_or(no_id));
-  const detail::found_streams found = detail::find_streams(problem, each, {options.effort, options.progress});
-  const Ticks makespan = detail::longest_path(found.enforced, found.made.launch, ticks);
-  if (detail::is_saturated(makespan)) return error<Node>{.what = fault::overflow};
-  Ticks bound = detail::longest_path(problem.graph.after, found.made.launch, ticks);
-  if (options.count) bound = std::max(bound, static_cast<Ticks>(std::ranges::max(work) / static_cast<int>(each)));
-  stream_plan<Node, Time> made{detail::launches_of(*source, *units, found)};
-  made.count = listed.size() == 0 ? 0 : std::ranges::max(found.made.stream) + 1;
+  auto found = detail::find_streams(*source, question);
+  if (!found) return source->named(found.error());
+  if (!detail::holds_ticks<Ticks>(found->makespan)) return error<Node>{.what = fault::overflow};
+  stream_plan<Node, Time> made{launches<Node>{detail::sequence_of(*source, found->order), {*source, std::move(found->stream)}, std::move(found->waits), *source}};
+  made.count = found->count;
   made.wait_count = made.waits.items.size();
-  made.makespan = Time(makespan);
-  made.lower_bound = Time(std::min(bound, makespan));
+  made.makespan = Time(static_cast<Ticks>(found->makespan));
+  made.lower_bound = Time(static_cast<Ticks>(found->lower_bound));
   return made;
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/streams/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -71,6 +71,15 @@ constexpr result<run_units, id> units_of(const basic_plan& source, const steps& 
   return units;
 }
 
+/// Program order, in which a cluster waits until all its members can run.
+constexpr result<std::vector<id>, id> clustered_program_order(const basic_plan& source, const cluster_table& clusters) {
+  steps listed(source);
+  if (clusters.empty()) return std::move(listed.node);
+  auto units = units_of(source, listed, clusters);
+  if (!units) return units.error();
+  return std::move(units->members.items);
+}
+
 /// A node that is launched between the members of a cluster, or a member on another stream than the rest. A trigger
 /// does no work, so it may stand anywhere.
 constexpr std::optional<problem> find_split_cluster(const basic_plan& source, const numbered_run& run,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <flowpass/core/plan.hpp>
-#include <flowpass/detail/outlet_table.hpp>
+#include <flowpass/passes/detail/memory/output_numbers.hpp>
 
 namespace flowpass {
 
@@ -44,7 +44,7 @@ struct allocation {
   std::uint32_t step_count = 0;
   std::vector<Node> without_room;  ///< The `keep` nodes that compute something, but whose output 0 was given no size.
   detail::handle_table<Node> handles;
-  detail::outlet_table outputs;
+  detail::output_numbers outputs;
   std::vector<std::uint32_t> block_of_output;
 
   /// The block of an output, or for a view that of its storage. Null for a constant or variable and its views, for what

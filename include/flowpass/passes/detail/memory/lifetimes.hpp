@@ -47,6 +47,7 @@ struct lifetimes {
 
   /// Each new store takes one of those that it may, the smallest, and counts from the step after.
   constexpr void apply(const std::vector<overwrite>& allowed) {
+    if (allowed.empty()) return;
     std::vector<id> taken(of_store.size(), none);
     for (const overwrite& it : allowed) {
       if (taken[it.made] == none || of_store[it.old].size < of_store[taken[it.made]].size) taken[it.made] = it.old;

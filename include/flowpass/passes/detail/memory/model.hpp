@@ -1,52 +1,43 @@
 #pragma once
 
+// What the passes for memory know of a graph. Each output that is no view has a store, and a store has a life, which
+// ends when the last node that uses it or any of its views has ended.
+
 #include <algorithm>
-#include <functional>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include <flowpass/analysis/detail/units.hpp>
-#include <flowpass/core/buffer.hpp>
-#include <flowpass/core/detail/frame_table.hpp>
-#include <flowpass/core/detail/memory_answers.hpp>
 #include <flowpass/core/disjoint_sets.hpp>
+#include <flowpass/passes/detail/memory/output_numbers.hpp>
+#include <flowpass/passes/detail/memory/question.hpp>
 
 namespace flowpass::detail {
 
-/// Numbers the outputs: output 0 of each node under the node's id, and then the others that edges carry or that have a
-/// size.
+/// The outputs that edges carry or that have a size, and output 0 of every node.
 class output_table {
  public:
-  constexpr explicit output_table(const topology& graph) : on_edge_(graph.edge_count(), none) {
-    for (id node = 0; node < graph.node_count(); ++node) table_.intern(node, 0);
-    each_edge(graph, [&](id edge, const edge_record& it) {
-      if (it.is_data()) carried_.set(on_edge_[edge] = table_.intern(it.source, graph.ports(edge).output));
+  constexpr output_table(const topology& graph, const std::vector<sized_value>& results)
+      : numbers(graph.node_count()), graph_(&graph), carried_(graph.node_count()) {
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      if (ends.is_data()) carried_.set(numbers.add(ends.source, graph.ports(edge).output));
     });
+    for (const sized_value& unread : results) numbers.add(unread.made.maker, unread.made.output);
   }
 
-  constexpr id add(value made) { return table_.intern(made.maker, made.output); }
+  output_numbers numbers;
 
-  [[nodiscard]] constexpr id size() const { return table_.size(); }
-  [[nodiscard]] constexpr id on(id edge) const { return on_edge_[edge]; }
+  [[nodiscard]] constexpr id size() const { return numbers.size(); }
+  [[nodiscard]] constexpr id find(value made) const { return numbers.find(made.maker, made.output); }
+  [[nodiscard]] constexpr id on(id edge) const { return find({graph_->edges[edge].source, graph_->ports(edge).output}); }
   [[nodiscard]] constexpr bool is_carried(id output) const { return carried_[output]; }
-  [[nodiscard]] constexpr id find(value it) const { return table_.find(it.maker, it.output); }
-  constexpr value operator[](id output) const { return {table_.source_of(output), table_.output_of(output)}; }
+  constexpr value operator[](id output) const { return {numbers.maker_of(output), numbers.output_of(output)}; }
 
  private:
-  outlet_table table_;
-  std::vector<id> on_edge_;
+  const topology* graph_;
   flags carried_;
-};
-
-/// What the user says about memory, in numbers.
-struct memory_facts {
-  output_table outputs;
-  std::vector<std::uint64_t> bytes = {};  ///< For each output.
-  std::vector<id> device = {};            ///< For each node.
-  id devices = 1;
-  cluster_table clusters = {};
-  memory_answers answers = {};
 };
 
 /// Storage that needs room in an arena.
@@ -68,8 +59,8 @@ struct overwrite {
 
 /// Which storage there is, and who keeps it alive.
 struct memory_model {
-  output_table outputs;
-  std::vector<id> device;
+  output_numbers outputs = {};
+  std::vector<id> device = {};  ///< For each node.
   id devices = 1;
   cluster_table clusters = {};
   std::vector<store> stores = {};
@@ -95,45 +86,71 @@ constexpr memory_model in_units(memory_model model, const run_units& units) {
 
 class model_builder {
  public:
-  constexpr model_builder(const basic_plan& source, memory_facts facts)
-      : source_(source),
-        facts_(std::move(facts)),
-        model_{std::move(facts_.outputs), facts_.device, facts_.devices, std::move(facts_.clusters)} {}
+  constexpr model_builder(const basic_plan& source, const memory_question& question)
+      : source_(source), question_(question) {}
 
-  constexpr result<memory_model, id> build(std::uint64_t alignment) && {
-    size_storage_by_views(source_, state_, outputs_, facts_.bytes);
-    model_.store_of.assign(outputs_.size(), none);
-    const adjacency made_by = group(graph_.node_count(), [&](auto emit) {
-      for (id output = 0; output < outputs_.size(); ++output) emit(outputs_[output].maker, output);
-    });
-    byte_counter counter{alignment};
-    for (const id node : source_.order()) {
-      for (const id output : made_by[node]) {
-        if (follow_view(output) || !needs_room(output)) continue;
-        const std::optional<std::int64_t> bytes = counter.add(facts_.bytes[output]);
-        if (!bytes) return problem{.what = fault::buffers_overflow, .nodes = {node}};
-        model_.store_of[output] = count_of(model_.stores);
-        model_.stores.push_back(
-            {outputs_[output], *bytes, facts_.device[node], output, facts_.answers.prefilled[node]});
-      }
-    }
+  constexpr result<memory_model, id> build() && {
+    auto clusters = clusters_of(source_, question_.where);
+    if (!clusters) return clusters.error();
+    model_.clusters = std::move(*clusters);
+    list_devices();
+    size_outputs();
+    if (std::optional<problem> found = list_stores()) return std::move(*found);
     number_lives();
     list_users();
     if (!model_.clusters.empty()) find_inner_lives();
     flags may_overwrite;
     each_edge(graph_, [&](id edge, const edge_record& it) {
-      if (facts_.answers.may_overwrite[edge]) may_overwrite.set(it.target);
+      if (question_.answers.may_overwrite[edge]) may_overwrite.set(it.target);
     });
     for (const id node : source_.order()) {
       if (may_overwrite[node]) list_overwrites(node);
     }
+    model_.outputs = std::move(outputs_.numbers);
     return std::move(model_);
   }
 
  private:
+  constexpr void list_devices() {
+    model_.device.assign(source_.id_limit(), 0);
+    for (const id node : source_.order()) {
+      model_.device[node] = question_.where.device(node);
+      model_.devices = std::max(model_.devices, model_.device[node] + 1);
+    }
+  }
+
+  constexpr void size_outputs() {
+    each_edge(graph_, [&](id edge, const edge_record& ends) {
+      if (!ends.is_data()) return;
+      std::uint64_t& bytes = bytes_[outputs_.on(edge)];
+      bytes = std::max(bytes, question_.edge_bytes[edge]);
+    });
+    for (const sized_value& unread : question_.answers.results) bytes_[outputs_.find(unread.made)] = unread.bytes;
+    size_storage_by_views(source_, state_, outputs_, bytes_);
+  }
+
+  constexpr std::optional<problem> list_stores() {
+    model_.store_of.assign(outputs_.size(), none);
+    model_.stores.reserve(outputs_.size());
+    const adjacency made_by = group(graph_.node_count(), [&](auto emit) {
+      for (id output = 0; output < outputs_.size(); ++output) emit(outputs_[output].maker, output);
+    });
+    byte_counter counter{question_.alignment};
+    for (const id node : source_.order()) {
+      for (const id output : made_by[node]) {
+        if (follow_view(output) || !needs_room(output)) continue;
+        const std::optional<std::int64_t> bytes = counter.add(bytes_[output]);
+        if (!bytes) return problem{.what = fault::buffers_overflow, .nodes = {node}};
+        model_.store_of[output] = count_of(model_.stores);
+        model_.stores.push_back({outputs_[output], *bytes, model_.device[node], output, question_.answers.prefilled[node]});
+      }
+    }
+    return {};
+  }
+
   [[nodiscard]] constexpr bool needs_room(id output) const {
-    const role r = graph_.role_of(outputs_[output].maker);
-    return r != role::constant && r != role::variable && (outputs_.is_carried(output) || facts_.bytes[output] > 0);
+    const role kind = graph_.role_of(outputs_[output].maker);
+    return kind != role::constant && kind != role::variable && (outputs_.is_carried(output) || bytes_[output] > 0);
   }
 
   /// False if the output is no view.
@@ -177,6 +194,7 @@ class model_builder {
   /// The maker counts where nothing uses its storage, or where a user's end would not show that it has ended.
   constexpr void list_users() {
     std::vector<std::pair<id, id>> uses;  // Listed once, since each look-up misses the cache in a large graph.
+    uses.reserve(graph_.edge_count());
     std::vector<id> latest(lives_, none);
     for (const id node : source_.order()) {
       each_life_used(node, [&](id life, id edge) {
@@ -203,7 +221,7 @@ class model_builder {
 
   /// A cluster's inputs and outputs are alive together, so its members overwrite only within it.
   [[nodiscard]] constexpr bool may_replace(const store& old, const store& made) const {
-    const auto exact_size = [&](const store& one) { return facts_.bytes[outputs_.find(one.made)]; };
+    const auto exact_size = [&](const store& one) { return bytes_[outputs_.find(one.made)]; };
     if (old.device != made.device || made.bytes == 0 || exact_size(old) < exact_size(made)) return false;
     if (model_.stays[old.life] || is_shared_[old.life]) return false;
     return model_.clusters[made.born] == none || (model_.inner[old.life] && model_.inner[made.life]);
@@ -218,7 +236,7 @@ class model_builder {
     };
     barred_.clear();
     for (const id edge : source_.inputs(node)) {
-      if (store_on(edge) != none && (!facts_.answers.may_overwrite[edge] || state_.hands_on(edge)))
+      if (store_on(edge) != none && (!question_.answers.may_overwrite[edge] || state_.hands_on(edge)))
         barred_.insert(store_on(edge));
     }
     for (const id edge : source_.inputs(node)) {
@@ -231,48 +249,15 @@ class model_builder {
   const basic_plan& source_;
   const topology& graph_ = source_.records();
   variables state_{source_};
-  memory_facts facts_;
+  const memory_question& question_;
   memory_model model_;
-  const output_table& outputs_ = model_.outputs;
+  output_table outputs_{graph_, question_.answers.results};
+  std::vector<std::uint64_t> bytes_ = zeros<std::uint64_t>(outputs_.size());  ///< For each output, not rounded up.
   disjoint_sets same_life_{outputs_.size()};
   std::vector<id> life_ = std::vector<id>(outputs_.size(), none);  ///< For the roots of `same_life_`.
   id lives_ = 0;
   flags is_shared_;  ///< The lives that a merge has a part in.
   marks barred_;
 };
-
-/// Asks the user all that the passes for memory need to know.
-template <class Node, class BytesOf, class Options>
-constexpr result<memory_model, Node> ask_memory(const plan<Node>& source, const BytesOf& bytes_of,
-                                                const Options& options) {
-  if (!is_alignment(options.alignment)) return error<Node>{.what = fault::bad_alignment};
-  if (const std::optional<problem> found = find_loop(source.records())) return source.named(*found);
-  memory_facts facts{output_table(source.records())};
-  auto bytes = ask_bytes(source, facts.outputs, bytes_of, std::uint64_t{0});
-  if (!bytes) return bytes.error();
-  facts.bytes = std::move(*bytes);
-  auto answers = ask_memory_options(source, options);
-  if (!answers) return answers.error();
-  facts.answers = std::move(*answers);
-  for (const sized_value& unread : facts.answers.results) {
-    const id output = facts.outputs.add(unread.made);
-    facts.bytes.resize(facts.outputs.size(), 0);
-    facts.bytes[output] = unread.bytes;
-  }
-
-  const sites where(source, options.device_of, options.cluster_of);
-  auto clusters = clusters_of(source, where);
-  if (!clusters) return source.named(clusters.error());
-  facts.clusters = std::move(*clusters);
-  facts.device.assign(source.id_limit(), 0);
-  for (const id node : source.order()) {
-    facts.device[node] = where.device(node);
-    facts.devices = std::max(facts.devices, facts.device[node] + 1);
-  }
-
-  auto model = model_builder(source, std::move(facts)).build(options.alignment);
-  if (!model) return source.named(model.error());
-  return std::move(*model);
-}
 
 }  // namespace flowpass::detail

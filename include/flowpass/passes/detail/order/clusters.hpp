@@ -9,16 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/passes/detail/order/answer.hpp>
 #include <flowpass/passes/detail/order/search.hpp>
 
 namespace flowpass::detail {
-
-struct found_order {
-  std::vector<id> nodes;
-  std::uint64_t peak = 0;
-  std::uint64_t bound = 0;
-  std::uint64_t listed_peak = 0;
-};
 
 /// The model in which only the insides of clusters take room. The nodes that are in none share the last device.
 constexpr memory_model insides_of(memory_model model) {
@@ -61,7 +55,7 @@ constexpr found_order order_units(const basic_plan& source, const memory_model& 
   return found;
 }
 
-constexpr result<found_order, id> find_order(const basic_plan& source, const memory_model& model,
+constexpr result<found_order, id> best_order(const basic_plan& source, const memory_model& model,
                                              const search_effort& asked) {
   const steps listed(source);
   const auto units = units_of(source, listed, model.clusters);

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <flowpass/analysis/detail/check/arena.hpp>
+#include <flowpass/analysis/detail/check/question.hpp>
+
+namespace flowpass::detail::audit {
+
+/// Streams and waits alone must keep each edge. A node without a stream is taken to keep its own.
+inline std::optional<problem> find_unenforced(const basic_plan& source, numbered_run run,
+                                              const cluster_table& clusters) {
+  std::vector<std::pair<id, id>> waits;
+  std::vector<std::pair<id, id>> edges;
+  for (const id node : run.order) {
+    for (const id earlier : run.waits[node]) waits.emplace_back(node, earlier);
+    for (const id next : source.successors()[node]) {
+      if (run.stream[next] == none) waits.emplace_back(next, node);
+      // A node that a plan added, and the user lacks, stands for all that it waits for.
+      const bool is_lacking = node >= source.records().user_nodes && run.stream[node] == none;
+      if (!is_lacking) edges.emplace_back(node, next);
+      for (const id input : is_lacking ? source.inputs(node) : std::span<const id>())
+        edges.emplace_back(source.records().edges[input].source, next);
+    }
+  }
+  run.waits = group(source.id_limit(), [&](auto emit) {
+    for (const auto& [node, earlier] : waits) emit(node, earlier);
+  });
+  const timeline time(source, run, run.stream, clusters, false);
+  std::vector<demand> demands;
+  demands.reserve(edges.size());
+  for (const auto& [earlier, later] : edges)
+    demands.push_back({time.step_of(earlier), time.step_of(later), demands.size()});
+  const std::optional<std::size_t> first = time.first_unmet(std::move(demands));
+  if (!first) return {};
+  return problem{.what = fault::not_enforced, .nodes = {edges[*first].first, edges[*first].second}};
+}
+
+
+/// The clusters, if the run keeps each whole.
+inline result<cluster_table, id> whole_clusters(const basic_plan& source, numbered_run& run, const sites& where) {
+  auto clusters = clusters_of(source, where);
+  if (!clusters) return clusters;
+  if (const auto units = keep_clusters_whole(source, run, *clusters); !units) return units.error();
+  return clusters;
+}
+
+inline std::vector<claim> claims_of(const basic_plan& source, const arena_question& question) {
+  storage_walk walk(source, question.answers.results);
+  for (output_record& output : walk.outputs) {
+    for (const id edge : output.edges) output.bytes = std::max(output.bytes, question.edge_bytes[edge]);
+  }
+  std::vector<claim> claims;
+  for (id at = 0; at < walk.outputs.size(); ++at) {
+    const value made = walk.outputs[at].made;
+    if (walk.outputs[at].is_view || walk.outputs[at].is_variable) continue;
+    const std::uint64_t size = walk.size_of(at);
+    if (size == 0 || source.records().role_of(made.maker) == role::constant) continue;
+    auto [edges, stays] = walk.uses_of(at);
+    const auto whole = byte_counter{question.rules.alignment}.add(size).value_or(INT64_MAX);
+    claims.push_back({made, size, static_cast<std::uint64_t>(whole), question.offset_of(made),
+                      question.answers.prefilled[made.maker], std::move(edges), stays});
+  }
+  return claims;
+}
+
+FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run, const sites& where) {
+  const auto clusters = whole_clusters(source, run, where);
+  if (!clusters) return clusters.error();
+  if (run.stream.empty()) return run.order.size();
+  if (std::optional<problem> found = find_unenforced(source, run, *clusters)) return std::move(*found);
+  return run.order.size();
+}
+
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run, const arena_question& question) {
+  const auto clusters = whole_clusters(source, run, question.where);
+  if (!clusters) return clusters.error();
+  std::vector<id> device(source.id_limit(), 0);
+  for (const id node : run.order) device[node] = question.where.device(node);
+  return arena_audit(source, run, device, *clusters, question.answers.may_overwrite).run(claims_of(source, question), question.rules);
+}
+
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all, std::span<const std::uint64_t> offsets, const pack_options& options) {
+  if (offsets.size() < all.size()) return error<std::size_t>{.what = fault::no_offset, .nodes = {offsets.size()}};
+  std::vector<std::size_t> order;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    if (all[at].takes_room()) order.push_back(at);
+  }
+  std::ranges::sort(order, {}, [&](std::size_t at) { return std::pair(all[at].lower, at); });
+  ledger owners;
+  std::uint64_t size = 0;
+  for (const std::size_t at : order) {
+    const auto bytes = static_cast<std::uint64_t>(all[at].size);
+    if (!is_in_bounds(offsets[at], bytes, options))
+      return error<std::size_t>{fault::bad_offset, {at}, static_cast<std::int64_t>(offsets[at])};
+    size = std::max(size, offsets[at] + bytes);
+    for (const auto [owner, byte] : owners.take(offsets[at], offsets[at] + bytes, at)) {
+      if (all[owner].upper > all[at].lower)
+        return error<std::size_t>{fault::overlap, {owner, at}, static_cast<std::int64_t>(byte)};
+    }
+  }
+  return size;
+}
+
+}  // namespace flowpass::detail::audit

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <flowpass/core/buffer.hpp>
+#include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/detail/memory_answers.hpp>
+
+namespace flowpass::detail {
+
+/// All that the user says to the passes for memory, in numbers.
+struct memory_question {
+  std::vector<std::uint64_t> edge_bytes;
+  memory_answers answers;
+  sites where;
+  std::uint64_t alignment = 1;
+  std::optional<std::uint64_t> capacity = {};
+  search_effort effort = {};
+};
+
+/// Makes `ask_bytes` give a size for each edge.
+struct value_for_each_edge {
+  id edges;
+
+  [[nodiscard]] constexpr id size() const { return edges; }
+  [[nodiscard]] static constexpr id on(id edge) { return edge; }
+};
+
+template <class Node, class BytesOf, class Options>
+constexpr result<memory_question, Node> ask_memory(const plan<Node>& source, const BytesOf& bytes_of,
+                                                   const Options& options) {
+  if (!is_alignment(options.alignment)) return error<Node>{.what = fault::bad_alignment};
+  if (const std::optional<problem> found = find_loop(source.records())) return source.named(*found);
+  auto bytes = ask_bytes(source, value_for_each_edge{source.records().edge_count()}, bytes_of, std::uint64_t{0});
+  if (!bytes) return bytes.error();
+  auto answers = ask_memory_options(source, options);
+  if (!answers) return answers.error();
+  return memory_question{.edge_bytes = std::move(*bytes),
+                         .answers = std::move(*answers),
+                         .where = sites(source, options.device_of, options.cluster_of),
+                         .alignment = options.alignment,
+                         .capacity = options.capacity,
+                         .effort = {options.effort, options.progress}};
+}
+
+}  // namespace flowpass::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <flowpass/core/search.hpp>
+#include <flowpass/core/time.hpp>
+#include <flowpass/detail/entry.hpp>
+
+namespace flowpass::detail {
+
+/// The search counts in one of two types, so that it is compiled only for those.
+template <number Ticks>
+using stream_ticks_t = std::conditional_t<std::is_integral_v<Ticks>, std::int64_t, double>;
+
+/// True if a number that is not negative is in the range of `Ticks`. Both are integers, or neither is.
+template <number Ticks, number Given>
+constexpr bool holds_ticks(Given ticks) {
+  using common = std::common_type_t<Ticks, Given>;
+  return static_cast<common>(ticks) <= static_cast<common>(std::numeric_limits<Ticks>::max());
+}
+
+/// A cost that is too great becomes the greatest number, which the search reports as an overflow.
+template <number Ticks>
+constexpr stream_ticks_t<Ticks> as_stream_ticks(Ticks cost) {
+  using wide = stream_ticks_t<Ticks>;
+  return holds_ticks<wide>(cost) ? static_cast<wide>(cost) : std::numeric_limits<wide>::max();
+}
+
+template <number Ticks>
+struct stream_question {
+  std::vector<Ticks> cost = {};  ///< For each node.
+  sites where;
+  std::optional<std::size_t> count = {};  ///< The most streams on each device...
+  id most_streams = 0;                    ///< ...and the most that this may allow on all.
+  bool has_added_nodes = false;  ///< False if the user lacks the triggers that dependencies added, so they get no stream.
+  search_effort effort = {};
+};
+
+template <number Ticks>
+struct found_streams {
+  std::vector<id> order = {};
+  std::vector<id> stream = {};  ///< For each node.
+  adjacency waits = {};
+  id count = 0;
+  Ticks makespan = {};
+  Ticks lower_bound = {};
+};
+
+FLOWPASS_ENTRY result<found_streams<std::int64_t>, id> find_streams(const basic_plan& source, const stream_question<std::int64_t>& question);
+FLOWPASS_ENTRY result<found_streams<double>, id> find_streams(const basic_plan& source, const stream_question<double>& question);
+
+}  // namespace flowpass::detail
