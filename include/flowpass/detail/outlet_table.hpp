@@ -13,6 +13,12 @@ class outlet_table {
   [[nodiscard]] constexpr id source_of(id outlet) const { return outlets_[outlet].a; }
   [[nodiscard]] constexpr int output_of(id outlet) const { return static_cast<int>(outlets_[outlet].b); }
 
+  /// Makes room for one outlet of each of that many sources.
+  constexpr void reserve(id sources) {
+    outlets_.reserve(sources);
+    if (sources > first_.size()) first_.resize(sources, none);
+  }
+
   /// The outlet's number, or `none`.
   [[nodiscard]] constexpr id find(id source, int output, id place = 0, id manner = 0) const {
     const tuple_key key{source, static_cast<id>(output), place, manner};

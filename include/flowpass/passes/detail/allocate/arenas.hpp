@@ -1,5 +1,12 @@
 #pragma once
 
+// Offsets for the stores of each device, by the cheapest method that is safe for the run.
+//
+// Stores that overwrite each other are joined into one tenant of the arena. If the nodes run one after another, a tenant's
+// life is an interval, and `pack` does the rest. If some run side by side, two tenants may share bytes only if one is sure
+// to be gone before the other is made. A table of such pairs says that exactly. Where there are too many, lives are
+// measured as intervals against one path, which errs only on the safe side.
+
 #include <algorithm>
 #include <optional>
 #include <utility>

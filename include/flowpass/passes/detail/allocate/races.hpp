@@ -64,22 +64,27 @@ class race_packer {
  public:
   constexpr race_packer(const tenancy& own, const race_table& races)
       : tenants_(own.tenants), buffers_(own.buffers), races_(races), order_(by_falling_size(own.buffers)) {
+    placed_.reserve(tenants_.size());
     std::erase_if(order_, [&](id number) { return tenants_[number].is_heir; });
   }
 
   /// `goal` is a height that is good enough.
   constexpr packed run(extent goal, const search_effort& asked) && {
     const auto count = static_cast<double>(order_.size());
-    step_budget budget(std::min(5e8, 1e4 * count * count), asked);
+    step_budget budget(usual_steps(count), asked);
     packed best{.height = sky, .bound = heavy_clique()};
     std::vector<id> kept = order_;
+    std::vector<id> tried;
     extent current = sky;
-    for (id unchanged = 0;; budget.spend((count * (count + 100)) - (1.0 * unchanged * unchanged))) {
+    for (id unchanged = 0;; budget.spend((count * (count + steps_per_tenant)) - (1.0 * unchanged * unchanged))) {
       const extent height = fit_from(unchanged);
-      if (height < best.height) best = {offsets_, height, best.bound};
+      if (height < best.height) {
+        best.offsets = offsets_;
+        best.height = height;
+      }
       if (best.height <= std::max(goal, best.bound) || budget.is_spent()) return best;
-      const std::vector<id> tried = order_;
-      if (static_cast<double>(height) <= static_cast<double>(current) * (1 + (0.002 * random_.fraction()))) {
+      tried = order_;
+      if (static_cast<double>(height) <= static_cast<double>(current) * (1 + (most_setback * random_.fraction()))) {
         current = height;
         kept = order_;
       }
@@ -90,7 +95,18 @@ class race_packer {
   }
 
  private:
-  struct lodger {
+  static constexpr double most_setback = 0.002;  ///< How much higher an order may end, and still be kept.
+  static constexpr double steps_per_tenant = 100;
+
+  /// Few tenants have few orders that differ, so the number of tries grows with theirs, up to a limit.
+  static constexpr double usual_steps(double count) {
+    constexpr double per_triple = 50;
+    constexpr double per_pair = 1e4;
+    constexpr double most = 5e8;
+    return std::min({per_triple * count * count * count, per_pair * count * count, most});
+  }
+
+  struct placed_tenant {
     extent from;
     extent to;
     id number;
@@ -115,7 +131,7 @@ class race_packer {
 
   [[nodiscard]] constexpr extent lowest_gap(id number, extent offset) const {
     const extent size = buffers_[number].size;
-    for (const lodger& other : lodgers_) {
+    for (const placed_tenant& other : placed_) {
       if (other.from >= offset + size) break;
       offset = std::max(offset, races_.race(number, other.number) ? other.to : 0);
     }
@@ -127,34 +143,34 @@ class race_packer {
     id count = 1;
     while (founder + count < tenants_.size() && tenants_[founder + count].is_heir) ++count;
     extent offset = 0;
-    for (id turn = 0, content = 0; content < count; turn = (turn + 1) % count) {
+    for (id turn = 0, agreed = 0; agreed < count; turn = (turn + 1) % count) {
       const extent gap = lowest_gap(founder + turn, offset);
-      content = gap == offset ? content + 1 : 1;
+      agreed = gap == offset ? agreed + 1 : 1;
       offset = gap;
     }
-    const auto is_lower = [&](const lodger& other) { return other.from <= offset; };
+    const auto is_lower = [&](const placed_tenant& other) { return other.from <= offset; };
     for (id number = founder; number < founder + count; ++number) {
       offsets_[number] = offset;
-      lodgers_.insert(std::partition_point(lodgers_.begin(), lodgers_.end(), is_lower),
+      placed_.insert(std::partition_point(placed_.begin(), placed_.end(), is_lower),
                       {offset, offset + buffers_[number].size, number, founder});
     }
   }
 
   /// The tenants before `first` keep their offsets.
   constexpr extent fit_from(id first) {
-    const std::vector<id> turn = positions(order_, count_of(buffers_));
-    std::erase_if(lodgers_, [&](const lodger& it) { return turn[it.founder] >= first; });
+    for (id at = 0; at < order_.size(); ++at) turn_[order_[at]] = at;
+    std::erase_if(placed_, [&](const placed_tenant& it) { return turn_[it.founder] >= first; });
     for (const id founder : std::span(order_).subspan(first)) settle(founder);
-    return std::ranges::max(lodgers_, {}, &lodger::to).to;
+    return std::ranges::max(placed_, {}, &placed_tenant::to).to;
   }
 
   constexpr void shake(extent best_height) {
-    std::vector<id> highest;
-    for (const lodger& it : lodgers_) {
-      if (it.to >= best_height) highest.push_back(it.founder);
+    highest_.clear();
+    for (const placed_tenant& it : placed_) {
+      if (it.to >= best_height) highest_.push_back(it.founder);
     }
     for (id moves = 1 + random_.below(3); moves > 0; --moves) {
-      const auto at = std::find(order_.begin(), order_.end(), random_.pick(random_.one_in(2) ? highest : order_));
+      const auto at = std::find(order_.begin(), order_.end(), random_.pick(random_.one_in(2) ? highest_ : order_));
       std::rotate(order_.begin() + random_.below(static_cast<std::size_t>(at - order_.begin()) + 1), at, at + 1);
     }
   }
@@ -164,7 +180,9 @@ class race_packer {
   const race_table& races_;
   std::vector<id> order_;
   std::vector<extent> offsets_ = std::vector<extent>(buffers_.size(), 0);
-  std::vector<lodger> lodgers_;  ///< By offset.
+  std::vector<placed_tenant> placed_;  ///< By offset.
+  std::vector<id> turn_ = zeros(buffers_.size());  ///< Where each founder stands in `order_`.
+  std::vector<id> highest_;
   random_source random_;
 };
 

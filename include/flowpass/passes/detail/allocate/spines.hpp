@@ -78,6 +78,7 @@ struct spine_groups {
 constexpr spine_groups group_by_spines(const tenancy& own, const memory_model& model, const steps& run,
                                        const adjacency& sure) {
   constexpr id most_spines = 64;
+  constexpr std::int64_t least_gain = 4;  // A tenant joins a new spine if its interval is that many times shorter there.
   std::vector<std::int64_t> weight(run.size(), 0);
   for (id at = 0; const tenant& it : own.tenants) weight[it.maker == none ? 0 : it.maker] += own.buffers[at++].size;
   const auto next_spine = [&] {
@@ -89,7 +90,7 @@ constexpr spine_groups group_by_spines(const tenancy& own, const memory_model& m
   for (extent least = best.peak(); best.count < most_spines;) {
     spine_groups more = best;
     for (id at = 0; const buffer& it : next_spine()) {
-      if (4 * (it.upper - it.lower) < more.intervals[at].upper - more.intervals[at].lower) {
+      if (least_gain * (it.upper - it.lower) < more.intervals[at].upper - more.intervals[at].lower) {
         more.intervals[at] = it;
         more.group[at] = best.count;
       }

@@ -81,6 +81,10 @@ constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps&
     if (next != none) follows.set(next);
   }
   std::vector<tenancy> all(lives.model->devices, tenancy{});
+  if (all.size() == 1) {
+    all[0].tenants.reserve(stores.size());
+    all[0].buffers.reserve(stores.size());
+  }
   for (id first = 0; first < stores.size(); ++first) {
     if (follows[first] || stores[first].bytes == 0) continue;
     tenancy& own = all[stores[first].device];

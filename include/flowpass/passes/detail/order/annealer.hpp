@@ -51,11 +51,13 @@ class order_annealer {
   }
 
   [[nodiscard]] constexpr double energy(byte_count load) const {
-    double it = static_cast<double>(static_cast<std::int64_t>(load)) * per_peak_;
-    if (it < 0.01) return 0;
-    it = std::min(it, 100.0);
-    for (int left = squarings_; left > 0; --left) it *= it;
-    return it;
+    constexpr double negligible = 0.01;  // Both are shares of the peak.
+    constexpr double hopeless = 100;
+    const double share = static_cast<double>(static_cast<std::int64_t>(load)) * per_peak_;
+    if (share < negligible) return 0;
+    double power = std::min(share, hopeless);
+    for (int left = squarings_; left > 0; --left) power *= power;
+    return power;
   }
 
   /// From 1 to the number of units, and mostly small.
@@ -103,17 +105,17 @@ class order_annealer {
     effort_ = 10;
     const move it = propose();
     window_.clear();
-    load_.clear();
+    carried_units_.clear();
     for (int at = it.first; at != it.last + it.way; at += it.way) {
       const id node = unit_at(at);
-      (carried_[node] == stamp_ ? load_ : window_).push_back(node);
+      (carried_[node] == stamp_ ? carried_units_ : window_).push_back(node);
       effort_ += 1 + (problem_.uses[node].size() / 3);
       if (carried_[node] != stamp_) continue;
       for (const id next : beyond(node, it.way)) carried_[next] = stamp_;
       effort_ += beyond(node, it.way).size() / 8;
     }
     if (window_.empty()) return static_cast<double>(effort_);
-    window_.insert(window_.end(), load_.begin(), load_.end());
+    window_.insert(window_.end(), carried_units_.begin(), carried_units_.end());
     if (it.way < 0) std::reverse(window_.begin(), window_.end());
     const auto first = static_cast<id>(std::min(it.first, it.last));
     double change = 0;
@@ -138,7 +140,7 @@ class order_annealer {
   std::uint64_t stamp_ = 0;
   std::size_t effort_ = 0;
   std::vector<id> window_;
-  std::vector<id> load_;  ///< The units that are carried.
+  std::vector<id> carried_units_;
 };
 
 }  // namespace flowpass::detail

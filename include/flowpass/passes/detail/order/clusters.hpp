@@ -35,6 +35,13 @@ constexpr std::uint64_t peak_in_units(const basic_plan& source, const memory_mod
   return static_cast<std::uint64_t>(highest(peaks_of(in_units(model, units), run)));
 }
 
+/// Takes the order of the `units` in place of the one that was found, unless that is better.
+constexpr void prefer_listed(const basic_plan& source, const memory_model& model, const run_units& units, found_order& found) {
+  found.listed_peak = peak_in_units(source, model, units, units.members.items);
+  if (found.listed_peak <= found.peak) found.nodes = units.members.items;
+  found.peak = std::min(found.peak, found.listed_peak);
+}
+
 /// Searches for an order of the `units`, and takes theirs unless another is better.
 constexpr found_order order_units(const basic_plan& source, const memory_model& model, const steps& listed,
                                   const run_units& units, std::span<const high_water> inner_peaks,
@@ -44,9 +51,7 @@ constexpr found_order order_units(const basic_plan& source, const memory_model& 
   order_search search(problem, model, asked);
   found_order found{problem.nodes_in(search.run())};
   found.peak = peak_in_units(source, model, units, found.nodes);
-  found.listed_peak = peak_in_units(source, model, units, units.members.items);
-  if (found.listed_peak <= found.peak) found.nodes = units.members.items;
-  found.peak = std::min(found.peak, found.listed_peak);
+  prefer_listed(source, model, units, found);
 
   std::vector<std::uint64_t> at_start(model.devices, 0);
   for (const store& made : model.stores)
@@ -73,9 +78,7 @@ constexpr result<found_order, id> best_order(const basic_plan& source, const mem
       order_units(source, model, listed, reordered, inner_peaks, asked.part(inner_share, 1 - inner_share));
 
   found.bound = std::max(found.bound, within.bound);
-  found.listed_peak = peak_in_units(source, model, *units, units->members.items);
-  if (found.listed_peak <= found.peak) found.nodes = units->members.items;
-  found.peak = std::min(found.peak, found.listed_peak);
+  prefer_listed(source, model, *units, found);
   return found;
 }
 

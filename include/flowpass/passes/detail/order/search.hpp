@@ -1,11 +1,21 @@
 #pragma once
 
+// The search for an order with a low peak, from the cheapest method to the dearest. It ends at its lower bound.
+//
+// A short exhaustive search settles most small graphs. Then come quick orders, each good on some shape of graph, and a
+// longer exhaustive search that has only to beat the best of them. Annealing takes the steps that are left. The bound is
+// what must be alive at a few units in every order, or the least peak itself once that is proved.
+
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include <flowpass/passes/detail/memory/lifetimes.hpp>
 #include <flowpass/passes/detail/order/annealer.hpp>
+#include <flowpass/passes/detail/order/exhaustive.hpp>
 #include <flowpass/passes/detail/order/greedy.hpp>
 #include <flowpass/passes/detail/order/guides.hpp>
 
@@ -45,20 +55,16 @@ constexpr byte_count forced_load(const order_problem& problem, const memory_mode
   byte_count load = 0;
   for (const store& it : model.stores) {
     if (model.inner[it.life]) continue;
-    if (it.device == problem.units[node].device && wanted[it.life] && (it.prefilled || earlier[unit_of[it.made.maker]]))
-      load += static_cast<byte_count>(it.bytes);
+    if (it.device != problem.units[node].device || !wanted[it.life]) continue;
+    if (it.prefilled || earlier[unit_of[it.made.maker]]) load += static_cast<byte_count>(it.bytes);
   }
   return load - problem.units[node].reusable;
 }
 
-/// The best of many quick orders, and then annealing.
 class order_search {
  public:
   constexpr order_search(const order_problem& problem, const memory_model& model, const search_effort& asked)
       : problem_(problem), model_(model), budget_(usual_steps(), asked) {
-    for (id node = 0; node < problem.size(); ++node) {
-      for (const id member : problem.members[node]) unit_of_[member] = node;
-    }
     for (const byte_count bytes : problem.at_end) bound = std::max(bound, bytes);
     goal_ = bound;
   }
@@ -67,21 +73,56 @@ class order_search {
 
   constexpr std::vector<id> run() {
     if (problem_.size() == 0) return {};
-    std::pair<byte_count, id> heaviest;
-    for (id node = 0; node < problem_.size(); ++node) heaviest = std::max(heaviest, {own_load(problem_, node), node});
-    raise_bound(heaviest.second);
+    std::optional<exhaustive_order> exhaustive;
+    if (problem_.size() <= most_exhausted) exhaustive.emplace(problem_);
+    if (exhaustive && exhaust(*exhaustive, guide_count * steps_per_guide())) return std::move(best_);
+    bound_by_heaviest_unit();
     try_starts();
-    const double steps = (budget_.total() - budget_.used()) / 3;
-    for (const double heat : {0.1, 10.0, 2.0}) {
+    if (exhaustive && exhaust(*exhaustive, most_exhaustive_steps)) return std::move(best_);
+    if (exhaustive && !exhaustive->best.empty()) offer(exhaustive->best);
+    const double steps = (budget_.total() - budget_.used()) / heats.size();
+    for (const double heat : heats) {
       if (least_ > goal_ && steps > 0) offer(order_annealer(problem_, best_, random_).run(budget_, steps, heat, goal_));
     }
     return std::move(best_);
   }
 
  private:
+  static constexpr id most_exhausted = 256;  ///< Units.
+  static constexpr double most_exhaustive_steps = 4e6;
+  static constexpr double exhaustive_share = 0.125;   ///< Of all steps, for each of its two turns.
+  static constexpr std::array heats{0.1, 10.0, 2.0};  ///< One for each run of the annealer.
+
   [[nodiscard]] constexpr double usual_steps() const {
+    constexpr double steps_per_pair = 3000;
+    constexpr double most_steps = 4.5e7;
     const double count = problem_.size();
-    return std::min(3000 * count * count, 4.5e7);
+    return std::min(steps_per_pair * count * count, most_steps);
+  }
+
+  [[nodiscard]] constexpr double steps_per_guide() const { return 10 * problem_.graph.weight(); }
+
+  /// True if `best_` is then known to be the best.
+  constexpr bool exhaust(exhaustive_order& search, double steps) {
+    if (!search.run(least_, goal_, budget_, std::min(steps, exhaustive_share * budget_.total()))) return false;
+    if (search.limit < least_) best_ = std::move(search.best);
+    if (model_.clusters.empty()) {
+      bound = std::max(bound, search.limit);
+    } else {  // Another order within a cluster may need less.
+      bound_by_heaviest_unit();
+      raise_bound(best_[load_profile(problem_, best_).fullest_step()]);
+    }
+    return true;
+  }
+
+  constexpr void bound_by_heaviest_unit() {
+    unit_of_.assign(model_.device.size(), none);
+    std::pair<byte_count, id> heaviest;
+    for (id node = 0; node < problem_.size(); ++node) {
+      for (const id member : problem_.members[node]) unit_of_[member] = node;
+      heaviest = std::max(heaviest, {own_load(problem_, node), node});
+    }
+    raise_bound(heaviest.second);
   }
 
   constexpr void raise_bound(id node) {
@@ -92,7 +133,7 @@ class order_search {
 
   constexpr void offer(std::vector<id> order) {
     const load_profile profile(problem_, order);
-    if (!best_.empty() && profile.peak() >= least_) return;
+    if (profile.peak() >= least_) return;
     least_ = profile.peak();
     raise_bound(order[profile.fullest_step()]);
     best_ = std::move(order);
@@ -107,7 +148,7 @@ class order_search {
       for (const bool careful : {false, true}) {
         if (least_ > goal_) offer(least_growth(problem_, by_made, guide, careful).run());
       }
-      budget_.spend(10 * problem_.graph.weight());
+      budget_.spend(steps_per_guide());
     }
   }
 
@@ -115,9 +156,9 @@ class order_search {
   const memory_model& model_;
   step_budget budget_;
   random_source random_;
-  std::vector<id> unit_of_ = std::vector<id>(model_.device.size(), none);
+  std::vector<id> unit_of_;  ///< For each node.
   std::vector<id> best_;
-  byte_count least_ = 0;
+  byte_count least_ = UINT64_MAX;  ///< The peak of `best_`.
   byte_count goal_ = 0;  ///< No order of the units is better, though one within a cluster may be.
 };
 

@@ -48,6 +48,7 @@ struct order_problem {
 
   [[nodiscard]] constexpr std::vector<id> nodes_in(const std::vector<id>& order) const {
     std::vector<id> nodes(members[size()].begin(), members[size()].end());
+    nodes.reserve(members.items.size());
     for (const id it : order) nodes.insert(nodes.end(), members[it].begin(), members[it].end());
     return nodes;
   }
@@ -75,6 +76,8 @@ class unit_builder {
       if (!it.prefilled && !model_.inner[it.life]) made[listed_.of[it.made.maker]] += static_cast<byte_count>(it.bytes);
     }
     std::vector<id> heads;
+    heads.reserve(listed_.size());
+    problem_.units.reserve(listed_.size());
     for (id step = 0; step < listed_.size(); ++step) {
       bool joins = false;
       for (const id earlier : precedence.before[step]) {
@@ -104,6 +107,8 @@ class unit_builder {
 
   constexpr void form_holdings() {
     problem_.at_end.assign(model_.devices, 0);
+    holdings_.reserve(model_.users.size());
+    problem_.holdings.reserve(model_.users.size());
     for (const store& it : model_.stores) {
       if (model_.stays[it.life]) problem_.at_end[it.device] += static_cast<byte_count>(it.bytes);
       if (model_.stays[it.life] || model_.inner[it.life] || it.bytes == 0) continue;
@@ -124,19 +129,23 @@ class unit_builder {
       allowed.intern(it.node, 0, model_.stores[it.old].life);
       problem_.units[unit_of(it.node)].reusable = static_cast<byte_count>(model_.stores[it.made].bytes);
     }
+    struct visit {
+      id listed = none;  ///< The latest holding that the unit was listed for...
+      id barred = none;  ///< ...and the latest that it may not overwrite.
+    };
+    std::vector<visit> latest;
     problem_.uses = group<holding_use>(problem_.size(), [&](auto emit) {
-      marks seen;
-      marks barred;
+      latest.assign(problem_.size(), visit{});
       for (id held = 0; held < holdings_.size(); ++held) {
         const id life = holdings_.source_of(held);
-        seen.clear();
-        barred.clear();
         for (const id node : model_.users[life]) {
-          if (unit_of(node) != none && allowed.find(node, 0, life) == none) barred.insert(unit_of(node));
+          if (unit_of(node) != none && allowed.find(node, 0, life) == none) latest[unit_of(node)].barred = held;
         }
         for (const id node : model_.users[life]) {
-          if (const id user = unit_of(node); user != none && seen.insert(user))
-            emit(user, holding_use{held, !barred.contains(user)});
+          const id user = unit_of(node);
+          if (user == none || latest[user].listed == held) continue;
+          latest[user].listed = held;
+          emit(user, holding_use{held, latest[user].barred != held});
         }
       }
     });

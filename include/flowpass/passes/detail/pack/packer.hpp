@@ -1,19 +1,47 @@
 #pragma once
 
+// Offsets for buffers. No arena is smaller than the most bytes alive at once, and most problems can meet that bound.
+//
+// Best fit by falling size often does, and then that is all. Otherwise `valley_search` looks for offsets of the largest
+// buffers below a target, and the others are fitted round them, since small buffers mostly find a gap. Any that stick out
+// join the search. The first target is the bound, and later ones lie between the last that was missed and the best height.
+
 #include <algorithm>
 #include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/sweeps.hpp>
+#include <flowpass/passes/detail/pack/listed_occupancy.hpp>
 #include <flowpass/passes/detail/pack/occupancy.hpp>
 #include <flowpass/passes/detail/pack/valley_search.hpp>
 
 namespace flowpass::detail {
 
-/// Starts from best fit by falling size. Then it searches for the offsets of the largest buffers, and fits the others
-/// round them. Any that stick out join the search.
 class packer {
+  /// It stands before its callers, or clang could not evaluate them at compile time.
+  template <class Occupancy>
+  constexpr packed fit_into(Occupancy taken, const std::vector<extent>& given, bool tightest) {
+    packed made{.offsets = std::vector<extent>(buffers_.size(), -1)};
+    const auto put = [&](id at, extent offset) {
+      taken.take(all_.slabs[at], offset);
+      made.offsets[at] = offset;
+      made.height = std::max(made.height, offset + buffers_[at].size);
+    };
+    for (id at = 0; at < given.size(); ++at) put(searched_[at], given[at]);
+    constexpr std::uint64_t least_patience = 100;
+    constexpr std::uint64_t shared_patience = 500'000'000;
+    const std::uint64_t patience = least_patience + (shared_patience / buffers_.size());
+    for (id at = 0; at < buffers_.size(); ++at) {
+      if (made.offsets[at] >= 0) continue;
+      const std::uint64_t before = taken.steps;
+      put(at, taken.find_room(all_.slabs[at], tightest, patience));
+      budget_.spend(4 * static_cast<double>(taken.steps - before));
+    }
+    return made;
+  }
+
  public:
   /// `buffers` take room, and the largest come first.
   constexpr packer(const std::vector<buffer>& buffers, std::optional<extent> capacity, const search_effort& asked)
@@ -24,13 +52,14 @@ class packer {
     best_.bound = all_.peak;
     if (!capacity_ && 2 * budget_.used() > budget_.total()) return std::move(best_);  // No steps to fit them again.
     const extent goal = capacity_.value_or(all_.peak);
-    for (id at = 0; at < std::min(count_of(buffers_), first_searched); ++at) searched_.push_back(at);
+    if (best_.height <= goal) return std::move(best_);
+    searched_ = first_ids(std::min(count_of(buffers_), first_searched));
     extent missed = goal;  // The greatest height that was tried in vain.
     extent target = goal;
     while (!budget_.is_spent() && best_.height > std::max(missed, best_.bound) && searched_.size() <= most_searched) {
       if (capacity_ && best_.bound > goal) break;
-      const double share = target == goal ? 3 : 10;
-      const bool found = try_for(target, budget_.total() / (capacity_ ? 1 : share));
+      const double parts = target == goal ? parts_for_goal : parts_for_others;
+      const bool found = try_for(target, budget_.total() / (capacity_ ? 1 : parts));
       if (!found) missed = target;
       if (!found || best_.height <= target) target = std::max(missed + ((best_.height - missed + 1) / 3), best_.bound);
     }
@@ -41,11 +70,19 @@ class packer {
   static constexpr id first_searched = 1200;
   static constexpr id more_searched = 200;
   static constexpr id most_searched = 5000;
+  static constexpr double parts_for_goal = 3;  ///< A target gets one of this many parts of the steps.
+  static constexpr double parts_for_others = 10;
 
+  /// To miss a capacity is to fail, so that is worth more steps.
   [[nodiscard]] constexpr double usual_steps() const {
+    constexpr double per_pair = 1e5;
+    constexpr double base = 8e8;
+    constexpr double per_buffer = 5e4;
+    constexpr double most = 3e9;
+    constexpr double capacity_factor = 8;
     const auto count = static_cast<double>(buffers_.size());
-    const double steps = std::min({1e5 * count * count, 8e8 + (5e4 * count), 3e9});
-    return capacity_ ? std::max(steps, std::min(8 * steps, 6e9)) : steps;
+    const double steps = std::min({per_pair * count * count, base + (per_buffer * count), most});
+    return capacity_ ? std::min(capacity_factor * steps, 2 * most) : steps;
   }
 
   /// False if the searched buffers were not fitted.
@@ -71,22 +108,8 @@ class packer {
 
   /// `given` has the offsets of the searched buffers.
   constexpr packed completed(const std::vector<extent>& given, bool tightest) {
-    occupancy taken(all_.sections);
-    packed made{.offsets = std::vector<extent>(buffers_.size(), -1)};
-    const auto put = [&](id at, extent offset) {
-      taken.take(all_.slabs[at], offset);
-      made.offsets[at] = offset;
-      made.height = std::max(made.height, offset + buffers_[at].size);
-    };
-    for (id at = 0; at < given.size(); ++at) put(searched_[at], given[at]);
-    const std::uint64_t patience = 500'000'000 / buffers_.size();
-    for (id at = 0; at < buffers_.size(); ++at) {
-      if (made.offsets[at] >= 0) continue;
-      const std::uint64_t before = taken.steps;
-      put(at, taken.find_room(all_.slabs[at], tightest, patience + 100));
-      budget_.spend(4 * static_cast<double>(taken.steps - before));
-    }
-    return made;
+    if (buffers_.size() <= listed_occupancy::most_slabs) return fit_into(listed_occupancy(buffers_.size()), given, tightest);
+    return fit_into(occupancy(all_.sections), given, tightest);
   }
 
   const std::vector<buffer>& buffers_;
@@ -101,6 +124,7 @@ class packer {
 /// The buffers that take room: the largest first, and of equal ones the earliest.
 constexpr std::vector<id> by_falling_size(const std::vector<buffer>& buffers) {
   std::vector<id> order;
+  order.reserve(buffers.size());
   for (id at = 0; at < buffers.size(); ++at) {
     if (buffers[at].takes_room()) order.push_back(at);
   }

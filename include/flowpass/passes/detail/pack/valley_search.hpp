@@ -27,7 +27,7 @@ class valley_search {
   constexpr search_outcome run(double most_steps) {
     last_step_ = std::min(budget_.used() + most_steps, budget_.total());
     for (std::uint64_t round = 1, length = 1; budget_.used() < last_step_;) {
-      start_afresh(50 * length);
+      start_afresh(dead_ends_per_try * length);
       if (descend()) return search_outcome::found;
       if (dead_ends_left_ > 0) return search_outcome::impossible;
       const bool is_longest = (round & (~round + 1)) == length;
@@ -40,6 +40,10 @@ class valley_search {
   [[nodiscard]] constexpr const std::vector<extent>& offsets() const { return offsets_; }
 
  private:
+  static constexpr std::uint64_t dead_ends_per_try = 50;  ///< Times a number of Luby's sequence.
+  static constexpr double most_noise = 1.44;              ///< A merit is in doublings of a slab's size or length.
+  static constexpr double wall_merit = 0.72;
+
   /// One decision: what lies on the floor of `section`.
   struct frame {
     std::span<const id> open = {};  ///< By their starts, and joined by their sections.
@@ -63,11 +67,11 @@ class valley_search {
   constexpr void start_afresh(std::uint64_t dead_ends) {
     dead_ends_left_ = dead_ends;
     line_.floor.assign(all_.sections, 0);
-    line_.load = all_.loads();
+    line_.load = loads_;
     line_.lowest.assign(slabs_.size(), 0);
     for (double& it : failures_) it = (it + 1) / 2;
     const double length_matters = random_.fraction();
-    const double noise = 1.44 * random_.fraction();
+    const double noise = most_noise * random_.fraction();
     for (id at = 0; at < slabs_.size(); ++at) {
       merit_[at] = (length_matters * rough_log2(slabs_[at].upper - slabs_[at].lower)) +
                    ((1 - length_matters) * rough_log2(static_cast<double>(slabs_[at].size))) +
@@ -153,7 +157,7 @@ class valley_search {
   }
 
   constexpr void choose_section(frame& it) {
-    double fewest = 1e300;
+    double fewest = unlimited;
     auto next = it.open.begin();
     for (const valley& low : valleys_) {
       // To leave a section empty wastes at least the smallest slab, or the depth of the valley.
@@ -189,7 +193,8 @@ class valley_search {
       if (one.upper <= it.section || line_.lowest[at] != level) continue;
       const bool left = one.lower == it.from || line_.floor[one.lower - 1] != level;
       const bool right = one.upper == it.to || line_.floor[one.upper] != level;
-      ranked_.push_back({std::bit_cast<std::uint64_t>(1 + merit_[at] + (left ? 0.72 : 0) + (right ? 0.72 : 0)), at});
+      const double merit = 1 + merit_[at] + (left ? wall_merit : 0) + (right ? wall_merit : 0);
+      ranked_.push_back({std::bit_cast<std::uint64_t>(merit), at});  // The bits of positive doubles sort as they do.
     }
     sort_by_key(ranked_);
     it.choices.clear();
@@ -234,14 +239,15 @@ class valley_search {
   random_source& random_;
   step_budget& budget_;
   skyline line_;
+  std::vector<extent> loads_ = all_.loads();
   double last_step_ = 0;
   std::uint64_t dead_ends_left_ = 0;
   std::vector<extent> offsets_ = std::vector<extent>(slabs_.size(), 0);
   std::vector<double> merit_ = std::vector<double>(slabs_.size(), 0);
   std::vector<double> failures_ = std::vector<double>(all_.sections, 1);
   std::vector<int> starts_ = std::vector<int>(all_.sections + 1, 0);
-  std::vector<frame> frames_ =
-      std::vector<frame>(1, frame{});  ///< The first has no choices, and all slabs as its rest.
+  /// The first has no choices, and all slabs as its rest.
+  std::vector<frame> frames_ = std::vector<frame>(1, frame{});
   std::vector<valley> valleys_;
   std::vector<keyed_id> ranked_;
 };

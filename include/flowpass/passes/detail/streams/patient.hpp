@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <flowpass/analysis/dag.hpp>
+#include <flowpass/core/search.hpp>
 #include <flowpass/detail/heap.hpp>
 
 namespace flowpass::detail {
@@ -28,15 +29,24 @@ struct lanes {
 /// List scheduling that counts each new wait as a delay of `patience`, so a node rather queues behind its inputs.
 class patient_scheduler {
  public:
-  constexpr patient_scheduler(const stream_problem& problem, id each, double patience)
-      : problem_(problem), each_(each), patience_(patience) {
+  constexpr patient_scheduler(const stream_problem& problem, id each) : problem_(problem), each_(each) {
+    made_.launch.reserve(problem.graph.size());
     made_.stream.assign(problem.graph.size(), 0);
     if (count_ <= most_clocked) clocks_.assign(std::size_t{count_} * problem.graph.size(), 0);
   }
 
-  constexpr lanes run() && {
+  /// The schedule lasts until the next run, which uses its memory again.
+  constexpr const lanes& run(double patience) {
+    patience_ = patience;
+    made_.launch.clear();
+    made_.waits.clear();
+    made_.makespan = 0;
+    for (std::vector<id>& lane : lanes_) lane.clear();
+    std::ranges::fill(free_at_, 0);
+    std::ranges::fill(known_, 0);
+    std::ranges::fill(earliest_, 0);
     ready_loop(problem_.graph.after, *this);
-    return std::move(made_);
+    return made_;
   }
 
   constexpr void offer(id node, bool is_ready, id after) {
@@ -50,7 +60,7 @@ class patient_scheduler {
     const double now = std::max(std::ranges::min(free_at_), ready_.empty() ? pending_.top().first : 0);
     while (!pending_.empty() && pending_.top().first <= now) {
       const id node = pending_.pop().second;
-      ready_.push({problem_.cost[node] > 0 ? -problem_.remaining[node] : -1e300, node});
+      ready_.push({problem_.cost[node] > 0 ? -problem_.remaining[node] : -unlimited, node});
     }
     const id node = ready_.pop().second;
     list_needs(node);
@@ -123,7 +133,7 @@ class patient_scheduler {
   const stream_problem& problem_;
   id each_;
   id count_ = each_ * problem_.devices;
-  double patience_;
+  double patience_ = 0;
   lanes made_;
   std::vector<std::vector<id>> lanes_ = std::vector<std::vector<id>>(count_, std::vector<id>{});
   std::vector<double> free_at_ = std::vector<double>(count_, 0);

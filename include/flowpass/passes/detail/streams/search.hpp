@@ -1,5 +1,12 @@
 #pragma once
 
+// Streams with few waits between them.
+//
+// With no limit, each edge of the reduced graph either keeps its ends on one stream or needs a wait, so a largest matching
+// leaves the fewest waits. With a limit, list scheduling sets the makespan to keep to. It is then repeated with each new
+// wait counted as a delay, which makes nodes queue behind their inputs. The right delay depends on the graph, so several
+// are tried, and the fewest waits win.
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -13,6 +20,7 @@
 namespace flowpass::detail {
 
 constexpr void wait_for_inputs(const dag& graph, lanes& made) {
+  made.waits.reserve(graph.after.items.size());
   for (id node = 0; node < graph.size(); ++node) {
     for (const id next : graph.after[node]) {
       if (made.stream[node] != made.stream[next]) made.waits.emplace_back(node, next);
@@ -37,6 +45,15 @@ constexpr lanes unlimited_lanes(const stream_problem& problem) {
   return made;
 }
 
+/// A small graph has few schedules, and a large one takes long for each, so both get fewer tries.
+constexpr double usual_stream_steps(id nodes, double steps_per_try) {
+  constexpr double fewest_tries = 3;
+  constexpr double most_tries = 24;
+  constexpr double wanted_steps = 1e7;
+  const double tries = std::clamp<double>(nodes, fewest_tries, most_tries);
+  return std::clamp(wanted_steps, fewest_tries * steps_per_try, tries * steps_per_try);
+}
+
 /// The fewest waits of several patient schedules that take at most 1% longer than list scheduling, or else its own.
 constexpr lanes limited_lanes(const stream_problem& problem, id each, const search_effort& asked) {
   worker_schedule plain = list_schedule(problem.graph.after, problem.cost, problem.remaining, each, problem.device);
@@ -44,16 +61,27 @@ constexpr lanes limited_lanes(const stream_problem& problem, id each, const sear
   wait_for_inputs(problem.graph, best);
   double mean = 0;
   for (const double cost : problem.cost) mean += cost / problem.graph.size();
-  constexpr std::array first_tries{0.3, 0.03, 1.01, 1e-9, 0.1, 0.6, 2.01, 4.01, 0.01};
+  constexpr std::array first_tries{0.3, 0.03, 1.01, 1e-9, 0.1, 0.6, 2.01, 4.01, 0.01};  // In mean costs.
+  constexpr double lowest_power = -7;  // Later tries are random powers of two.
+  constexpr double power_range = 11;
+  constexpr double most_slowdown = 1.01;
   const double run = problem.graph.weight() + (0.25 * problem.graph.size() * each * problem.devices);
-  step_budget budget(std::clamp(1e7, 3 * run, 24 * run), asked);
+  step_budget budget(usual_stream_steps(problem.graph.size(), run), asked);
   random_source random;
+  patient_scheduler scheduler(problem, each);
   for (std::size_t at = 0; !budget.is_spent() && !best.waits.empty(); ++at, budget.spend(run)) {
-    const double patience = at < first_tries.size() ? first_tries.at(at) : rough_exp2((11 * random.fraction()) - 7);
-    lanes next = patient_scheduler(problem, each, patience * (mean > 0 ? mean : 1)).run();
-    if (next.makespan <= 1.01 * plain.makespan && next.waits.size() < best.waits.size()) best = std::move(next);
+    const double patience = at < first_tries.size() ? first_tries.at(at) : rough_exp2((power_range * random.fraction()) + lowest_power);
+    const lanes& next = scheduler.run(patience * (mean > 0 ? mean : 1));
+    if (next.makespan <= most_slowdown * plain.makespan && next.waits.size() < best.waits.size()) best = next;
   }
   return best;
+}
+
+/// With `each` streams on each device, or with `none` as many as are of use.
+constexpr lanes best_lanes(stream_problem& problem, id each, const search_effort& asked) {
+  if (each == none) return unlimited_lanes(problem);
+  problem.remaining = remaining_costs(problem.graph, first_ids(problem.graph.size()), problem.cost);
+  return limited_lanes(problem, each, asked);
 }
 
 /// What streams and waits enforce, without what is implied. The streams are numbered anew, as they are first used.
