@@ -63,8 +63,8 @@ struct costs {
     std::ranges::sort(microseconds);
     std::ranges::sort(allocations);
     const std::size_t middle = microseconds.size() / 2;
-    std::cout << "| " << pass << " | " << nodes << " | " << microseconds[middle] << " | " << microseconds.back() << " | "
-              << allocations[middle] << " | " << total << " |\n";
+    std::cout << "| " << pass << " | " << nodes << " | " << microseconds[middle] << " | " << microseconds.back()
+              << " | " << allocations[middle] << " | " << total << " |\n";
   }
 };
 

@@ -23,7 +23,7 @@ TEST_CASE("order finishes one tower before it starts the next") {
   const planned it(two_towers);
   const auto found = it.order().value();
   CHECK(test::names_of(it.graph, found) == "a c b d e");
-  CHECK(std::array{found.listed_peak, found.peak, found.lower_bound} == std::array<std::uint64_t, 3>{201, 102, 101});
+  CHECK(std::array{found.listed_peak, found.peak, found.lower_bound} == std::array<std::uint64_t, 3>{201, 102, 102});
   CHECK(it.arena() == 201);
   CHECK(flowpass::allocate(it.graph, found, it.bytes()).value().size == 102);
 }
@@ -201,6 +201,35 @@ TEST_CASE("what cannot be planned is an error that names its cause") {
   CHECK(tight.streams(5000).error().what == flowpass::fault::too_many_streams);
   const planned huge("a=pure()<3000000000000000000>; !b=pure(a)<3000000000000000000>");
   CHECK(huge.words(huge.order()) == "with 'b' the sizes add up to 2^62 bytes or more");
+}
+
+TEST_CASE("a launch order or offsets may be the result of a pass, whose error is handed on") {
+  const planned towers(two_towers);
+  const auto& graph = towers.graph;
+  const auto bytes = towers.bytes();
+  const auto found = flowpass::order(graph, bytes);
+  const auto arena = flowpass::allocate(graph, found, bytes);
+  CHECK(flowpass::check_arena(graph, found, arena, bytes).value() == 102);
+  CHECK(flowpass::allocate(graph, flowpass::program_order(graph), bytes).value().size == 201);
+  CHECK(flowpass::check_order(graph, towers.streams()).value() == 5);
+  CHECK(flowpass::allocate(graph, towers.streams(), bytes).value().size == 202);
+
+  CHECK(flowpass::allocate(graph, towers.streams(0), bytes).error().what == flowpass::fault::no_devices);
+  CHECK(flowpass::check_order(graph, towers.streams(0)).error().what == flowpass::fault::no_devices);
+  const auto too_small = flowpass::allocate(graph, found, bytes, flowpass::memory_options{.capacity = 1});
+  CHECK(flowpass::check_arena(graph, found, too_small, bytes).error().what == flowpass::fault::over_capacity);
+}
+
+TEST_CASE("streams counts in the user's type of time, and reports a makespan that does not fit it") {
+  const planned chain(four_tens);
+  const auto with_cost = [&](auto cost) {
+    return flowpass::streams(chain.graph, [cost](auto /*node*/) { return cost; });
+  };
+  CHECK(with_cost(std::uint8_t{63}).value().makespan == 252);
+  CHECK(with_cost(0.25F).value().makespan == 1);
+  CHECK(with_cost(std::uint8_t{64}).error().what == flowpass::fault::overflow);
+  CHECK(with_cost(UINT64_MAX).error().what == flowpass::fault::overflow);
+  CHECK(with_cost(1e38F).error().what == flowpass::fault::overflow);
 }
 
 TEST_CASE("a diamond takes two streams and two waits") {

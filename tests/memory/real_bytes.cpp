@@ -209,7 +209,7 @@ TEST_CASE("a simulated run that follows an order has that order's peak") {
   CHECK(compared > 50);
 }
 
-TEST_CASE("order finds the least peak of tiny programs, and its bound is no higher") {
+TEST_CASE("order finds the least peak of tiny programs, and proves it") {
   for (std::uint32_t seed = 0, tried = 0; tried < 25; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
@@ -217,7 +217,7 @@ TEST_CASE("order finds the least peak of tiny programs, and its bound is no high
     if (code.size() > 7) continue;
     const kernel_facts facts{&code, 1};
     for (kernel& it : code) {
-      it.device = 0;
+      if (seed % 2 == 0) it.device = 0;
       it.cluster.reset();
     }
     auto options = facts.options();
@@ -232,13 +232,14 @@ TEST_CASE("order finds the least peak of tiny programs, and its bound is no high
       });
     };
     do {
-      if (is_legal())
-        least = std::min(least, flowpass::allocate(plan, order, facts.bytes(), options).value().arenas[0].peak);
+      if (!is_legal()) continue;
+      const auto arenas = flowpass::allocate(plan, order, facts.bytes(), options).value().arenas;
+      least = std::min(least, std::ranges::max(arenas, {}, &flowpass::arena<flowpass::node_id>::peak).peak);
     } while (std::next_permutation(order.begin(), order.end()));
     options.effort = 0.2;
     const auto found = flowpass::order(plan, facts.bytes(), options).value();
     CHECK(found.peak == least);
-    CHECK(found.lower_bound <= least);
+    CHECK(found.lower_bound == least);
     ++tried;
   }
 }

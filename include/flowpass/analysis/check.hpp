@@ -23,7 +23,8 @@ namespace flowpass {
 /// Gives the offset of one output of a node, as an integer or a std::optional of one. The `result` of `allocate` is
 /// one too, whose error is then handed on.
 template <class F, class Node>
-concept offset_map = std::is_invocable_r_v<std::optional<std::uint64_t>, const detail::without_result_t<F>&, const Node&, int>;
+concept offset_map =
+    std::is_invocable_r_v<std::optional<std::uint64_t>, const detail::without_result_t<F>&, const Node&, int>;
 
 namespace detail::audit {
 

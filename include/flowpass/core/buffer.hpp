@@ -45,7 +45,7 @@ namespace detail {
 /// Sizes add up to less than this, so that no search need look out for overflow.
 inline constexpr std::uint64_t too_many_bytes = std::uint64_t{1} << 62U;
 
-constexpr bool is_alignment(std::uint64_t it) { return it > 0 && it < too_many_bytes; }
+constexpr bool is_alignment(std::uint64_t alignment) { return alignment > 0 && alignment < too_many_bytes; }
 
 /// Rounds sizes up, and adds them up.
 struct byte_counter {
@@ -67,15 +67,15 @@ constexpr result<std::vector<buffer>, std::size_t> ask_buffers(Buffers& given, s
   if (!is_alignment(alignment)) return error<std::size_t>{.what = fault::bad_alignment};
   std::vector<buffer> all;
   byte_counter counter{alignment};
-  for (const auto& it : given) {
+  for (const auto& item : given) {
     if (all.size() == max_graph_size) return error<std::size_t>{.what = fault::too_large};
-    if (std::cmp_less(+it.upper, +it.lower) || std::cmp_less(+it.size, 0))
+    if (std::cmp_less(+item.upper, +item.lower) || std::cmp_less(+item.size, 0))
       return error<std::size_t>{.what = fault::bad_buffer, .nodes = {all.size()}};
-    const std::optional<std::int64_t> size = counter.add(static_cast<std::uint64_t>(it.size));
+    const std::optional<std::int64_t> size = counter.add(static_cast<std::uint64_t>(item.size));
     if (!size) return error<std::size_t>{.what = fault::buffers_overflow, .nodes = {all.size()}};
     // The greatest unsigned number is a common way to say "to the end".
     const auto step = [](auto at) { return std::cmp_less(at, INT64_MAX) ? static_cast<std::int64_t>(at) : INT64_MAX; };
-    all.push_back({step(+it.lower), step(+it.upper), *size});
+    all.push_back({step(+item.lower), step(+item.upper), *size});
   }
   return all;
 }

@@ -23,9 +23,10 @@ struct ordering : sequence<Node> {
 /// Finds an order with a low peak of memory, which keeps every edge and dependency. It is program order unless another
 /// is better. Constants and variables are not counted.
 ///
-/// The search ends as soon as it meets its lower bound, which on a small or narrow graph is mostly the least peak itself. The errors are `has_loop`, `bad_size`, `buffers_overflow`,
-/// `bad_alignment`, `cluster_apart` and `cluster_cycle`. It takes linear memory and at most 16 MB more, and besides its steps a
-/// `transitive_reduction` and O(edges log nodes).
+/// The search ends as soon as it meets its lower bound, which on a small or narrow graph is mostly the least peak
+/// itself. The errors are `has_loop`, `bad_size`, `buffers_overflow`, `bad_alignment`, `cluster_apart` and
+/// `cluster_cycle`. It takes linear memory and at most 16 MB more, and besides its steps a `transitive_reduction` and
+/// O(edges log nodes).
 template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& input, const BytesOf& bytes_of,

@@ -30,7 +30,8 @@ constexpr result<memory_plan<node_t<Graph>>, node_t<Graph>> plan_memory(const Gr
   if (!question) return question.error();
   auto found = detail::find_memory_plan(*source, *question);
   if (!found) return source->named(found.error());
-  return memory_plan<node>{detail::sequence_of(*source, found->order), detail::allocation_of(*source, std::move(found->arena))};
+  return memory_plan<node>{detail::sequence_of(*source, found->order),
+                           detail::allocation_of(*source, std::move(found->arena))};
 }
 
 }  // namespace flowpass

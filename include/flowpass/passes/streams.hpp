@@ -70,7 +70,10 @@ constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, cons
   auto found = detail::find_streams(*source, question);
   if (!found) return source->named(found.error());
   if (!detail::holds_ticks<Ticks>(found->makespan)) return error<Node>{.what = fault::overflow};
-  stream_plan<Node, Time> made{launches<Node>{detail::sequence_of(*source, found->order), {*source, std::move(found->stream)}, std::move(found->waits), *source}};
+  stream_plan<Node, Time> made{launches<Node>{detail::sequence_of(*source, found->order),
+                                              {*source, std::move(found->stream)},
+                                              std::move(found->waits),
+                                              *source}};
   made.count = found->count;
   made.wait_count = made.waits.items.size();
   made.makespan = Time(static_cast<Ticks>(found->makespan));

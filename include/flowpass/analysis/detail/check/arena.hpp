@@ -46,22 +46,24 @@ class arena_audit {
 
   /// The size of the largest arena.
   result<std::uint64_t, id> run(std::vector<claim> claims, const pack_options& rules) {
-    for (claim& it : claims) it.is_inner = stays_in_cluster(it);
-    std::ranges::sort(claims, {}, [&](const claim& it) {
-      return std::tuple(!it.prefilled, birth_of(it), it.made.maker, it.made.output);
+    for (claim& claimed : claims) claimed.is_inner = stays_in_cluster(claimed);
+    std::ranges::sort(claims, {}, [&](const claim& claimed) {
+      return std::tuple(!claimed.prefilled, birth_of(claimed), claimed.made.maker, claimed.made.output);
     });
     std::map<id, ledger> arenas;
     std::uint64_t size = 0;
     for (std::size_t at = 0; at < claims.size(); ++at) {
-      const claim& it = claims[at];
-      if (!it.offset) return problem{.what = fault::no_offset, .nodes = {it.made.maker}};
-      if (!is_in_bounds(*it.offset, it.size, rules))
-        return problem{fault::bad_offset, {it.made.maker}, static_cast<std::int64_t>(*it.offset)};
-      size = std::max(size, *it.offset + it.size);
-      for (const auto [owner, byte] : arenas[device_[it.made.maker]].take(*it.offset, *it.offset + it.size, at)) {
-        faults_.push_back({fault::overlap, {claims[owner].made.maker, it.made.maker}, static_cast<std::int64_t>(byte)});
-        if (claims[owner].stays || it.prefilled) return problem(faults_.back());
-        demand_gone(claims[owner], it);
+      const claim& claimed = claims[at];
+      if (!claimed.offset) return problem{.what = fault::no_offset, .nodes = {claimed.made.maker}};
+      if (!is_in_bounds(*claimed.offset, claimed.size, rules))
+        return problem{fault::bad_offset, {claimed.made.maker}, static_cast<std::int64_t>(*claimed.offset)};
+      size = std::max(size, *claimed.offset + claimed.size);
+      for (const auto [owner, byte] :
+           arenas[device_[claimed.made.maker]].take(*claimed.offset, *claimed.offset + claimed.size, at)) {
+        faults_.push_back(
+            {fault::overlap, {claims[owner].made.maker, claimed.made.maker}, static_cast<std::int64_t>(byte)});
+        if (claims[owner].stays || claimed.prefilled) return problem(faults_.back());
+        demand_gone(claims[owner], claimed);
       }
     }
     if (const std::optional<std::size_t> first = time_.first_unmet(std::move(demands_)))
@@ -70,13 +72,14 @@ class arena_audit {
   }
 
  private:
-  [[nodiscard]] bool stays_in_cluster(const claim& it) const {
-    const auto is_inside = [&](id edge) { return clusters_.joins(it.made.maker, graph_.edges[edge].target); };
-    return clusters_[it.made.maker] != none && !it.prefilled && !it.stays && std::ranges::all_of(it.edges, is_inside);
+  [[nodiscard]] bool stays_in_cluster(const claim& claimed) const {
+    const auto is_inside = [&](id edge) { return clusters_.joins(claimed.made.maker, graph_.edges[edge].target); };
+    return clusters_[claimed.made.maker] != none && !claimed.prefilled && !claimed.stays &&
+           std::ranges::all_of(claimed.edges, is_inside);
   }
 
-  [[nodiscard]] id birth_of(const claim& it) const {
-    return it.is_inner ? time_.step_of(it.made.maker) : time_.opening_step(it.made.maker);
+  [[nodiscard]] id birth_of(const claim& claimed) const {
+    return claimed.is_inner ? time_.step_of(claimed.made.maker) : time_.opening_step(claimed.made.maker);
   }
 
   [[nodiscard]] bool is_in_place(const claim& old, const claim& next) const {

@@ -42,7 +42,6 @@ inline std::optional<problem> find_unenforced(const basic_plan& source, numbered
   return problem{.what = fault::not_enforced, .nodes = {edges[*first].first, edges[*first].second}};
 }
 
-
 /// The clusters, if the run keeps each whole.
 inline result<cluster_table, id> whole_clusters(const basic_plan& source, numbered_run& run, const sites& where) {
   auto clusters = clusters_of(source, where);
@@ -70,7 +69,8 @@ inline std::vector<claim> claims_of(const basic_plan& source, const arena_questi
   return claims;
 }
 
-FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run, const sites& where) {
+FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run,
+                                                            const sites& where) {
   const auto clusters = whole_clusters(source, run, where);
   if (!clusters) return clusters.error();
   if (run.stream.empty()) return run.order.size();
@@ -78,15 +78,19 @@ FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& so
   return run.order.size();
 }
 
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run, const arena_question& question) {
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run,
+                                                              const arena_question& question) {
   const auto clusters = whole_clusters(source, run, question.where);
   if (!clusters) return clusters.error();
   std::vector<id> device(source.id_limit(), 0);
   for (const id node : run.order) device[node] = question.where.device(node);
-  return arena_audit(source, run, device, *clusters, question.answers.may_overwrite).run(claims_of(source, question), question.rules);
+  return arena_audit(source, run, device, *clusters, question.answers.may_overwrite)
+      .run(claims_of(source, question), question.rules);
 }
 
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all, std::span<const std::uint64_t> offsets, const pack_options& options) {
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all,
+                                                                         std::span<const std::uint64_t> offsets,
+                                                                         const pack_options& options) {
   if (offsets.size() < all.size()) return error<std::size_t>{.what = fault::no_offset, .nodes = {offsets.size()}};
   std::vector<std::size_t> order;
   for (std::size_t at = 0; at < all.size(); ++at) {

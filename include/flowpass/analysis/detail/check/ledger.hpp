@@ -21,8 +21,8 @@ class ledger {
     const auto first = split_at(from);
     const auto last = split_at(to);
     std::vector<clash> earlier;
-    for (auto it = first; it != last; ++it) {
-      if (it->second != nobody) earlier.push_back({it->second, it->first});
+    for (auto stretch = first; stretch != last; ++stretch) {
+      if (stretch->second != nobody) earlier.push_back({stretch->second, stretch->first});
     }
     first->second = owner;
     owners_.erase(std::next(first), last);

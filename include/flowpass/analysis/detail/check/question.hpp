@@ -23,8 +23,12 @@ struct arena_question {
   std::function<std::optional<std::uint64_t>(value)> offset_of;
 };
 
-FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run, const sites& where);
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run, const arena_question& question);
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all, std::span<const std::uint64_t> offsets, const pack_options& options);
+FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run,
+                                                            const sites& where);
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run,
+                                                              const arena_question& question);
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all,
+                                                                         std::span<const std::uint64_t> offsets,
+                                                                         const pack_options& options);
 
 }  // namespace flowpass::detail::audit

@@ -43,11 +43,11 @@ class storage_walk {
     std::uint64_t most = 0;
     seen_.clear();
     for (std::vector<id> open{output}; !open.empty();) {
-      const output_record& it = outputs[open.back()];
+      const output_record& record = outputs[open.back()];
       open.pop_back();
-      most = std::max(most, it.bytes);
-      if (it.bytes > 0) continue;
-      std::ranges::copy_if(it.views, std::back_inserter(open), [&](id view) { return seen_.insert(view); });
+      most = std::max(most, record.bytes);
+      if (record.bytes > 0) continue;
+      std::ranges::copy_if(record.views, std::back_inserter(open), [&](id view) { return seen_.insert(view); });
     }
     return most;
   }
@@ -58,11 +58,11 @@ class storage_walk {
     bool stays = false;
     seen_.clear();
     for (std::vector<id> open{output}; !open.empty();) {
-      const output_record& it = outputs[open.back()];
+      const output_record& record = outputs[open.back()];
       open.pop_back();
-      stays = stays || graph_.nodes[it.made.maker].keep;
-      edges.insert(edges.end(), it.edges.begin(), it.edges.end());
-      std::ranges::copy_if(it.views, std::back_inserter(open), [&](id view) { return seen_.insert(view); });
+      stays = stays || graph_.nodes[record.made.maker].keep;
+      edges.insert(edges.end(), record.edges.begin(), record.edges.end());
+      std::ranges::copy_if(record.views, std::back_inserter(open), [&](id view) { return seen_.insert(view); });
     }
     return {std::move(edges), stays};
   }

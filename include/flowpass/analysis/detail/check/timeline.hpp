@@ -56,16 +56,16 @@ class timeline {
   /// The least `fault` of the demands that are not met. It takes one pass for each stream that some are made of, which
   /// finds how far along that stream each step is sure to be.
   [[nodiscard]] std::optional<std::size_t> first_unmet(std::vector<demand> demands) const {
-    std::erase_if(demands, [&](const demand& it) {
-      return (lane_[it.earlier] == lane_[it.later] && it.earlier < it.later) ||
-             std::ranges::binary_search(causes_[it.later], it.earlier);
+    std::erase_if(demands, [&](const demand& need) {
+      return (lane_[need.earlier] == lane_[need.later] && need.earlier < need.later) ||
+             std::ranges::binary_search(causes_[need.later], need.earlier);
     });
-    std::ranges::sort(demands, {}, [&](const demand& it) { return std::pair(lane_[it.earlier], it.earlier); });
+    std::ranges::sort(demands, {}, [&](const demand& need) { return std::pair(lane_[need.earlier], need.earlier); });
     std::optional<std::size_t> first;
     std::vector<id> ended(lane_.size());  // One more than the last step of the stream that has.
     for (auto from = demands.begin(), to = from; from != demands.end(); from = to) {
       const id lane = lane_[from->earlier];
-      to = std::find_if(from, demands.end(), [&](const demand& it) { return lane_[it.earlier] != lane; });
+      to = std::find_if(from, demands.end(), [&](const demand& need) { return lane_[need.earlier] != lane; });
       const id last = std::ranges::max_element(from, to, {}, &demand::later)->later;
       for (id step = from->earlier; step <= last; ++step) {
         ended[step] = 0;
@@ -74,9 +74,9 @@ class timeline {
             ended[step] = std::max(ended[step], lane_[cause] == lane ? cause + 1 : ended[cause]);
         }
       }
-      for (const demand& it : std::span(from, to)) {
-        if (it.later <= it.earlier || ended[it.later] <= it.earlier)
-          first = std::min(first.value_or(it.fault), it.fault);
+      for (const demand& need : std::span(from, to)) {
+        if (need.later <= need.earlier || ended[need.later] <= need.earlier)
+          first = std::min(first.value_or(need.fault), need.fault);
       }
     }
     return first;

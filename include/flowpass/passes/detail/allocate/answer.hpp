@@ -25,18 +25,27 @@ struct found_allocation {
 };
 
 /// Without a `run`, for program order.
-FLOWPASS_ENTRY result<found_allocation, id> find_allocation(const basic_plan& source, const memory_question& question, std::optional<numbered_run> run);
+FLOWPASS_ENTRY result<found_allocation, id> find_allocation(const basic_plan& source, const memory_question& question,
+                                                            std::optional<numbered_run> run);
 
 template <class Node>
 constexpr allocation<Node> allocation_of(const plan<Node>& source, found_allocation found) {
-  allocation<Node> made{found.size, found.lower_bound, {}, {}, found.step_count, {}, access::handles(source),
-                        std::move(found.outputs), std::move(found.block_of_output)};
+  allocation<Node> made{found.size,
+                        found.lower_bound,
+                        {},
+                        {},
+                        found.step_count,
+                        {},
+                        access::handles(source),
+                        std::move(found.outputs),
+                        std::move(found.block_of_output)};
   made.arenas.reserve(found.arenas.size());
   for (const auto& [beside, size, lower_bound, peak, peak_step] : found.arenas)
     made.arenas.push_back({source.handle_of(beside), size, lower_bound, peak, peak_step});
   made.blocks.reserve(found.blocks.size());
   for (const block<id>& room : found.blocks) {
-    made.blocks.push_back({source.handle_of(room.maker), room.id, room.output, room.arena, room.offset, room.size, room.lower, room.upper});
+    made.blocks.push_back({source.handle_of(room.maker), room.id, room.output, room.arena, room.offset, room.size,
+                           room.lower, room.upper});
   }
   for (const id node : found.without_room) made.without_room.push_back(source.handle_of(node));
   return made;

@@ -2,10 +2,10 @@
 
 // Offsets for the stores of each device, by the cheapest method that is safe for the run.
 //
-// Stores that overwrite each other are joined into one tenant of the arena. If the nodes run one after another, a tenant's
-// life is an interval, and `pack` does the rest. If some run side by side, two tenants may share bytes only if one is sure
-// to be gone before the other is made. A table of such pairs says that exactly. Where there are too many, lives are
-// measured as intervals against one path, which errs only on the safe side.
+// Stores that overwrite each other are joined into one tenant of the arena. If the nodes run one after another, a
+// tenant's life is an interval, and `pack` does the rest. If some run side by side, two tenants may share bytes only if
+// one is sure to be gone before the other is made. A table of such pairs says that exactly. Where there are too many,
+// lives are measured as intervals against one path, which errs only on the safe side.
 
 #include <algorithm>
 #include <optional>
@@ -102,9 +102,9 @@ class arena_planner {
   }
 
   [[nodiscard]] constexpr bool has_remote_users() const {
-    return model_.devices > 1 && std::ranges::any_of(model_.stores, [&](const store& it) {
-             return std::ranges::any_of(model_.users[it.life],
-                                        [&](id user) { return model_.device[user] != it.device; });
+    return model_.devices > 1 && std::ranges::any_of(model_.stores, [&](const store& storage) {
+             return std::ranges::any_of(model_.users[storage.life],
+                                        [&](id user) { return model_.device[user] != storage.device; });
            });
   }
 

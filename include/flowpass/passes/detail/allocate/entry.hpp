@@ -8,7 +8,8 @@
 
 namespace flowpass::detail {
 
-FLOWPASS_ENTRY result<found_allocation, id> find_allocation(const basic_plan& source, const memory_question& question, std::optional<numbered_run> run) {
+FLOWPASS_ENTRY result<found_allocation, id> find_allocation(const basic_plan& source, const memory_question& question,
+                                                            std::optional<numbered_run> run) {
   const auto model = model_builder(source, question).build();
   if (!model) return model.error();
   if (run) return allocation_for(source, question, *model, std::move(*run));

@@ -19,8 +19,8 @@ constexpr bool lacks_room(const basic_plan& source, const memory_model& model, i
   return model.store_of[node] == none || model.stores[model.store_of[node]].bytes == 0;
 }
 
-
-constexpr found_allocation outcome_of(const basic_plan& source, const memory_model& model, id step_count, const found_arenas& found) {
+constexpr found_allocation outcome_of(const basic_plan& source, const memory_model& model, id step_count,
+                                      const found_arenas& found) {
   const auto bytes = [](extent count) { return static_cast<std::uint64_t>(count); };
   found_allocation made{.step_count = step_count, .outputs = model.outputs, .block_of_output = model.store_of};
   for (id node = 0; node < source.id_limit(); ++node) {
@@ -30,7 +30,8 @@ constexpr found_allocation outcome_of(const basic_plan& source, const memory_mod
     if (device != made.arenas.size()) continue;
     const packed& own = found.arenas[device];
     const high_water& peak = found.peaks[device];
-    made.arenas.push_back({source.records().nodes[node].beside, bytes(own.height), bytes(own.bound), bytes(peak.bytes), peak.step});
+    made.arenas.push_back(
+        {source.records().nodes[node].beside, bytes(own.height), bytes(own.bound), bytes(peak.bytes), peak.step});
     made.size = std::max(made.size, bytes(own.height));
     made.lower_bound = std::max(made.lower_bound, bytes(own.bound));
   }
@@ -49,7 +50,8 @@ constexpr found_allocation outcome_of(const basic_plan& source, const memory_mod
   return made;
 }
 
-constexpr result<found_allocation, id> allocation_for(const basic_plan& source, const memory_question& question, const memory_model& model, numbered_run run) {
+constexpr result<found_allocation, id> allocation_for(const basic_plan& source, const memory_question& question,
+                                                      const memory_model& model, numbered_run run) {
   const auto units = keep_clusters_whole(source, run, model.clusters);
   if (!units) return units.error();
   std::optional<memory_model> clustered;

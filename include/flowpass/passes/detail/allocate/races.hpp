@@ -31,9 +31,9 @@ class race_table {
         leads_to[step] = 0;
         for (const id next : sure[step]) leads_to[step] |= leads_to[next] | makes[next];
       }
-      for (id old = 0; const tenant& it : own.tenants) {
-        std::uint64_t later = model.stays[it.life] ? 0 : ~std::uint64_t{0};
-        for (const id user : model.users[it.life]) later &= leads_to[run.of[user]];
+      for (id old = 0; const tenant& occupant : own.tenants) {
+        std::uint64_t later = model.stays[occupant.life] ? 0 : ~std::uint64_t{0};
+        for (const id user : model.users[occupant.life]) later &= leads_to[run.of[user]];
         note_apart(old++, word, later);
       }
     }
@@ -120,9 +120,11 @@ class race_packer {
     for (std::size_t seed = 0; seed < order_.size(); seed += 1 + (order_.size() / 16)) {
       clique.assign(1, order_[seed]);
       extent bytes = buffers_[order_[seed]].size;
-      for (const id it : order_) {
-        if (it == clique[0] || !std::ranges::all_of(clique, [&](id other) { return races_.race(it, other); })) continue;
-        bytes += buffers_[clique.emplace_back(it)].size;
+      for (const id candidate : order_) {
+        if (candidate == clique[0] ||
+            !std::ranges::all_of(clique, [&](id other) { return races_.race(candidate, other); }))
+          continue;
+        bytes += buffers_[clique.emplace_back(candidate)].size;
       }
       most = std::max(most, bytes);
     }
@@ -152,22 +154,22 @@ class race_packer {
     for (id number = founder; number < founder + count; ++number) {
       offsets_[number] = offset;
       placed_.insert(std::partition_point(placed_.begin(), placed_.end(), is_lower),
-                      {offset, offset + buffers_[number].size, number, founder});
+                     {offset, offset + buffers_[number].size, number, founder});
     }
   }
 
   /// The tenants before `first` keep their offsets.
   constexpr extent fit_from(id first) {
     for (id at = 0; at < order_.size(); ++at) turn_[order_[at]] = at;
-    std::erase_if(placed_, [&](const placed_tenant& it) { return turn_[it.founder] >= first; });
+    std::erase_if(placed_, [&](const placed_tenant& placed) { return turn_[placed.founder] >= first; });
     for (const id founder : std::span(order_).subspan(first)) settle(founder);
     return std::ranges::max(placed_, {}, &placed_tenant::to).to;
   }
 
   constexpr void shake(extent best_height) {
     highest_.clear();
-    for (const placed_tenant& it : placed_) {
-      if (it.to >= best_height) highest_.push_back(it.founder);
+    for (const placed_tenant& placed : placed_) {
+      if (placed.to >= best_height) highest_.push_back(placed.founder);
     }
     for (id moves = 1 + random_.below(3); moves > 0; --moves) {
       const auto at = std::find(order_.begin(), order_.end(), random_.pick(random_.one_in(2) ? highest_ : order_));
@@ -180,7 +182,7 @@ class race_packer {
   const race_table& races_;
   std::vector<id> order_;
   std::vector<extent> offsets_ = std::vector<extent>(buffers_.size(), 0);
-  std::vector<placed_tenant> placed_;  ///< By offset.
+  std::vector<placed_tenant> placed_;              ///< By offset.
   std::vector<id> turn_ = zeros(buffers_.size());  ///< Where each founder stands in `order_`.
   std::vector<id> highest_;
   random_source random_;

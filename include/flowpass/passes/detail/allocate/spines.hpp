@@ -30,10 +30,10 @@ constexpr std::vector<buffer> intervals_along(const flags& spine, const tenancy&
   const std::vector<id> ends =
       longest_paths(std::vector<id>(run.size(), end), order, direction::backward, sooner, std::greater<>{});
   std::vector<buffer> intervals = own.buffers;
-  for (id at = 0; const tenant& it : own.tenants) {
-    id last = model.stays[it.life] ? end : 0;
-    for (const id user : model.users[it.life]) last = std::max(last, ends[run.of[user]]);
-    intervals[at].lower = it.maker == none ? 0 : starts[it.maker];
+  for (id at = 0; const tenant& occupant : own.tenants) {
+    id last = model.stays[occupant.life] ? end : 0;
+    for (const id user : model.users[occupant.life]) last = std::max(last, ends[run.of[user]]);
+    intervals[at].lower = occupant.maker == none ? 0 : starts[occupant.maker];
     intervals[at++].upper = last;
   }
   return intervals;
@@ -78,9 +78,11 @@ struct spine_groups {
 constexpr spine_groups group_by_spines(const tenancy& own, const memory_model& model, const steps& run,
                                        const adjacency& sure) {
   constexpr id most_spines = 64;
-  constexpr std::int64_t least_gain = 4;  // A tenant joins a new spine if its interval is that many times shorter there.
+  constexpr std::int64_t least_gain =
+      4;  // A tenant joins a new spine if its interval is that many times shorter there.
   std::vector<std::int64_t> weight(run.size(), 0);
-  for (id at = 0; const tenant& it : own.tenants) weight[it.maker == none ? 0 : it.maker] += own.buffers[at++].size;
+  for (id at = 0; const tenant& occupant : own.tenants)
+    weight[occupant.maker == none ? 0 : occupant.maker] += own.buffers[at++].size;
   const auto next_spine = [&] {
     const flags spine = heaviest_path(sure, weight);
     for (id step = 0; step < run.size(); ++step) weight[step] = spine[step] ? 0 : weight[step];
@@ -89,9 +91,9 @@ constexpr spine_groups group_by_spines(const tenancy& own, const memory_model& m
   spine_groups best{next_spine()};
   for (extent least = best.peak(); best.count < most_spines;) {
     spine_groups more = best;
-    for (id at = 0; const buffer& it : next_spine()) {
-      if (least_gain * (it.upper - it.lower) < more.intervals[at].upper - more.intervals[at].lower) {
-        more.intervals[at] = it;
+    for (id at = 0; const buffer& item : next_spine()) {
+      if (least_gain * (item.upper - item.lower) < more.intervals[at].upper - more.intervals[at].lower) {
+        more.intervals[at] = item;
         more.group[at] = best.count;
       }
       ++at;

@@ -42,16 +42,17 @@ constexpr adjacency sure_order(const basic_plan& source, const memory_model& mod
 constexpr void drop_racing(std::vector<overwrite>& overwrites, const memory_model& model, const steps& run,
                            const adjacency& sure) {
   std::vector<node_pair> pairs;
-  for (const overwrite& it : overwrites) {
-    for (const id user : model.users[model.stores[it.old].life]) pairs.push_back({run.of[user], run.of[it.node]});
+  for (const overwrite& reuse : overwrites) {
+    for (const id user : model.users[model.stores[reuse.old].life]) pairs.push_back({run.of[user], run.of[reuse.node]});
   }
   if (pairs.empty()) return;
   const flags holds = precedes(sure, first_ids(run.size()), pairs);
   std::vector<overwrite> safe;
-  for (id at = 0; const overwrite& it : overwrites) {
+  for (id at = 0; const overwrite& reuse : overwrites) {
     bool is_safe = true;
-    for (const id user : model.users[model.stores[it.old].life]) is_safe = (holds[at++] || user == it.node) && is_safe;
-    if (is_safe) safe.push_back(it);
+    for (const id user : model.users[model.stores[reuse.old].life])
+      is_safe = (holds[at++] || user == reuse.node) && is_safe;
+    if (is_safe) safe.push_back(reuse);
   }
   overwrites = std::move(safe);
 }
@@ -107,12 +108,14 @@ constexpr lifetimes with_best_overwrites(const lifetimes& plain, std::vector<ove
       if (lives.successor[at] != none) lives.of_store[lives.successor[at]].size = lives.of_store[at].size;
     }
     std::int64_t sum = 0;
-    for (const high_water& it : lives.peaks()) sum += it.bytes;
+    for (const high_water& peak : lives.peaks()) sum += peak.bytes;
     return sum;
   };
   lifetimes any = plain;
   any.apply(allowed);
-  const auto shrinks = [&](const overwrite& it) { return plain.of_store[it.made].size < plain.of_store[it.old].size; };
+  const auto shrinks = [&](const overwrite& reuse) {
+    return plain.of_store[reuse.made].size < plain.of_store[reuse.old].size;
+  };
   if (std::erase_if(allowed, shrinks) == 0) return any;
   lifetimes equal = plain;
   equal.apply(allowed);

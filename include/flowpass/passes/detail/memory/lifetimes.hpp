@@ -16,7 +16,7 @@ struct high_water {
 
 constexpr std::int64_t highest(const std::vector<high_water>& peaks) {
   std::int64_t most = 0;
-  for (const high_water& it : peaks) most = std::max(most, it.bytes);
+  for (const high_water& peak : peaks) most = std::max(most, peak.bytes);
   return most;
 }
 
@@ -34,14 +34,15 @@ struct lifetimes {
       if (memory.stays[life]) end[life] = step_count;
     }
     of_store.reserve(memory.stores.size());
-    for (const store& it : memory.stores)
-      of_store.push_back({it.prefilled ? 0 : run.of[it.born], end[it.life], it.bytes});
+    for (const store& storage : memory.stores)
+      of_store.push_back({storage.prefilled ? 0 : run.of[storage.born], end[storage.life], storage.bytes});
   }
 
   /// The overwrites whose nodes are the last to use the old storage.
   [[nodiscard]] constexpr std::vector<overwrite> possible_overwrites() const {
     std::vector<overwrite> found = model->overwrites;
-    std::erase_if(found, [&](const overwrite& it) { return of_store[it.old].upper != of_store[it.made].lower + 1; });
+    std::erase_if(found,
+                  [&](const overwrite& reuse) { return of_store[reuse.old].upper != of_store[reuse.made].lower + 1; });
     return found;
   }
 
@@ -49,8 +50,9 @@ struct lifetimes {
   constexpr void apply(const std::vector<overwrite>& allowed) {
     if (allowed.empty()) return;
     std::vector<id> taken(of_store.size(), none);
-    for (const overwrite& it : allowed) {
-      if (taken[it.made] == none || of_store[it.old].size < of_store[taken[it.made]].size) taken[it.made] = it.old;
+    for (const overwrite& reuse : allowed) {
+      if (taken[reuse.made] == none || of_store[reuse.old].size < of_store[taken[reuse.made]].size)
+        taken[reuse.made] = reuse.old;
     }
     for (id made = 0; made < taken.size(); ++made) {
       if (taken[made] == none) continue;

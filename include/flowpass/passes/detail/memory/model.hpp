@@ -31,7 +31,9 @@ class output_table {
 
   [[nodiscard]] constexpr id size() const { return numbers.size(); }
   [[nodiscard]] constexpr id find(value made) const { return numbers.find(made.maker, made.output); }
-  [[nodiscard]] constexpr id on(id edge) const { return find({graph_->edges[edge].source, graph_->ports(edge).output}); }
+  [[nodiscard]] constexpr id on(id edge) const {
+    return find({graph_->edges[edge].source, graph_->ports(edge).output});
+  }
   [[nodiscard]] constexpr bool is_carried(id output) const { return carried_[output]; }
   constexpr value operator[](id output) const { return {numbers.maker_of(output), numbers.output_of(output)}; }
 
@@ -100,8 +102,8 @@ class model_builder {
     list_users();
     if (!model_.clusters.empty()) find_inner_lives();
     flags may_overwrite;
-    each_edge(graph_, [&](id edge, const edge_record& it) {
-      if (question_.answers.may_overwrite[edge]) may_overwrite.set(it.target);
+    each_edge(graph_, [&](id edge, const edge_record& ends) {
+      if (question_.answers.may_overwrite[edge]) may_overwrite.set(ends.target);
     });
     for (const id node : source_.order()) {
       if (may_overwrite[node]) list_overwrites(node);
@@ -142,7 +144,8 @@ class model_builder {
         const std::optional<std::int64_t> bytes = counter.add(bytes_[output]);
         if (!bytes) return problem{.what = fault::buffers_overflow, .nodes = {node}};
         model_.store_of[output] = count_of(model_.stores);
-        model_.stores.push_back({outputs_[output], *bytes, model_.device[node], output, question_.answers.prefilled[node]});
+        model_.stores.push_back(
+            {outputs_[output], *bytes, model_.device[node], output, question_.answers.prefilled[node]});
       }
     }
     return {};
@@ -168,10 +171,10 @@ class model_builder {
   constexpr id life_of(id output) { return life_[same_life_.root(output)]; }
 
   constexpr void number_lives() {
-    for (store& it : model_.stores) {
-      id& life = life_[same_life_.root(it.life)];
+    for (store& storage : model_.stores) {
+      id& life = life_[same_life_.root(storage.life)];
       if (life == none) life = lives_++;
-      it.life = life;
+      storage.life = life;
     }
     for (id output = 0; output < outputs_.size(); ++output) {
       if (life_of(output) == none) continue;
@@ -204,8 +207,8 @@ class model_builder {
     }
     model_.users = group(lives_, [&](auto emit) {
       for (const auto& [life, node] : uses) emit(life, node);
-      for (const store& it : model_.stores) {
-        if (latest[it.life] == none) emit(it.life, it.made.maker);
+      for (const store& storage : model_.stores) {
+        if (latest[storage.life] == none) emit(storage.life, storage.made.maker);
       }
     });
   }

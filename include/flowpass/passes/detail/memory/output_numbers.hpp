@@ -13,8 +13,12 @@ class output_numbers {
   constexpr id add(id node, int output) { return output == 0 ? node : nodes_ + others_.intern(node, output); }
 
   [[nodiscard]] constexpr id size() const { return nodes_ + others_.size(); }
-  [[nodiscard]] constexpr id maker_of(id number) const { return number < nodes_ ? number : others_.source_of(number - nodes_); }
-  [[nodiscard]] constexpr int output_of(id number) const { return number < nodes_ ? 0 : others_.output_of(number - nodes_); }
+  [[nodiscard]] constexpr id maker_of(id number) const {
+    return number < nodes_ ? number : others_.source_of(number - nodes_);
+  }
+  [[nodiscard]] constexpr int output_of(id number) const {
+    return number < nodes_ ? 0 : others_.output_of(number - nodes_);
+  }
 
   /// The output's number, or `none`.
   [[nodiscard]] constexpr id find(id node, int output) const {

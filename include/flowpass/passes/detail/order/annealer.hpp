@@ -17,7 +17,7 @@ class order_annealer {
  public:
   constexpr order_annealer(const order_problem& problem, const std::vector<id>& start, random_source& random)
       : problem_(problem), random_(random), now_(problem, start), best_(start), least_(now_.peak()) {
-    for (const unit& it : problem.units) typical_bytes_ += static_cast<double>(it.made) / count_;
+    for (const unit& work : problem.units) typical_bytes_ += static_cast<double>(work.made) / count_;
   }
 
   /// Spends `steps`, unless it reaches `bound`. `heat` is the first temperature, in typical sizes.
@@ -77,47 +77,47 @@ class order_annealer {
     const int way = random_.one_in(2) ? 1 : -1;
     const int first =
         random_.one_in(4) ? within(top_ - (way * (distance() - 1))) : static_cast<int>(random_.below(problem_.size()));
-    move it{way, first, first + (way * distance())};
+    move shift{way, first, first + (way * distance())};
     const id node = unit_at(first);
     carried_[node] = ++stamp_;
     const id kind = random_.below(8);
     if (kind < 3) {  // Alone, so no further than it can go.
-      for (const id next : beyond(node, way)) it.last = way * std::min(way * it.last, (way * step_of(next)) - 1);
+      for (const id next : beyond(node, way)) shift.last = way * std::min(way * shift.last, (way * step_of(next)) - 1);
     } else if (kind < 5) {  // With those beside it.
       const int end = within(first + (way * distance()));
       for (int at = first; at != end; at += way) carried_[unit_at(at + way)] = stamp_;
-      it.last += end - first;
+      shift.last += end - first;
     } else if (kind == 5 && !problem_.uses[node].empty()) {  // With the other users of some storage.
       for (const id user : problem_.users[random_.pick(problem_.uses[node]).held]) {
         carried_[user] = stamp_;
-        it.first = way * std::min(way * it.first, way * step_of(user));
+        shift.first = way * std::min(way * shift.first, way * step_of(user));
         ++effort_;
       }
     } else if (kind == 6 && way * (top_ - first) > 0 && random_.one_in(4)) {  // Over the peak.
-      it.last = top_ + (way * (distance() - 1));
+      shift.last = top_ + (way * (distance() - 1));
     }
-    it.last = within(it.last);
-    return it;
+    shift.last = within(shift.last);
+    return shift;
   }
 
   /// Returns the steps that it took.
   constexpr double try_move() {
     effort_ = 10;
-    const move it = propose();
+    const move shift = propose();
     window_.clear();
     carried_units_.clear();
-    for (int at = it.first; at != it.last + it.way; at += it.way) {
+    for (int at = shift.first; at != shift.last + shift.way; at += shift.way) {
       const id node = unit_at(at);
       (carried_[node] == stamp_ ? carried_units_ : window_).push_back(node);
       effort_ += 1 + (problem_.uses[node].size() / 3);
       if (carried_[node] != stamp_) continue;
-      for (const id next : beyond(node, it.way)) carried_[next] = stamp_;
-      effort_ += beyond(node, it.way).size() / 8;
+      for (const id next : beyond(node, shift.way)) carried_[next] = stamp_;
+      effort_ += beyond(node, shift.way).size() / 8;
     }
     if (window_.empty()) return static_cast<double>(effort_);
     window_.insert(window_.end(), carried_units_.begin(), carried_units_.end());
-    if (it.way < 0) std::reverse(window_.begin(), window_.end());
-    const auto first = static_cast<id>(std::min(it.first, it.last));
+    if (shift.way < 0) std::reverse(window_.begin(), window_.end());
+    const auto first = static_cast<id>(std::min(shift.first, shift.last));
     double change = 0;
     now_.preview(first, window_, [&](id at, byte_count load) { change += energy(load) - energy(now_.load[at]); });
     if (change <= 0 || change < random_.allowance(temperature_)) now_.replace(first, window_);

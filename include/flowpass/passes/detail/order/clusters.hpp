@@ -36,7 +36,8 @@ constexpr std::uint64_t peak_in_units(const basic_plan& source, const memory_mod
 }
 
 /// Takes the order of the `units` in place of the one that was found, unless that is better.
-constexpr void prefer_listed(const basic_plan& source, const memory_model& model, const run_units& units, found_order& found) {
+constexpr void prefer_listed(const basic_plan& source, const memory_model& model, const run_units& units,
+                             found_order& found) {
   found.listed_peak = peak_in_units(source, model, units, units.members.items);
   if (found.listed_peak <= found.peak) found.nodes = units.members.items;
   found.peak = std::min(found.peak, found.listed_peak);

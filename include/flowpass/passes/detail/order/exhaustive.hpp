@@ -86,7 +86,8 @@ class exhaustive_order {
   static constexpr std::size_t steps_per_turn = 4;
 
   static constexpr tuple_key key_of(const fingerprint& set) {
-    return {static_cast<id>(set.low), static_cast<id>(set.low >> 32U), static_cast<id>(set.high), static_cast<id>(set.high >> 32U)};
+    return {static_cast<id>(set.low), static_cast<id>(set.low >> 32U), static_cast<id>(set.high),
+            static_cast<id>(set.high >> 32U)};
   }
 
   [[nodiscard]] constexpr choice preview(id node) const {

@@ -15,7 +15,7 @@ namespace flowpass::detail {
 constexpr std::vector<keyed_id> by_bytes_made(const order_problem& problem) {
   std::vector<keyed_id> sorted;
   sorted.reserve(problem.size());
-  for (const unit& it : problem.units) sorted.push_back({it.made, count_of(sorted)});
+  for (const unit& work : problem.units) sorted.push_back({work.made, count_of(sorted)});
   sort_by_key(sorted);
   return sorted;
 }
@@ -51,8 +51,8 @@ class least_growth {
     done_.set(node);
     peak_ = std::max(peak_, alive_ + static_cast<std::int64_t>(problem_.units[node].made));
     alive_ += growth_[node];
-    for (const holding_use& it : problem_.uses[node]) {
-      if (--unread_[it.held] == 1) credit_last_user(it.held);
+    for (const holding_use& use : problem_.uses[node]) {
+      if (--unread_[use.held] == 1) credit_last_user(use.held);
     }
     return order_.emplace_back(node);
   }
@@ -88,7 +88,7 @@ class least_growth {
 
   /// The best of the ready units that make at most `room` bytes.
   [[nodiscard]] constexpr choice best_within(std::int64_t room) const {
-    const auto fits = [&](const keyed_id& it) { return std::cmp_less_equal(it.key, room); };
+    const auto fits = [&](const keyed_id& entry) { return std::cmp_less_equal(entry.key, room); };
     const auto count = static_cast<id>(std::partition_point(by_made_.begin(), by_made_.end(), fits) - by_made_.begin());
     choice best = absent;
     for (id at = leaves_ + count; at > 1; at /= 2) {

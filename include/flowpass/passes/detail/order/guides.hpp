@@ -32,8 +32,8 @@ class hills_and_valleys {
       fed_[parent] += made;
     }
     std::vector<id> order;
-    for (const stretch& it : closed(root, 0)) {
-      for (id node = it.first; node != none; node = next_[node]) order.push_back(node);
+    for (const stretch& part : closed(root, 0)) {
+      for (id node = part.first; node != none; node = next_[node]) order.push_back(node);
     }
     order.pop_back();
     return order;
@@ -53,23 +53,23 @@ class hills_and_valleys {
   constexpr std::vector<stretch> closed(id node, std::int64_t made) {
     std::vector<stretch> parts = std::exchange(rows_[node], {});
     drops_.clear();
-    for (const stretch& it : parts)
-      drops_.push_back({~static_cast<std::uint64_t>(it.hill - it.valley), count_of(drops_)});
+    for (const stretch& part : parts)
+      drops_.push_back({~static_cast<std::uint64_t>(part.hill - part.valley), count_of(drops_)});
     sort_by_key(drops_);
     std::vector<stretch> row;
-    for (const keyed_id& it : drops_) append(row, parts[it.item]);
+    for (const keyed_id& entry : drops_) append(row, parts[entry.item]);
     append(row, {made, made - fed_[node], node, node});
     return row;
   }
 
-  constexpr void append(std::vector<stretch>& row, stretch it) {
+  constexpr void append(std::vector<stretch>& row, stretch part) {
     for (; !row.empty(); row.pop_back()) {
       const stretch& old = row.back();
-      if (it.valley > 0 && old.valley + it.hill < old.hill && row.size() < most_stretches) break;
-      next_[old.last] = it.first;
-      it = {std::max(old.hill, old.valley + it.hill), old.valley + it.valley, old.first, it.last};
+      if (part.valley > 0 && old.valley + part.hill < old.hill && row.size() < most_stretches) break;
+      next_[old.last] = part.first;
+      part = {std::max(old.hill, old.valley + part.hill), old.valley + part.valley, old.first, part.last};
     }
-    row.push_back(it);
+    row.push_back(part);
   }
 
   const order_problem& problem_;
@@ -84,7 +84,7 @@ constexpr std::vector<id> items_by_key(std::vector<keyed_id> keyed) {
   sort_by_key(keyed);
   std::vector<id> items;
   items.reserve(keyed.size());
-  for (const keyed_id& it : keyed) items.push_back(it.item);
+  for (const keyed_id& entry : keyed) items.push_back(entry.item);
   return items;
 }
 
@@ -93,7 +93,7 @@ constexpr std::vector<id> lightest_first(const order_problem& problem) {
   std::vector<keyed_id> keyed;
   for (id node = 0; node < problem.size(); ++node) {
     keyed.push_back({problem.units[node].made, node});
-    for (const holding_use& it : problem.uses[node]) keyed.back().key += problem.holdings[it.held].bytes;
+    for (const holding_use& use : problem.uses[node]) keyed.back().key += problem.holdings[use.held].bytes;
   }
   return items_by_key(std::move(keyed));
 }

@@ -17,18 +17,18 @@ class load_profile {
     const id end = first + count_of(window);
     const std::uint64_t stamp = ++stamp_;
     for (id at = end; at-- > first;) {
-      const unit& it = problem_->units[window[at - first]];
-      const byte_count left = alive_[it.device];
+      const unit& work = problem_->units[window[at - first]];
+      const byte_count left = alive_[work.device];
       byte_count saved = 0;
       for (const auto [held, may_overwrite] : problem_->uses[window[at - first]]) {
         if (last_[held] >= end || seen_[held] == stamp) continue;
         seen_[held] = stamp;
         alive_[problem_->holdings[held].device] += problem_->holdings[held].bytes;
-        if (may_overwrite) saved = it.reusable;
+        if (may_overwrite) saved = work.reusable;
         dies(held, at);
       }
-      visit(at, alive_[it.device] + it.passing - saved, left);
-      alive_[it.device] -= it.made;
+      visit(at, alive_[work.device] + work.passing - saved, left);
+      alive_[work.device] -= work.made;
     }
   }
 
@@ -74,8 +74,8 @@ class load_profile {
     }
     for (id at = first; at < first + count; ++at) {
       for (const holding_use& use : problem_->uses[order[at]]) {
-        const holding& it = problem_->holdings[use.held];
-        if (last_[use.held] == at) alive_[it.device] -= it.bytes;
+        const holding& bytes_held = problem_->holdings[use.held];
+        if (last_[use.held] == at) alive_[bytes_held.device] -= bytes_held.bytes;
       }
       alive_[problem_->units[order[at]].device] = left_[at];
     }

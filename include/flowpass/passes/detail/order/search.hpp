@@ -3,8 +3,8 @@
 // The search for an order with a low peak, from the cheapest method to the dearest. It ends at its lower bound.
 //
 // A short exhaustive search settles most small graphs. Then come quick orders, each good on some shape of graph, and a
-// longer exhaustive search that has only to beat the best of them. Annealing takes the steps that are left. The bound is
-// what must be alive at a few units in every order, or the least peak itself once that is proved.
+// longer exhaustive search that has only to beat the best of them. Annealing takes the steps that are left. The bound
+// is what must be alive at a few units in every order, or the least peak itself once that is proved.
 
 #include <algorithm>
 #include <array>
@@ -23,11 +23,11 @@ namespace flowpass::detail {
 
 /// About what a unit makes and reads on its device.
 constexpr byte_count own_load(const order_problem& problem, id node) {
-  const unit& it = problem.units[node];
-  byte_count load = it.made + it.passing - it.reusable;
+  const unit& work = problem.units[node];
+  byte_count load = work.made + work.passing - work.reusable;
   for (const holding_use& use : problem.uses[node]) {
     const holding& held = problem.holdings[use.held];
-    if (held.device == it.device && held.maker != node) load += held.bytes;
+    if (held.device == work.device && held.maker != node) load += held.bytes;
   }
   return load;
 }
@@ -53,10 +53,10 @@ constexpr byte_count forced_load(const order_problem& problem, const memory_mode
     if (std::ranges::any_of(model.users[life], [&](id user) { return later[unit_of[user]]; })) wanted.set(life);
   }
   byte_count load = 0;
-  for (const store& it : model.stores) {
-    if (model.inner[it.life]) continue;
-    if (it.device != problem.units[node].device || !wanted[it.life]) continue;
-    if (it.prefilled || earlier[unit_of[it.made.maker]]) load += static_cast<byte_count>(it.bytes);
+  for (const store& storage : model.stores) {
+    if (model.inner[storage.life]) continue;
+    if (storage.device != problem.units[node].device || !wanted[storage.life]) continue;
+    if (storage.prefilled || earlier[unit_of[storage.made.maker]]) load += static_cast<byte_count>(storage.bytes);
   }
   return load - problem.units[node].reusable;
 }
@@ -159,7 +159,7 @@ class order_search {
   std::vector<id> unit_of_;  ///< For each node.
   std::vector<id> best_;
   byte_count least_ = UINT64_MAX;  ///< The peak of `best_`.
-  byte_count goal_ = 0;  ///< No order of the units is better, though one within a cluster may be.
+  byte_count goal_ = 0;            ///< No order of the units is better, though one within a cluster may be.
 };
 
 }  // namespace flowpass::detail

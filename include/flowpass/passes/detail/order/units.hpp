@@ -49,7 +49,7 @@ struct order_problem {
   [[nodiscard]] constexpr std::vector<id> nodes_in(const std::vector<id>& order) const {
     std::vector<id> nodes(members[size()].begin(), members[size()].end());
     nodes.reserve(members.items.size());
-    for (const id it : order) nodes.insert(nodes.end(), members[it].begin(), members[it].end());
+    for (const id number : order) nodes.insert(nodes.end(), members[number].begin(), members[number].end());
     return nodes;
   }
 };
@@ -72,8 +72,9 @@ class unit_builder {
 
   constexpr void form_units(const dag& precedence) {
     std::vector<byte_count> made(listed_.size(), 0);
-    for (const store& it : model_.stores) {
-      if (!it.prefilled && !model_.inner[it.life]) made[listed_.of[it.made.maker]] += static_cast<byte_count>(it.bytes);
+    for (const store& storage : model_.stores) {
+      if (!storage.prefilled && !model_.inner[storage.life])
+        made[listed_.of[storage.made.maker]] += static_cast<byte_count>(storage.bytes);
     }
     std::vector<id> heads;
     heads.reserve(listed_.size());
@@ -109,25 +110,25 @@ class unit_builder {
     problem_.at_end.assign(model_.devices, 0);
     holdings_.reserve(model_.users.size());
     problem_.holdings.reserve(model_.users.size());
-    for (const store& it : model_.stores) {
-      if (model_.stays[it.life]) problem_.at_end[it.device] += static_cast<byte_count>(it.bytes);
-      if (model_.stays[it.life] || model_.inner[it.life] || it.bytes == 0) continue;
-      const id held = holdings_.intern(it.life, 0, it.device);
-      if (held == problem_.holdings.size()) problem_.holdings.push_back({.device = it.device});
+    for (const store& storage : model_.stores) {
+      if (model_.stays[storage.life]) problem_.at_end[storage.device] += static_cast<byte_count>(storage.bytes);
+      if (model_.stays[storage.life] || model_.inner[storage.life] || storage.bytes == 0) continue;
+      const id held = holdings_.intern(storage.life, 0, storage.device);
+      if (held == problem_.holdings.size()) problem_.holdings.push_back({.device = storage.device});
       holding& whole = problem_.holdings[held];
-      whole.bytes += static_cast<byte_count>(it.bytes);
-      const id maker = unit_of(it.made.maker);
-      if (!it.prefilled) whole.maker = whole.maker == none ? maker : std::max(whole.maker, maker);
+      whole.bytes += static_cast<byte_count>(storage.bytes);
+      const id maker = unit_of(storage.made.maker);
+      if (!storage.prefilled) whole.maker = whole.maker == none ? maker : std::max(whole.maker, maker);
     }
   }
 
   /// A unit may overwrite only what no other of its nodes uses.
   constexpr void list_uses() {
     outlet_table allowed;
-    for (const overwrite& it : model_.overwrites) {
-      if (model_.inner[model_.stores[it.old].life]) continue;
-      allowed.intern(it.node, 0, model_.stores[it.old].life);
-      problem_.units[unit_of(it.node)].reusable = static_cast<byte_count>(model_.stores[it.made].bytes);
+    for (const overwrite& reuse : model_.overwrites) {
+      if (model_.inner[model_.stores[reuse.old].life]) continue;
+      allowed.intern(reuse.node, 0, model_.stores[reuse.old].life);
+      problem_.units[unit_of(reuse.node)].reusable = static_cast<byte_count>(model_.stores[reuse.made].bytes);
     }
     struct visit {
       id listed = none;  ///< The latest holding that the unit was listed for...
@@ -151,7 +152,7 @@ class unit_builder {
     });
     problem_.users = group(holdings_.size(), [&](auto emit) {
       for (id user = 0; user < problem_.size(); ++user) {
-        for (const holding_use& it : problem_.uses[user]) emit(it.held, user);
+        for (const holding_use& use : problem_.uses[user]) emit(use.held, user);
       }
     });
   }

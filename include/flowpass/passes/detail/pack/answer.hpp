@@ -16,6 +16,7 @@ struct found_packing {
 };
 
 /// `buffers` are as `ask_buffers` gives them.
-FLOWPASS_ENTRY result<found_packing, std::size_t> find_packing(const std::vector<buffer>& buffers, const pack_options& options);
+FLOWPASS_ENTRY result<found_packing, std::size_t> find_packing(const std::vector<buffer>& buffers,
+                                                               const pack_options& options);
 
 }  // namespace flowpass::detail

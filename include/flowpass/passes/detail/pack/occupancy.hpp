@@ -16,11 +16,11 @@ struct address_run {
 
 /// Which addresses are taken when. It is a segment tree over the sections, whose nodes hold sorted runs of addresses.
 class occupancy {
-  /// Visits the greatest nodes that `it` covers, and those above them. It stands before its callers, or clang could
+  /// Visits the greatest nodes that `piece` covers, and those above them. It stands before its callers, or clang could
   /// not evaluate them at compile time.
-  constexpr void each_node(const slab& it, const auto& visit) {
-    const id left = leaves_ + it.lower;
-    const id right = leaves_ + it.upper;
+  constexpr void each_node(const slab& piece, const auto& visit) {
+    const id left = leaves_ + piece.lower;
+    const id right = leaves_ + piece.upper;
     for (id first = left, last = right; first < last; first /= 2, last /= 2) {
       if (first % 2 == 1) visit(first++, true);
       if (last % 2 == 1) visit(--last, true);
@@ -37,28 +37,28 @@ class occupancy {
   constexpr explicit occupancy(id sections)
       : leaves_(std::bit_ceil(sections)), throughout_(2 * std::size_t{leaves_}, runs{}), somewhere_(throughout_) {}
 
-  constexpr void take(const slab& it, extent offset) {
-    each_node(it, [&](id node, bool is_covered) {
-      add(somewhere_[node], {offset, offset + it.size});
-      if (is_covered && node < leaves_) add(throughout_[node], {offset, offset + it.size});
+  constexpr void take(const slab& piece, extent offset) {
+    each_node(piece, [&](id node, bool is_covered) {
+      add(somewhere_[node], {offset, offset + piece.size});
+      if (is_covered && node < leaves_) add(throughout_[node], {offset, offset + piece.size});
     });
   }
 
-  /// The lowest gap that holds `it`, or with `tightest` the smallest. After `patience` steps it settles for the best so
-  /// far, or if there is none, skips to some higher address at random.
-  constexpr extent find_room(const slab& it, bool tightest, std::uint64_t patience) {
-    const extent top = open_cursors(it);
+  /// The lowest gap that holds `piece`, or with `tightest` the smallest. After `patience` steps it settles for the best
+  /// so far, or if there is none, skips to some higher address at random.
+  constexpr extent find_room(const slab& piece, bool tightest, std::uint64_t patience) {
+    const extent top = open_cursors(piece);
     extent best = top;
     extent least = sky;
     std::uint64_t last_step = steps + patience;
-    for (extent offset = 0; offset < top && least > it.size;) {
+    for (extent offset = 0; offset < top && least > piece.size;) {
       if (steps > last_step && least != sky) break;
       if (steps > last_step) {
         skip_to(offset += static_cast<extent>(random_.fraction() * static_cast<double>(top - offset)));
         last_step = steps + (patience / 2);
       }
       const extent tried = offset;
-      const extent ceiling = step_over(offset, it.size);
+      const extent ceiling = step_over(offset, piece.size);
       if (offset != tried) continue;
       if (!tightest) return offset;
       if (ceiling - offset < least) {
@@ -80,11 +80,11 @@ class occupancy {
     const address_run* end;
   };
 
-  /// Returns the highest address that is taken while `it` is alive.
-  constexpr extent open_cursors(const slab& it) {
+  /// Returns the highest address that is taken while `piece` is alive.
+  constexpr extent open_cursors(const slab& piece) {
     cursors_.clear();
     extent top = 0;
-    each_node(it, [&](id node, bool is_covered) {
+    each_node(piece, [&](id node, bool is_covered) {
       const runs& list = is_covered ? somewhere_[node] : throughout_[node];
       if (list.empty()) return;
       cursors_.push_back({list.data(), list.data() + list.size()});
@@ -95,7 +95,7 @@ class occupancy {
 
   constexpr void skip_to(extent offset) {
     for (auto& [at, end] : cursors_)
-      at = std::partition_point(at, end, [&](const address_run& it) { return it.to <= offset; });
+      at = std::partition_point(at, end, [&](const address_run& taken) { return taken.to <= offset; });
   }
 
   /// Raises `offset` past the runs that are in the way of `size` bytes, and returns where the next run starts.
@@ -112,7 +112,7 @@ class occupancy {
 
   static constexpr void add(runs& list, address_run added) {
     const auto first =
-        std::partition_point(list.begin(), list.end(), [&](const address_run& it) { return it.to < added.from; });
+        std::partition_point(list.begin(), list.end(), [&](const address_run& taken) { return taken.to < added.from; });
     auto last = first;
     for (; last != list.end() && last->from <= added.to; ++last)
       added = {std::min(added.from, last->from), std::max(added.to, last->to)};

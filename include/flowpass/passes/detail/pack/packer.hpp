@@ -3,8 +3,9 @@
 // Offsets for buffers. No arena is smaller than the most bytes alive at once, and most problems can meet that bound.
 //
 // Best fit by falling size often does, and then that is all. Otherwise `valley_search` looks for offsets of the largest
-// buffers below a target, and the others are fitted round them, since small buffers mostly find a gap. Any that stick out
-// join the search. The first target is the bound, and later ones lie between the last that was missed and the best height.
+// buffers below a target, and the others are fitted round them, since small buffers mostly find a gap. Any that stick
+// out join the search. The first target is the bound, and later ones lie between the last that was missed and the best
+// height.
 
 #include <algorithm>
 #include <numeric>
@@ -108,7 +109,8 @@ class packer {
 
   /// `given` has the offsets of the searched buffers.
   constexpr packed completed(const std::vector<extent>& given, bool tightest) {
-    if (buffers_.size() <= listed_occupancy::most_slabs) return fit_into(listed_occupancy(buffers_.size()), given, tightest);
+    if (buffers_.size() <= listed_occupancy::most_slabs)
+      return fit_into(listed_occupancy(buffers_.size()), given, tightest);
     return fit_into(occupancy(all_.sections), given, tightest);
   }
 

@@ -57,9 +57,9 @@ struct sectioned {
   /// The bytes alive in each section.
   [[nodiscard]] constexpr std::vector<extent> loads() const {
     std::vector<extent> load(sections + 1, 0);
-    for (const slab& it : slabs) {
-      load[it.lower] += it.size;
-      load[it.upper] -= it.size;
+    for (const slab& piece : slabs) {
+      load[piece.lower] += piece.size;
+      load[piece.upper] -= piece.size;
     }
     for (id at = 0; at < sections; ++at) load[at + 1] += load[at];
     return load;
@@ -69,8 +69,8 @@ struct sectioned {
   static constexpr std::vector<keyed_id> sorted_by(const std::vector<buffer>& buffers, std::int64_t buffer::* end) {
     std::vector<keyed_id> events;
     events.reserve(buffers.size());
-    for (const buffer& it : buffers)
-      events.push_back({static_cast<std::uint64_t>(it.*end) ^ (std::uint64_t{1} << 63U), count_of(events)});
+    for (const buffer& item : buffers)
+      events.push_back({static_cast<std::uint64_t>(item.*end) ^ (std::uint64_t{1} << 63U), count_of(events)});
     sort_by_key(events);
     return events;
   }

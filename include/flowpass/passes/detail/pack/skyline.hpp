@@ -30,12 +30,12 @@ class skyline {
     id first = from;
     id last = to;
     for (const id at : open) {
-      const slab& it = slabs_[at];
-      if (it.lower >= to) break;
-      if (it.upper <= from || lowest[at] >= level) continue;
+      const slab& piece = slabs_[at];
+      if (piece.lower >= to) break;
+      if (piece.upper <= from || lowest[at] >= level) continue;
       lowest[at] = level;
-      first = std::min(first, it.lower);
-      last = std::max(last, it.upper);
+      first = std::min(first, piece.lower);
+      last = std::max(last, piece.upper);
     }
     settle(open, first, last);
     for (id section = first; section < last; ++section) {
@@ -57,11 +57,11 @@ class skyline {
     extent* const table = least_.data();
     std::fill_n(table, levels * width, sky);
     for (const id at : open) {
-      const slab& it = slabs_[at];
-      if (it.lower >= to) break;
-      if (it.upper <= from) continue;
-      const id first = std::max(it.lower, from) - from;
-      const id length = std::min(it.upper, to) - from - first;
+      const slab& piece = slabs_[at];
+      if (piece.lower >= to) break;
+      if (piece.upper <= from) continue;
+      const id first = std::max(piece.lower, from) - from;
+      const id length = std::min(piece.upper, to) - from - first;
       const id level = static_cast<id>(std::bit_width(length)) - 1;
       extent* const left = table + ((level * width) + first);
       extent* const right = left + (length - (1U << level));

@@ -69,7 +69,7 @@ class valley_search {
     line_.floor.assign(all_.sections, 0);
     line_.load = loads_;
     line_.lowest.assign(slabs_.size(), 0);
-    for (double& it : failures_) it = (it + 1) / 2;
+    for (double& failures : failures_) failures = (failures + 1) / 2;
     const double length_matters = random_.fraction();
     const double noise = most_noise * random_.fraction();
     for (id at = 0; at < slabs_.size(); ++at) {
@@ -116,54 +116,54 @@ class valley_search {
   }
 
   /// False if the part cannot be placed.
-  constexpr bool open_next_part(frame& parent, frame& it) {
+  constexpr bool open_next_part(frame& parent, frame& decision) {
     const std::size_t first = parent.solved;
-    it.from = slabs_[parent.rest[first]].lower;
-    for (it.to = it.from + 1; parent.solved < parent.rest.size(); ++parent.solved) {
+    decision.from = slabs_[parent.rest[first]].lower;
+    for (decision.to = decision.from + 1; parent.solved < parent.rest.size(); ++parent.solved) {
       const slab& next = slabs_[parent.rest[parent.solved]];
-      if (next.lower >= it.to) break;
-      it.to = std::max(it.to, next.upper);
+      if (next.lower >= decision.to) break;
+      decision.to = std::max(decision.to, next.upper);
     }
-    it.open = std::span(parent.rest).subspan(first, parent.solved - first);
-    if (!flood_empty_valleys(it)) return false;
-    choose_section(it);
-    list_choices(it);
-    it.saved.assign(line_.floor.begin() + it.from, line_.floor.begin() + it.to);
-    it.saved.insert(it.saved.end(), line_.load.begin() + it.from, line_.load.begin() + it.to);
-    for (const id at : it.open) it.saved.push_back(line_.lowest[at]);
-    line_.steps += static_cast<double>((4 * it.saved.size()) + 100);
+    decision.open = std::span(parent.rest).subspan(first, parent.solved - first);
+    if (!flood_empty_valleys(decision)) return false;
+    choose_section(decision);
+    list_choices(decision);
+    decision.saved.assign(line_.floor.begin() + decision.from, line_.floor.begin() + decision.to);
+    decision.saved.insert(decision.saved.end(), line_.load.begin() + decision.from, line_.load.begin() + decision.to);
+    for (const id at : decision.open) decision.saved.push_back(line_.lowest[at]);
+    line_.steps += static_cast<double>((4 * decision.saved.size()) + 100);
     return true;
   }
 
-  constexpr void list_valleys(const frame& it) {
+  constexpr void list_valleys(const frame& decision) {
     valleys_.clear();
     const extent* const floor = line_.floor.data();
-    for (id from = it.from, to = from; from < it.to; from = to) {
-      while (to < it.to && floor[to] == floor[from]) ++to;
-      const extent rim = std::min(from > it.from ? floor[from - 1] : sky, to < it.to ? floor[to] : sky);
+    for (id from = decision.from, to = from; from < decision.to; from = to) {
+      while (to < decision.to && floor[to] == floor[from]) ++to;
+      const extent rim = std::min(from > decision.from ? floor[from - 1] : sky, to < decision.to ? floor[to] : sky);
       if (rim > floor[from]) valleys_.push_back({from, to, floor[from], rim});
     }
   }
 
   /// Where nothing may lie on a valley's floor, the lowest slab there must rest on its rim.
-  constexpr bool flood_empty_valleys(const frame& it) {
+  constexpr bool flood_empty_valleys(const frame& decision) {
     for (;;) {
-      list_valleys(it);
+      list_valleys(decision);
       const auto empty = std::ranges::find_if(valleys_, [](const valley& low) { return low.level % 2 == 1; });
       if (empty == valleys_.end()) return true;
       if (empty->rim == sky) return fail(none);
-      if (!raise(it.open, empty->from, empty->to, empty->rim)) return false;
+      if (!raise(decision.open, empty->from, empty->to, empty->rim)) return false;
     }
   }
 
-  constexpr void choose_section(frame& it) {
+  constexpr void choose_section(frame& decision) {
     double fewest = unlimited;
-    auto next = it.open.begin();
+    auto next = decision.open.begin();
     for (const valley& low : valleys_) {
       // To leave a section empty wastes at least the smallest slab, or the depth of the valley.
       extent least_waste = (low.rim - low.level) / 2;
       std::fill(starts_.begin() + low.from, starts_.begin() + low.to + 1, 0);
-      for (; next != it.open.end() && slabs_[*next].lower < low.to; ++next) {
+      for (; next != decision.open.end() && slabs_[*next].lower < low.to; ++next) {
         const slab& inner = slabs_[*next];
         if (inner.lower < low.from || inner.upper > low.to) continue;
         ++starts_[inner.lower];
@@ -177,57 +177,58 @@ class valley_search {
         const double choices = count + (spare >= least_waste ? 1 : 0) + (static_cast<double>(spare) * per_byte_);
         if (choices >= fewest * failures_[section]) continue;
         fewest = choices / failures_[section];
-        it.section = section;
-        it.may_stay_empty = spare >= least_waste;
+        decision.section = section;
+        decision.may_stay_empty = spare >= least_waste;
       }
     }
   }
 
   /// A slab is the better for each end that meets a wall. Of equal slabs one is tried.
-  constexpr void list_choices(frame& it) {
-    const extent level = line_.floor[it.section];
+  constexpr void list_choices(frame& decision) {
+    const extent level = line_.floor[decision.section];
     ranked_.clear();
-    for (const id at : it.open) {
+    for (const id at : decision.open) {
       const slab& one = slabs_[at];
-      if (one.lower > it.section) break;
-      if (one.upper <= it.section || line_.lowest[at] != level) continue;
-      const bool left = one.lower == it.from || line_.floor[one.lower - 1] != level;
-      const bool right = one.upper == it.to || line_.floor[one.upper] != level;
+      if (one.lower > decision.section) break;
+      if (one.upper <= decision.section || line_.lowest[at] != level) continue;
+      const bool left = one.lower == decision.from || line_.floor[one.lower - 1] != level;
+      const bool right = one.upper == decision.to || line_.floor[one.upper] != level;
       const double merit = 1 + merit_[at] + (left ? wall_merit : 0) + (right ? wall_merit : 0);
       ranked_.push_back({std::bit_cast<std::uint64_t>(merit), at});  // The bits of positive doubles sort as they do.
     }
     sort_by_key(ranked_);
-    it.choices.clear();
-    for (const keyed_id& choice : ranked_) it.choices.push_back(choice.item);
+    decision.choices.clear();
+    for (const keyed_id& choice : ranked_) decision.choices.push_back(choice.item);
     line_.steps += static_cast<double>(20 * ranked_.size());
   }
 
-  constexpr void restore(const frame& it) {
-    const id width = it.to - it.from;
-    std::copy_n(it.saved.data(), width, line_.floor.data() + it.from);
-    std::copy_n(it.saved.data() + width, width, line_.load.data() + it.from);
-    for (std::size_t at = 2 * std::size_t{width}; const id one : it.open) line_.lowest[one] = it.saved[at++];
-    line_.steps += static_cast<double>(it.saved.size());
+  constexpr void restore(const frame& decision) {
+    const id width = decision.to - decision.from;
+    std::copy_n(decision.saved.data(), width, line_.floor.data() + decision.from);
+    std::copy_n(decision.saved.data() + width, width, line_.load.data() + decision.from);
+    for (std::size_t at = 2 * std::size_t{width}; const id one : decision.open)
+      line_.lowest[one] = decision.saved[at++];
+    line_.steps += static_cast<double>(decision.saved.size());
   }
 
   /// False if no choice is left.
-  constexpr bool choose_next(frame& it) {
-    while (dead_ends_left_ > 0 && (!it.choices.empty() || it.may_stay_empty)) {
-      restore(it);
-      const extent level = line_.floor[it.section];
-      it.rest.assign(it.open.begin(), it.open.end());
-      it.solved = 0;
-      if (it.choices.empty()) {
-        it.may_stay_empty = false;
-        return raise(it.rest, it.section, it.section + 1, level + 1);
+  constexpr bool choose_next(frame& decision) {
+    while (dead_ends_left_ > 0 && (!decision.choices.empty() || decision.may_stay_empty)) {
+      restore(decision);
+      const extent level = line_.floor[decision.section];
+      decision.rest.assign(decision.open.begin(), decision.open.end());
+      decision.solved = 0;
+      if (decision.choices.empty()) {
+        decision.may_stay_empty = false;
+        return raise(decision.rest, decision.section, decision.section + 1, level + 1);
       }
-      const id chosen = it.choices.back();
+      const id chosen = decision.choices.back();
       const slab& one = slabs_[chosen];
-      std::erase_if(it.choices, [&](id other) { return slabs_[other] == one; });
-      it.rest.erase(std::find(it.rest.begin(), it.rest.end(), chosen));
+      std::erase_if(decision.choices, [&](id other) { return slabs_[other] == one; });
+      decision.rest.erase(std::find(decision.rest.begin(), decision.rest.end(), chosen));
       offsets_[chosen] = level / 2;
       for (id section = one.lower; section < one.upper; ++section) line_.load[section] -= one.size;
-      if (raise(it.rest, one.lower, one.upper, level + (2 * one.size))) return true;
+      if (raise(decision.rest, one.lower, one.upper, level + (2 * one.size))) return true;
     }
     return false;
   }

@@ -11,6 +11,7 @@ struct found_memory_plan {
   found_allocation arena;
 };
 
-FLOWPASS_ENTRY result<found_memory_plan, id> find_memory_plan(const basic_plan& source, const memory_question& question);
+FLOWPASS_ENTRY result<found_memory_plan, id> find_memory_plan(const basic_plan& source,
+                                                              const memory_question& question);
 
 }  // namespace flowpass::detail

@@ -9,7 +9,8 @@
 
 namespace flowpass::detail {
 
-FLOWPASS_ENTRY result<found_memory_plan, id> find_memory_plan(const basic_plan& source, const memory_question& question) {
+FLOWPASS_ENTRY result<found_memory_plan, id> find_memory_plan(const basic_plan& source,
+                                                              const memory_question& question) {
   const auto model = model_builder(source, question).build();
   if (!model) return model.error();
   auto found = best_order(source, *model, question.effort);

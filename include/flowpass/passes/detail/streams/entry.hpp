@@ -7,11 +7,13 @@
 
 namespace flowpass::detail {
 
-FLOWPASS_ENTRY result<found_streams<std::int64_t>, id> find_streams(const basic_plan& source, const stream_question<std::int64_t>& question) {
+FLOWPASS_ENTRY result<found_streams<std::int64_t>, id> find_streams(const basic_plan& source,
+                                                                    const stream_question<std::int64_t>& question) {
   return plan_streams(source, question);
 }
 
-FLOWPASS_ENTRY result<found_streams<double>, id> find_streams(const basic_plan& source, const stream_question<double>& question) {
+FLOWPASS_ENTRY result<found_streams<double>, id> find_streams(const basic_plan& source,
+                                                              const stream_question<double>& question) {
   return plan_streams(source, question);
 }
 

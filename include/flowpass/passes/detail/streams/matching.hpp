@@ -60,7 +60,7 @@ class edge_matching {
       if (!seen_.insert(top.target)) continue;
       const id rival = source_[top.target];
       if (take_free_target(rival)) {
-        for (const link& it : path_) source_[it.target] = it.source;
+        for (const link& hop : path_) source_[hop.target] = hop.source;
         return true;
       }
       path_.push_back({rival});

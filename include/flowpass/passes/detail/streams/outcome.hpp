@@ -19,7 +19,8 @@ constexpr steps steps_to_launch(const basic_plan& source, bool has_added_nodes) 
 }
 
 template <number Ticks>
-constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>& order, const std::vector<Ticks>& cost) {
+constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>& order,
+                             const std::vector<Ticks>& cost) {
   const std::vector<Ticks> ends = longest_paths(cost, order, direction::forward, [&](id node, auto paths) {
     for (const id next : successors[node]) paths.offer(next, saturating_add(paths[node], cost[next]));
   });
@@ -28,7 +29,8 @@ constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>&
 
 /// From streams of units to streams of nodes. The first member of a unit waits, and the last is waited for.
 template <number Ticks>
-constexpr found_streams<Ticks> streams_of_nodes(id nodes, const run_units& units, const lanes& made, const adjacency& enforced) {
+constexpr found_streams<Ticks> streams_of_nodes(id nodes, const run_units& units, const lanes& made,
+                                                const adjacency& enforced) {
   found_streams<Ticks> found{.stream = std::vector<id>(nodes, none)};
   found.order.reserve(units.members.items.size());
   for (const id unit : made.launch) {
@@ -50,14 +52,16 @@ constexpr found_streams<Ticks> streams_of_nodes(id nodes, const run_units& units
 
 /// The search works in doubles. The makespan and its bound are then added up exactly, in `Ticks`.
 template <number Ticks>
-constexpr result<found_streams<Ticks>, id> plan_streams(const basic_plan& source, const stream_question<Ticks>& question) {
+constexpr result<found_streams<Ticks>, id> plan_streams(const basic_plan& source,
+                                                        const stream_question<Ticks>& question) {
   const steps listed = steps_to_launch(source, question.has_added_nodes);
   const auto clusters = clusters_of(source, question.where);
   if (!clusters) return clusters.error();
   const auto units = units_of(source, listed, *clusters);
   if (!units) return units.error();
 
-  stream_problem job{{without_implied(units->successors(source, listed))}, zeros<double>(units->size()), zeros(units->size())};
+  stream_problem job{
+      {without_implied(units->successors(source, listed))}, zeros<double>(units->size()), zeros(units->size())};
   std::vector<Ticks> cost(units->size(), 0);
   std::vector<Ticks> work(listed.size() + 1, 0);  // For each device.
   for (id unit = 0; unit < units->size(); ++unit) {

@@ -83,7 +83,7 @@ class patient_scheduler {
       if (last == none) needs_.push_back(made_.stream[earlier]);
       if (last == none || place_[earlier] > place_[last]) last = earlier;
     }
-    for (id& it : needs_) it = std::exchange(last_input_[it], none);
+    for (id& need : needs_) need = std::exchange(last_input_[need], none);
     std::sort(needs_.data(), needs_.data() + needs_.size(), [&](id left, id right) {
       return finish_[left] != finish_[right] ? finish_[left] > finish_[right] : left > right;
     });
@@ -108,7 +108,7 @@ class patient_scheduler {
   constexpr void wait(id node, id other, double start) {
     const std::vector<id>& lane = lanes_[other];
     const id awaited =
-        *(std::partition_point(lane.begin(), lane.end(), [&](id it) { return finish_[it] <= start; }) - 1);
+        *(std::partition_point(lane.begin(), lane.end(), [&](id earlier) { return finish_[earlier] <= start; }) - 1);
     const id stream = made_.stream[node];
     made_.waits.emplace_back(awaited, node);
     known(stream, other) = place_[awaited];

@@ -38,7 +38,8 @@ struct stream_question {
   sites where;
   std::optional<std::size_t> count = {};  ///< The most streams on each device...
   id most_streams = 0;                    ///< ...and the most that this may allow on all.
-  bool has_added_nodes = false;  ///< False if the user lacks the triggers that dependencies added, so they get no stream.
+  bool has_added_nodes =
+      false;  ///< False if the user lacks the triggers that dependencies added, so they get no stream.
   search_effort effort = {};
 };
 
@@ -52,7 +53,9 @@ struct found_streams {
   Ticks lower_bound = {};
 };
 
-FLOWPASS_ENTRY result<found_streams<std::int64_t>, id> find_streams(const basic_plan& source, const stream_question<std::int64_t>& question);
-FLOWPASS_ENTRY result<found_streams<double>, id> find_streams(const basic_plan& source, const stream_question<double>& question);
+FLOWPASS_ENTRY result<found_streams<std::int64_t>, id> find_streams(const basic_plan& source,
+                                                                    const stream_question<std::int64_t>& question);
+FLOWPASS_ENTRY result<found_streams<double>, id> find_streams(const basic_plan& source,
+                                                              const stream_question<double>& question);
 
 }  // namespace flowpass::detail

@@ -2,10 +2,10 @@
 
 // Streams with few waits between them.
 //
-// With no limit, each edge of the reduced graph either keeps its ends on one stream or needs a wait, so a largest matching
-// leaves the fewest waits. With a limit, list scheduling sets the makespan to keep to. It is then repeated with each new
-// wait counted as a delay, which makes nodes queue behind their inputs. The right delay depends on the graph, so several
-// are tried, and the fewest waits win.
+// With no limit, each edge of the reduced graph either keeps its ends on one stream or needs a wait, so a largest
+// matching leaves the fewest waits. With a limit, list scheduling sets the makespan to keep to. It is then repeated
+// with each new wait counted as a delay, which makes nodes queue behind their inputs. The right delay depends on the
+// graph, so several are tried, and the fewest waits win.
 
 #include <algorithm>
 #include <array>
@@ -70,7 +70,8 @@ constexpr lanes limited_lanes(const stream_problem& problem, id each, const sear
   random_source random;
   patient_scheduler scheduler(problem, each);
   for (std::size_t at = 0; !budget.is_spent() && !best.waits.empty(); ++at, budget.spend(run)) {
-    const double patience = at < first_tries.size() ? first_tries.at(at) : rough_exp2((power_range * random.fraction()) + lowest_power);
+    const double patience =
+        at < first_tries.size() ? first_tries.at(at) : rough_exp2((power_range * random.fraction()) + lowest_power);
     const lanes& next = scheduler.run(patience * (mean > 0 ? mean : 1));
     if (next.makespan <= most_slowdown * plain.makespan && next.waits.size() < best.waits.size()) best = next;
   }
@@ -89,14 +90,14 @@ constexpr adjacency enforced_by(lanes& made, id stream_limit) {
   std::vector<id> number(stream_limit, none);
   std::vector<id> last;
   for (const id node : made.launch) {
-    id& it = number[made.stream[node]];
-    if (it == none) {
-      it = count_of(last);
+    id& stream = number[made.stream[node]];
+    if (stream == none) {
+      stream = count_of(last);
       last.push_back(node);
     } else {
-      made.waits.emplace_back(std::exchange(last[it], node), node);
+      made.waits.emplace_back(std::exchange(last[stream], node), node);
     }
-    made.stream[node] = it;
+    made.stream[node] = stream;
   }
   return without_implied(group(count_of(made.launch), [&](auto emit) {
     for (const auto& [earlier, later] : made.waits) emit(earlier, later);
