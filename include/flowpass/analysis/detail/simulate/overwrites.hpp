@@ -71,7 +71,8 @@ class overwrite_finder {
     const last_use& use = uses_[stay];
     if (work_[number].output != 0 || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
     if (old.persistent || old.to_the_end || use.is_barred || old.device != made.device) return false;
-    if (old.leaves_cluster && table_.is_clustered(use.node)) return false;
+    const bool is_made_outside = work_.units.first(work_[old.value].maker) != work_.units.first(use.node);
+    if (table_.is_clustered(use.node) && (old.leaves_cluster || is_made_outside)) return false;
     return work_.bytes[made.value] <= work_.bytes[old.value] && old.until <= use.finish &&
            use.others_finish <= table_.runs[use.node].start;
   }
