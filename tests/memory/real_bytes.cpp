@@ -218,6 +218,7 @@ TEST_CASE("order finds the least peak of tiny programs, and proves it") {
     const kernel_facts facts{&code, 1};
     for (kernel& it : code) {
       if (seed % 2 == 0) it.device = 0;
+      if (seed % 2 == 1) it.may_overwrite = false;  // Between devices, `allocate` allows fewer than an order does.
       it.cluster.reset();
     }
     auto options = facts.options();

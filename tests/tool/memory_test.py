@@ -33,7 +33,7 @@ class Memory(ToolTest):
         return [int(row["offset"]) for row in csv.DictReader(text[heading:], delimiter=text[heading][-7])]
 
     def test_order_and_allocate_pipe(self) -> None:
-        self.assertEqual(self.succeed("order", "-", given=TOWERS)[1], "order: peak 201 -> 102 bytes, and at least 101 are needed\n")
+        self.assertEqual(self.succeed("order", "-", given=TOWERS)[1], "order: peak 201 -> 102 bytes, the least possible\n")
         planned = self.result("allocate", self.result("order", TOWERS))
         self.assertEqual((ids(planned), planned["graph"]), ("acbde", {"arena_bytes": 102}))
         self.assertEqual(self.succeed("check", "-", given=planned)[0], "accepted: the order, with offsets in 102 bytes\n")
