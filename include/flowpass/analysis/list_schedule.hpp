@@ -8,8 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/sweeps.hpp>
-#include <flowpass/detail/heap.hpp>
+#include <flowpass/analysis/detail/event_loop.hpp>
 #include <flowpass/detail/stop.hpp>
 
 namespace flowpass {
@@ -23,61 +22,65 @@ struct worker_schedule {
 
 namespace detail {
 
-class worker_pools {
- public:
-  constexpr worker_pools(std::span<const double> cost, std::span<const double> urgency, id workers,
-                         std::span<const id> pool_of)
-      : cost_(cost), urgency_(urgency), workers_(workers), pool_of_(pool_of) {
-    pools_.assign(pool_of.empty() ? 1 : std::ranges::max(pool_of) + 1, pool{});
-    made.worker.assign(cost.size(), 0);
+/// Gives the worker that was freed last, which so tends to take the successor of its own node.
+struct worker_stack {
+  std::vector<id> workers = {};
+
+  [[nodiscard]] constexpr bool empty() const { return workers.empty(); }
+  constexpr void clear() { workers.clear(); }
+  constexpr void push(id worker) { workers.push_back(worker); }
+
+  constexpr id pop() {
+    const id latest = workers.back();
+    workers.pop_back();
+    return latest;
+  }
+};
+
+/// Pools of workers, as the `Machine` of an `event_loop`.
+struct worker_pools {
+  using ticks = double;
+  using key = double;
+  using idle_slots = worker_stack;
+
+  static constexpr bool sees_ends_together = false;
+
+  std::span<const double> cost;
+  std::span<const double> urgency;
+  id workers;
+  std::span<const id> pool_of;
+  worker_schedule& made;
+
+  [[nodiscard]] constexpr id resource_count() const { return pool_of.empty() ? 1 : std::ranges::max(pool_of) + 1; }
+  [[nodiscard]] constexpr id slots_of(id /*pool*/) const { return workers; }
+  [[nodiscard]] constexpr id resource_of(id node) const { return pool_of.empty() ? 0 : pool_of[node]; }
+  [[nodiscard]] constexpr id first_worker_for(id node) const { return resource_of(node) * workers; }
+  [[nodiscard]] constexpr id slot_of(id node) const { return made.worker[node] - first_worker_for(node); }
+  [[nodiscard]] constexpr double key_of(id node, double /*now*/) const { return -urgency[node]; }
+  static constexpr bool note_ready(id /*node*/, double /*now*/, id /*after*/) { return true; }
+
+  constexpr void start(id node, id slot, double now, id /*freed_by*/, heap<std::pair<double, id>>& ends) {
+    made.started.push_back(node);
+    made.worker[node] = first_worker_for(node) + slot;
+    made.makespan = std::max(made.makespan, now + cost[node]);
+    ends.push({now + cost[node], node});
+  }
+};
+
+/// `list_schedule` for a search, which uses the same memory each time.
+struct worker_runs {
+  worker_schedule made = {};
+  event_loop<worker_pools> loop = {};
+
+  constexpr void run(const adjacency& successors, std::span<const double> cost, std::span<const double> urgency,
+                     id workers, std::span<const id> pool_of) {
+    made.started.clear();
     made.started.reserve(cost.size());
+    made.worker.assign(cost.size(), 0);
+    made.makespan = 0;
+    worker_pools pools{cost, urgency, workers, pool_of, made};
+    loop.run(successors, pools);
   }
-
-  worker_schedule made;
-
-  constexpr void offer(id node, bool is_ready, id /*after*/) {
-    if (!is_ready) return;
-    pools_[pool_number(node)].ready.push({-urgency_[node], node});
-    stirred_.push_back(pool_number(node));
-  }
-
-  constexpr id take() {
-    for (const id number : stirred_) dispatch(number);
-    stirred_.clear();
-    if (running_.empty()) return none;
-    const auto [finish, node] = running_.pop();
-    made.makespan = finish;
-    pools_[pool_number(node)].idle.push_back(made.worker[node]);
-    stirred_.push_back(pool_number(node));
-    return node;
-  }
-
- private:
-  struct pool {
-    heap<std::pair<double, id>> ready = {};
-    std::vector<id> idle = {};
-    id opened = 0;
-  };
-
-  [[nodiscard]] constexpr id pool_number(id node) const { return pool_of_.empty() ? 0 : pool_of_[node]; }
-
-  constexpr void dispatch(id number) {
-    for (pool& it = pools_[number]; !it.ready.empty() && (!it.idle.empty() || it.opened < workers_);
-         it.idle.pop_back()) {
-      if (it.idle.empty()) it.idle.push_back((number * workers_) + it.opened++);
-      const id node = made.started.emplace_back(it.ready.pop().second);
-      made.worker[node] = it.idle.back();
-      running_.push({made.makespan + cost_[node], node});
-    }
-  }
-
-  std::span<const double> cost_;
-  std::span<const double> urgency_;
-  id workers_;
-  std::span<const id> pool_of_;
-  std::vector<pool> pools_;
-  std::vector<id> stirred_;
-  heap<std::pair<double, id>> running_;
 };
 
 }  // namespace detail
@@ -90,9 +93,9 @@ constexpr worker_schedule list_schedule(const adjacency& successors, std::span<c
   const node_id nodes = successors.size();
   detail::require(cost.size() >= nodes && urgency.size() >= nodes && (pool_of.empty() || pool_of.size() >= nodes),
                   "list_schedule was not given a cost, an urgency and any pool for each node");
-  detail::worker_pools policy(cost, urgency, workers, pool_of);
-  ready_loop(successors, policy);
-  return std::move(policy.made);
+  detail::worker_runs runs;
+  runs.run(successors, cost, urgency, workers, pool_of);
+  return std::move(runs.made);
 }
 
 }  // namespace flowpass

@@ -3,20 +3,18 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/questions.hpp>
-#include <flowpass/analysis/detail/simulate/report.hpp>
-#include <flowpass/analysis/detail/simulate/turns.hpp>
+#include <flowpass/analysis/detail/simulate/question.hpp>
+#include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/validate.hpp>
 
 namespace flowpass {
-
-/// Which ready node a device takes next. Ties go by declaration order.
-enum class policy : std::uint8_t { first_ready, last_ready, longest_path, listed };
 
 /// The machine that `simulate` models. By default transfers are free, and a device runs one node at a time.
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Slots = unset,
@@ -44,74 +42,72 @@ concept optional_launch_order = !given<Run> || launch_order<Run, Node>;
 
 namespace detail {
 
-/// A count below 1 gives a device no slot.
+/// Empty if it is unset. A count below 1 gives a device no slot.
 template <class Device, class SlotsOf>
 constexpr std::vector<id> ask_slots(const id_table<Device>& devices, const SlotsOf& slots_of) {
-  std::vector<id> slots(devices.size(), 1);
+  std::vector<id> slots;
   if constexpr (given<SlotsOf>) {
     for (id device = 0; device < devices.size(); ++device) {
       const auto count = std::invoke(slots_of, devices[device]);
-      slots[device] = count < 1 ? 0 : static_cast<id>(std::min<std::uint64_t>(static_cast<std::uint64_t>(count), none));
+      slots.push_back(count < 1 ? 0 : saturating_cast<id>(static_cast<std::uint64_t>(count)));
     }
   }
   return slots;
 }
 
-/// Asks for the plan to follow, and the clusters.
-template <class Node, class DeviceOf, class Options>
-constexpr std::optional<error<Node>> ask_turns(const plan<Node>& source, const DeviceOf& device_of,
-                                               const Options& options, workload& work) {
-  if constexpr (given<decltype(options.follow)>) {
+/// Empty if it is unset.
+template <class Node, class Follow>
+constexpr result<numbered_run, Node> ask_followed(const plan<Node>& source, const Follow& follow) {
+  if constexpr (given<Follow>) {
     if (const auto found = find_loop(source.records())) return source.named(*found);
-    auto followed = ask_run(source, options.follow);
-    if (!followed) return followed.error();
-    work.followed = std::move(*followed);
-  }
-  if constexpr (given<decltype(options.cluster_of)>) {
-    if (const auto found = form_units(sites(source, device_of, options.cluster_of), work)) return source.named(*found);
-  }
-  return {};
-}
-
-constexpr std::optional<problem> find_starved(const workload& work, const std::vector<id>& device,
-                                              const std::vector<id>& slots) {
-  for (const channel_ends& ends : work.channels) {
-    if (ends.send == none && ends.recv != none) return problem{.what = fault::no_sender, .nodes = {ends.recv}};
-  }
-  for (id node = 0; node < device.size(); ++node) {
-    if (work.graph->live(node) && slots[device[node]] == 0) return problem{.what = fault::no_slot, .nodes = {node}};
-  }
-  return {};
-}
-
-template <class Node, class Device, class Time>
-constexpr bool has_overflowed(const schedule<Node, Device, Time>& run) {
-  const auto is_full = [](const device_use<Device, Time>& it) {
-    return is_saturated(ticks_of(it.busy)) || is_saturated(it.peak_bytes) || is_saturated(it.persistent_bytes);
-  };
-  return is_saturated(ticks_of(run.makespan)) || std::ranges::any_of(run.devices, is_full) ||
-         std::ranges::any_of(run.channels, [](const channel_use<Time>& it) { return is_saturated(it.bytes); });
-}
-
-template <class Node, class Time, class Priority>
-constexpr std::optional<problem> run_tasks(const plan<Node>& source, simulation<Time>& run,
-                                           const task_graph<ticks_t<Time>>& tasks, const std::vector<id>& slots,
-                                           policy choice, const Priority& priority) {
-  if constexpr (given<Priority>) {
-    std::vector<ticks_t<answer_t<Priority, Node>>> urgency;
-    for (id node = 0; node < source.id_limit(); ++node) {
-      urgency.push_back(ticks_of(std::invoke(priority, source.handle_of(node))));
-      if (!is_finite(urgency.back())) return problem{.what = fault::bad_cost, .nodes = {node}};
-    }
-    run.runs = run_by_urgency(tasks, slots, urgency);
-  } else if (choice == policy::longest_path) {
-    run.runs = run_by_urgency(tasks, slots, run.remaining);
-  } else if (choice == policy::listed) {
-    run.runs = run_by_readiness(tasks, slots, 0);
+    return ask_run(source, follow);
   } else {
-    run.runs = run_by_readiness(tasks, slots, choice == policy::first_ready ? 1 : -1);
+    return numbered_run{};
   }
-  return {};
+}
+
+/// Empty if it is unset.
+template <class Node, class Priority>
+constexpr result<std::vector<std::int64_t>, Node> ask_urgency(const plan<Node>& source, const Priority& priority) {
+  std::vector<std::int64_t> urgency;
+  if constexpr (given<Priority>) {
+    for (id node = 0; node < source.id_limit(); ++node) {
+      const auto ticks = ticks_of(std::invoke(priority, source.handle_of(node)));
+      if (!is_finite(ticks)) return source.named({.what = fault::bad_cost, .nodes = {node}});
+      urgency.push_back(order_key(ticks));
+    }
+  }
+  return urgency;
+}
+
+/// Words a schedule in the user's nodes, devices and times. Only the time that a device is busy can exceed the
+/// makespan.
+template <class Time, class Node, class Device>
+constexpr result<schedule<Node, Device, Time>, Node> worded_schedule(const plan<Node>& source,
+                                                                     const id_table<Device>& devices,
+                                                                     numbered_schedule<wide_ticks_t<Time>>& found) {
+  constexpr auto time = [](wide_ticks_t<Time> ticks) { return narrowed<Time>(ticks); };
+  if (overflows<Time>(found.makespan)) return error<Node>{.what = fault::overflow};
+  std::vector<node_run<Time>> nodes;
+  nodes.reserve(found.nodes.size());
+  for (const auto& run : found.nodes)
+    nodes.push_back({time(run.ready), time(run.start), time(run.finish), run.device, run.slot, run.dead});
+  schedule<Node, Device, Time> made{.graph = source,
+                                    .nodes = {source, std::move(nodes)},
+                                    .makespan = time(found.makespan),
+                                    .chain = std::move(found.chain),
+                                    .critical_path_time = time(found.critical_path_time),
+                                    .critical_path = sequence_of(source, found.critical_path)};
+  for (auto& use : found.devices) {
+    if (overflows<Time>(use.busy)) return error<Node>{.what = fault::overflow};
+    made.devices.push_back({devices[use.device], use.slots, time(use.busy), use.persistent_bytes, use.peak_bytes,
+                            time(use.peak_time), std::move(use.at_peak)});
+  }
+  for (const auto& use : found.channels)
+    made.channels.push_back({use.from, use.to, time(use.busy), use.bytes, use.transfers});
+  for (const auto& run : found.transfers)
+    made.transfers.push_back({run.value, run.channel, time(run.ready), time(run.start), time(run.finish)});
+  return made;
 }
 
 }  // namespace detail
@@ -135,47 +131,46 @@ constexpr result<schedule<Node, Device, Time>, Node> simulate(
     const Graph& input, const DeviceOf& device_of, const CostOf& cost_of,
     const simulate_options<Bytes, TransferTime, Latency, Slots, Priority, Branch, Trips, ResultBytes, MayOverwrite,
                            Prefilled, ClusterOf, Follow>& options = {}) {
+  using Ticks = detail::wide_ticks_t<Time>;
   const auto source = validate(input);
   if (!source) return source.error();
   const auto costs = detail::ask_times<Time>(*source, cost_of);
   if (!costs) return costs.error();
   auto memory = detail::ask_memory_options(*source, options);
   if (!memory) return memory.error();
-  auto work = detail::ask_workload(*source, options, std::move(*memory));
-  if (!work) return work.error();
-  if (auto found = detail::ask_turns(*source, device_of, options, *work)) return *found;
+  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, std::uint64_t{0});
+  if (!edge_bytes) return edge_bytes.error();
+  auto followed = detail::ask_followed(*source, options.follow);
+  if (!followed) return followed.error();
+  auto urgency = detail::ask_urgency(*source, options.priority);
+  if (!urgency) return urgency.error();
   const detail::device_numbers<Device> devices(*source, device_of);
-  std::vector<detail::id> device = devices.of_each_node(source->records());
-  if (detail::needs_dependencies(source->records())) detail::keep_views_with_storage(*work, device);
-  std::vector<detail::id> slots = detail::ask_slots(devices.keys, options.slots);
-  if (const auto found = detail::find_starved(*work, device, slots)) return source->named(*found);
+  const sites clusters(*source, devices, options.cluster_of);
+  const auto fill_in_runs = detail::ask_runs_later(*source, options);
+  const auto transfer_time = detail::ask_transfer_times<Time>(options.transfer_time, devices.keys);
 
-  detail::transfer_clock<Time, Device, TransferTime, Latency> clock{&devices.keys, &options.transfer_time,
-                                                                    options.control_latency};
-  if constexpr (given<Latency>) clock.signal(0, 0);
-  detail::simulation<Time> run{&*work, &device,
-                               detail::task_builder(*work, device, clock).build(*costs, devices.keys.size())};
-  if (clock.failed) return error<Node>{.what = fault::bad_transfer_time};
-  const std::vector<detail::id> order = detail::kahn_order(run.tasks.successors);
-  if (const auto found = detail::cycle_among(source->id_limit(), run.tasks.successors, order))
-    return source->named(*found);
-  run.remaining = detail::remaining_paths(run.tasks.successors, order, run.tasks.duration);
-  if constexpr (given<Follow>) {
-    if (!given<Slots>) slots = detail::streams_on_devices(work->followed, run.tasks);
-    auto in_turn = run.tasks;
-    in_turn.successors = detail::with_turns(*work, device, run.tasks);
-    if (const auto found = detail::run_tasks(*source, run, in_turn, slots, options.policy, options.priority))
-      return source->named(*found);
-    detail::find_ready_times(run.tasks, run.runs);
-  } else if (const auto found = detail::run_tasks(*source, run, run.tasks, slots, options.policy, options.priority)) {
-    return source->named(*found);
-  }
-  detail::spread_clusters(work->units, run.tasks, run.runs);
-  schedule<Node, Device, Time> made = run.report(*source, devices.keys, slots);
-  if (detail::has_overflowed(made)) return error<Node>{.what = fault::overflow};
-  return made;
+  detail::simulation_question<Ticks> question{
+      .costs = detail::saturating_cast<Ticks>(*costs),
+      .edge_bytes = std::move(*edge_bytes),
+      .memory = std::move(*memory),
+      .fill_in_runs = &fill_in_runs,
+      .clock = {&transfer_time, detail::ask_latency<Time>(options.control_latency)},
+      .devices = devices.keys.size(),
+      .device = devices.of_each_node(source->records()),
+      .slots = detail::ask_slots(devices.keys, options.slots),
+      .clusters = &clusters,
+      .policy = options.policy,
+      .urgency = std::move(*urgency),
+      .followed = std::move(*followed)};
+  auto found = detail::find_schedule(*source, std::move(question));
+  if (!found) return source->named(found.error());
+  return detail::worded_schedule<Time>(*source, devices.keys, *found);
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/analysis/detail/simulate/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -52,39 +52,6 @@ namespace detail {
 template <class Time, class F, class Device, class Latency>
 using linked_time_t = common_time_t<Time, answer_or_unset_t<F, std::uint64_t, Device, Device>, Latency>;
 
-/// Asks the user's `transfer_time` about numbered devices, and remembers whether any answer was not a valid time.
-template <class Time, class Device, class TransferTime, class Latency>
-struct transfer_clock {
-  const id_table<Device>* devices;
-  const TransferTime* transfer_time;
-  Latency control_latency;
-  bool failed = false;
-
-  static constexpr bool has_latency = given<TransferTime> || given<Latency>;
-
-  constexpr ticks_t<Time> operator()(std::uint64_t bytes, id from, id to) {
-    if constexpr (given<TransferTime>) {
-      return checked(std::invoke(*transfer_time, bytes, (*devices)[from], (*devices)[to]));
-    } else {
-      return 0;
-    }
-  }
-
-  /// The time of a control edge or a dead mark, which is by default that of an empty transfer.
-  constexpr ticks_t<Time> signal(id from, id to) {
-    if constexpr (given<Latency>) {
-      return checked(control_latency);
-    } else {
-      return (*this)(0, from, to);
-    }
-  }
-
-  constexpr ticks_t<Time> checked(auto time) {
-    failed = failed || !is_valid_cost<Time>(time);
-    return failed ? 0 : ticks_of(static_cast<Time>(time));
-  }
-};
-
 /// Nothing if the size is negative, or too great.
 template <class Size>
 constexpr std::optional<Size> as_size(number auto bytes) {
@@ -119,12 +86,12 @@ constexpr result<std::vector<Size>, Node> ask_bytes(const plan<Node>& source, co
   if constexpr (given<BytesOf>) {
     const topology& graph = source.records();
     for (id edge = 0; edge < graph.edge_count(); ++edge) {
-      const edge_record& it = graph.edges[edge];
+      const edge_record& ends = graph.edges[edge];
       const edge_origins origins = graph.origins(edge);
       const id origin = origins.at_target == none ? origins.at_source : origins.at_target;
-      if (!it.live() || !it.is_data() || origin == none) continue;
+      if (!ends.live() || !ends.is_data() || origin == none) continue;
       const std::optional<Size> bytes = as_size<Size>(std::invoke(bytes_of, source.user_edge(origin)));
-      if (!bytes) return source.named({.what = fault::bad_size, .nodes = {it.source, it.target}});
+      if (!bytes) return source.named({.what = fault::bad_size, .nodes = {ends.source, ends.target}});
       sizes[all.on(edge)] = std::max(sizes[all.on(edge)], *bytes);
     }
   }

@@ -1,11 +1,12 @@
 #pragma once
 
-// What every search is made of: a number of steps to spend, and random numbers that repeat.
+// What every search is made of: a number of steps to spend, random numbers that repeat, and the loop of annealing.
 
 #include <flowpass/detail/macros_off.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -51,6 +52,7 @@ class step_budget {
 
   [[nodiscard]] constexpr double total() const { return total_; }
   [[nodiscard]] constexpr double used() const { return used_; }
+  [[nodiscard]] constexpr double left() const { return total_ - used_; }
   [[nodiscard]] constexpr bool is_spent() const { return used_ >= total_; }
 
  private:
@@ -63,6 +65,12 @@ class step_budget {
 namespace detail {
 
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+/// A search refuses costs that add up to this, so that no sum of its own can overflow.
+inline constexpr double greatest_total = 1e300;
+
+/// Two sums that differ by less than this share are taken to be equal.
+inline constexpr double rounding_slack = 1e-9;
 
 /// Within 0.005 of the logarithm of a positive number. The standard's is not constexpr, and differs between libraries.
 constexpr double rough_log2(double number) {
@@ -116,6 +124,34 @@ class random_source {
  private:
   std::uint64_t state_ = 0;
 };
+
+/// How the temperature of `anneal` falls.
+struct cooling {
+  double first = 1;
+  /// The share of `first` that is left at the end, reached by a steady factor. With 0 it falls in a straight line.
+  double last_share = 0;
+
+  /// `done` is from 0 to 1.
+  [[nodiscard]] constexpr double at(double done) const {
+    return first * (last_share > 0 ? detail::rough_power(last_share, done) : 1 - done);
+  }
+};
+
+/// Simulated annealing, for `steps` of the budget or until `goes_on()` is false. That is also asked after the last
+/// move.
+///
+/// `try_moves(temperature, done)` makes one random move or several, and returns the steps that they took, which must be
+/// more than 0. It undoes a move that does more harm than `random_source::allowance(temperature)`. So a hot search can
+/// climb out of a dip, and a cold one settles in the nearest. `done` is from 0 to 1.
+constexpr void anneal(step_budget& budget, double steps, cooling temperature, std::predicate auto goes_on,
+                      std::invocable<double, double> auto try_moves) {
+  for (double spent = 0; goes_on() && spent < steps;) {
+    const double done = spent / steps;
+    const double taken = try_moves(temperature.at(done), done);
+    spent += taken;
+    budget.spend(taken);
+  }
+}
 
 }  // namespace flowpass
 

@@ -2,16 +2,12 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <algorithm>
 #include <cstddef>
-#include <utility>
-#include <vector>
 
-#include <flowpass/core/time.hpp>
+#include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/cluster/clustering.hpp>
-#include <flowpass/passes/detail/cluster_kinds.hpp>
-#include <flowpass/passes/detail/coarsen/search.hpp>
+#include <flowpass/passes/detail/coarsen/question.hpp>
 
 namespace flowpass {
 
@@ -33,41 +29,6 @@ struct coarsening : clustering<Node> {
   double lower_bound = 0;     ///< One overhead, and the longest path or an equal share of the costs.
 };
 
-namespace detail {
-
-/// A node that may share no task is of a kind of its own.
-constexpr task_problem task_problem_of(const basic_plan& source, const steps& listed, const sites& where,
-                                       std::size_t workers) {
-  flags all(source.id_limit());
-  for (const id node : listed.node) all.set(node);
-  const std::vector<id> kinds = cluster_kinds(source, frames_of(source), all, where);
-  task_problem problem{listed.precedence(source), static_cast<id>(std::min<std::size_t>(workers, listed.size()))};
-  std::size_t devices = 1;
-  for (const id node : listed.node) {
-    problem.kind.push_back(kinds[node] == none ? none - node : kinds[node]);
-    if (where.has_several_devices())
-      devices = std::max<std::size_t>(devices, problem.device.emplace_back(where.device(node)) + 1);
-  }
-  problem.all_workers = static_cast<id>(std::min<std::size_t>(devices * problem.workers, listed.size()));
-  problem.listed = listed.of;
-  std::erase(problem.listed, none);
-  return problem;
-}
-
-/// For each node, one member of its task, or `none` if it is alone.
-constexpr std::vector<id> shared_tasks(const steps& listed, const std::vector<id>& task) {
-  std::vector<id> first(task.size(), none);
-  std::vector<id> unit(listed.of.size(), none);
-  for (id step = 0; step < task.size(); ++step) {
-    id& leader = first[task[step]];
-    if (leader != none) unit[listed.node[step]] = unit[leader] = leader;
-    if (leader == none) leader = listed.node[step];
-  }
-  return unit;
-}
-
-}  // namespace detail
-
 /// Merges nodes, joined by an edge or not, into tasks for a runtime in which each task costs an `overhead` to start and
 /// runs on one of `workers`. It makes the makespan least under `list_schedule`, longest remaining path first, and is
 /// never slower than one task for each node.
@@ -84,24 +45,25 @@ constexpr result<coarsening<Node>, Node> coarsen(const Graph& input, std::size_t
   if (!source) return source.error();
   if (workers == 0) return error<Node>{.what = fault::no_devices};
   if (!detail::is_valid_cost<Time>(overhead)) return error<Node>{.what = fault::bad_overhead};
-  if (const auto found = detail::find_loop(source->records())) return source->named(*found);
-  if (const auto found = detail::find_delay(source->records())) return source->named(*found);
   const auto costs = detail::ask_times<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  const steps listed(*source);
-  if (listed.size() == 0) return coarsening<Node>{detail::list_clusters(*source, listed.of)};
-  detail::task_problem problem = detail::task_problem_of(*source, listed, sites(*source, options.device_of), workers);
-  problem.overhead = static_cast<double>(detail::ticks_of(static_cast<Time>(overhead)));
-  for (const node_id node : listed.node)
-    problem.total += problem.cost.emplace_back(static_cast<double>((*costs)[node]));
-  if (!(problem.total + (problem.overhead * listed.size()) < 1e300)) return error<Node>{.what = fault::overflow};
-  detail::task_search search(problem, {options.effort, options.progress});
-  search.run();
-  return coarsening<Node>{detail::list_clusters(*source, detail::shared_tasks(listed, search.best)),
-                          std::size_t{std::ranges::max(search.best)} + 1, search.shortest, search.plain,
-                          std::min(search.bound, search.shortest)};
+  const sites devices(*source, options.device_of);
+  const detail::coarsen_question question{
+      .workers = workers,
+      .overhead = detail::saturating_cast<double>(detail::ticks_of(static_cast<Time>(overhead))),
+      .costs = detail::saturating_cast<double>(*costs),
+      .devices = &devices,
+      .effort = {options.effort, options.progress}};
+  const auto found = detail::find_tasks(*source, question);
+  if (!found) return source->named(found.error());
+  return coarsening<Node>{detail::list_clusters(*source, found->leader), found->count, found->makespan,
+                          found->plain_makespan, found->lower_bound};
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/coarsen/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -7,12 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/dag.hpp>
-#include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/sequence.hpp>
 #include <flowpass/core/time.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/contraction.hpp>
+#include <flowpass/passes/detail/contract/question.hpp>
 
 namespace flowpass {
 
@@ -77,10 +75,10 @@ class contraction : public plan<node_id> {
   /// bytes.
   template <std::invocable<const edge_ref<Node>&> F>
   [[nodiscard]] constexpr auto on_edges(F answer) const {
-    return [all = tables_, answer](const edge_ref<node_id>& it) -> answer_t<F, edge_ref<Node>> {
-      detail::require(it.index < all->edges.size(), "a contraction was asked about an edge that it does not have");
-      if (all->edges[it.index] == no_id) return {};
-      const plan_edge inner = all->source.edge(all->edges[it.index]);
+    return [all = tables_, answer](const edge_ref<node_id>& between) -> answer_t<F, edge_ref<Node>> {
+      detail::require(between.index < all->edges.size(), "a contraction was asked about an edge that it does not have");
+      if (all->edges[between.index] == no_id) return {};
+      const plan_edge inner = all->source.edge(all->edges[between.index]);
       const edge_id origin = inner.origin == no_id ? inner.source_origin : inner.origin;
       if (origin == no_id) return {};
       return std::invoke(answer, all->source.user_edge(origin));
@@ -103,33 +101,22 @@ template <graph Graph, class GroupOf, handle Node = node_t<Graph>>
 constexpr result<contraction<Node>, Node> contract(const Graph& input, const GroupOf& group_of) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const steps listed(*source);
-  std::vector<node_id> group(source->id_limit(), no_id);
-  if constexpr (cluster_map<GroupOf, Node>) {
-    const sites where(*source, unset{}, group_of);
-    for (const node_id node : listed.node)
-      group[node] = where.cluster(node) == no_id ? source->id_limit() + node : where.cluster(node);
-  } else {
-    const sites where(*source, group_of);
-    for (const node_id node : listed.node) group[node] = where.device(node);
-  }
-  detail::free_written_variables(*source, group);
-  if (const auto found = detail::find_inner_delay(source->records(), group)) return source->named(*found);
-  const node_id count = renumber(group, 2 * source->id_limit());
-  adjacency members = flowpass::group(count, [&](auto emit) {
-    for (const node_id node : listed.node) emit(group[node], node);
-  });
-  detail::contractor maker(*source, group, members);
-  auto groups = validate(make_graph<node_id>([&](describer<node_id>& out) { maker.describe(out); }));
-  if (!groups) {
-    error<node_id> why = groups.error();
-    for (node_id& culprit : why.nodes) culprit = members[culprit][0];
-    return source->named(why);
-  }
-  return contraction<Node>(std::move(*groups), *source, std::move(group), std::move(members),
-                           std::move(maker.edge_origins));
+  auto found = [&] {
+    if constexpr (cluster_map<GroupOf, Node>) {
+      return detail::find_groups<node_id>(*source, sites(*source, unset{}, group_of), detail::grouping::by_cluster);
+    } else {
+      return detail::find_groups<node_id>(*source, sites(*source, group_of), detail::grouping::by_device);
+    }
+  }();
+  if (!found) return source->named(found.error());
+  return contraction<Node>(std::move(found->graph), *source, std::move(found->group), std::move(found->members),
+                           std::move(found->edge_origins));
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/contract/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -2,16 +2,19 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/place/placer.hpp>
+#include <flowpass/passes/detail/place/question.hpp>
 
 namespace flowpass {
 
@@ -74,23 +77,97 @@ struct placement {
 
 namespace detail {
 
+template <class CostOf, class Node, class Device>
+constexpr auto cost_on(const CostOf& cost_of, const Node& node, const Device& device) {
+  if constexpr (std::invocable<const CostOf&, const Node&, const Device&>) {
+    return std::invoke(cost_of, node, device);
+  } else {
+    return std::invoke(cost_of, node);
+  }
+}
+
+template <class CostOf, class Node, class Device>
+using placed_cost_t = decltype(cost_on(std::declval<CostOf>(), std::declval<Node>(), std::declval<Device>()));
+
+template <class TransferTime>
+inline constexpr bool links_are_alike = !given<TransferTime>;
+
+template <class Time>
+inline constexpr bool links_are_alike<interconnect<Time>> = true;
+
+template <class Node, class Device, class Pinned>
+constexpr std::vector<id> ask_pins(const plan<Node>& source, const Pinned& pinned, id_table<Device>& devices) {
+  std::vector<id> pins(source.id_limit(), none);
+  if constexpr (given<Pinned>) {
+    for (id node = 0; node < source.records().user_nodes; ++node) {
+      const auto& pin = std::invoke(pinned, source.handle_of(node));
+      if (pin.has_value()) pins[node] = devices.intern(Device(*pin));
+    }
+  }
+  return pins;
+}
+
+/// Empty if it is unset. A device that is not on offer is `none`.
+template <class Node, class Device, class StartFrom>
+constexpr std::vector<id> ask_start(const plan<Node>& source, const StartFrom& start_from,
+                                    const id_table<Device>& devices) {
+  std::vector<id> start;
+  if constexpr (given<StartFrom>) {
+    for (const node_record& record : source.records().nodes)
+      start.push_back(devices.find(Device(std::invoke(start_from, source.handle_of(record.beside)))));
+  }
+  return start;
+}
+
+/// The callback refers to its arguments.
+template <class Node, class Device, class NotOn>
+constexpr auto ask_not_on(const plan<Node>& source, const NotOn& not_on, const id_table<Device>& devices) {
+  if constexpr (given<NotOn>) {
+    return make_callback<placed_callback<bool>>([&source, &not_on, &devices](id node, id device) {
+      return static_cast<bool>(std::invoke(not_on, source.handle_of(node), devices[device]));
+    });
+  } else {
+    return make_callback<placed_callback<bool>>([](id /*node*/, id /*device*/) { return false; });
+  }
+}
+
+/// Empty if no limit could ever be met. A negative one leaves no room.
+template <class Device, class Limit>
+constexpr std::vector<double> ask_room(const id_table<Device>& devices, const Limit& limit) {
+  std::vector<double> room;
+  for (id device = 0; device < devices.size(); ++device) {
+    if constexpr (number<Limit>) {
+      room.push_back(std::max(0.0, static_cast<double>(limit)));
+    } else if constexpr (given<Limit>) {
+      room.push_back(std::max(0.0, static_cast<double>(std::invoke(limit, devices[device]))));
+    }
+  }
+  if (std::ranges::all_of(room, [](double bytes) { return bytes >= 0x1p53; })) room.clear();
+  return room;
+}
+
+/// Words a placement in the user's nodes, devices and times.
 template <class Time, class Node, class Device>
-constexpr placement<Node, Device, Time> placement_of(const plan<Node>& source, const id_table<Device>& devices,
-                                                     timed_placement<ticks_t<Time>> chosen, double bound) {
+constexpr placement<Node, Device, Time> worded_placement(const plan<Node>& source, const id_table<Device>& devices,
+                                                         timed_placement<wide_ticks_t<Time>>& chosen) {
   std::vector<Device> listed;
   listed.reserve(devices.size());
   for (id device = 0; device < devices.size(); ++device) listed.push_back(devices[device]);
-  return {Time(chosen.makespan),
+  std::vector<Time> start;
+  start.reserve(chosen.start.size());
+  for (const auto ticks : chosen.start) start.push_back(narrowed<Time>(ticks));
+  return {narrowed<Time>(chosen.makespan),
           std::move(listed),
           {source, std::move(chosen.device)},
-          {source, as_times<Time>(chosen.start)},
-          Time(std::min(as_ticks<ticks_t<Time>>(bound), chosen.makespan))};
+          {source, std::move(start)},
+          narrowed<Time>(chosen.lower_bound)};
 }
 
 }  // namespace detail
 
 /// Chooses one of `devices` for each node, so that the simulator finds the graph fast: the best of many list schedules,
-/// and then annealing. That is never slower than `start_from`, or than every free node on any one device.
+/// and then annealing, or on a tiny graph of every placement. That is never slower than `start_from`, or than every
+/// free node on any one device.
 ///
 /// Storage stays with the nodes that may write it, and its readers take copies only where that is faster. Unless pins,
 /// limits or the start say otherwise, an edge that `partition` could not cut stays within a device. The errors are
@@ -110,23 +187,53 @@ constexpr result<placement<Node, Device, Time>, Node> place(
     const Graph& input, Devices&& devices, const CostOf& cost_of,
     const place_options<Bytes, TransferTime, Latency, Pinned, GroupOf, Branch, Trips, MemoryOf, Limit, NotOn,
                         StartFrom>& options = {}) {
+  using Ticks = detail::wide_ticks_t<Time>;
   const auto source = detail::open(input);
   if (!source) return source.error();
   detail::id_table<Device> table;
   for (auto&& device : devices) table.intern(device);
-  if (table.size() == 0) return error<Node>{.what = fault::no_devices};
-  const auto work = detail::ask_workload(*source, options);
-  if (!work) return work.error();
-  if (const auto found = detail::find_reentry(source->records(), work->frames)) return source->named(*found);
+  const detail::id choices = table.size();
+  if (choices == 0) return error<Node>{.what = fault::no_devices};
+  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, std::uint64_t{0});
+  if (!edge_bytes) return edge_bytes.error();
   auto held = detail::ask_held_bytes(*source, options.memory_of);
   if (!held) return held.error();
-  detail::placer<Time, Node, Device, CostOf, std::remove_cvref_t<decltype(options)>> search(
-      *source, *work, table, cost_of, options, std::move(*held));
-  auto chosen = search.run(options.strategy == strategy::heft);
-  if (!chosen) return chosen.error();
-  return detail::placement_of<Time>(*source, table, std::move(*chosen), search.bound);
+  std::vector<detail::id> pins = detail::ask_pins(*source, options.pinned, table);
+  const sites groups(*source, unset{}, options.group_of);
+  const auto fill_in_runs = detail::ask_runs_later(*source, options);
+  const auto transfer_time = detail::ask_transfer_times<Time>(options.transfer_time, table);
+  const auto cost = detail::make_callback<detail::placed_callback<Ticks>>([&](node_id node, detail::id device) {
+    return detail::widened<Time>(detail::cost_on(cost_of, source->handle_of(node), table[device]));
+  });
+  const auto not_on = detail::ask_not_on(*source, options.not_on, table);
+
+  const detail::place_question<Ticks> question{
+      .choices = choices,
+      .devices = table.size(),
+      .cost = &cost,
+      .costs_differ = std::invocable<const CostOf&, const Node&, const Device&>,
+      .not_on = given<NotOn> ? &not_on : nullptr,
+      .edge_bytes = std::move(*edge_bytes),
+      .fill_in_runs = &fill_in_runs,
+      .clock = {&transfer_time, detail::ask_latency<Time>(options.control_latency)},
+      .links_differ = !detail::links_are_alike<TransferTime>,
+      .pins = std::move(pins),
+      .start = detail::ask_start(*source, options.start_from, table),
+      .groups = &groups,
+      .held = std::move(*held),
+      .room = detail::ask_room(table, options.memory_limit),
+      .by_heft = options.strategy == strategy::heft,
+      .effort = {options.effort, options.progress}};
+  auto chosen = detail::find_placement(*source, question);
+  if (!chosen) return source->named(chosen.error());
+  if (detail::overflows<Time>(chosen->makespan)) return error<Node>{.what = fault::overflow};
+  return detail::worded_placement<Time>(*source, table, *chosen);
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/place/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

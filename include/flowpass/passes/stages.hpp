@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/questions.hpp>
+#include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/validate.hpp>
-#include <flowpass/passes/detail/stages/outcome.hpp>
+#include <flowpass/passes/detail/stages/question.hpp>
 
 namespace flowpass {
 
@@ -21,7 +21,7 @@ namespace flowpass {
 template <class Bytes = unset, class Inseparable = unset, class TransferTime = unset, class MemoryOf = unset,
           class ClusterOf = unset, class Backward = unset, class Branch = unset, class Trips = unset>
 struct stages_options {
-  Bytes bytes = {};              ///< The size of the value that a data edge carries. Unset, each counts as 1.
+  Bytes bytes = {};              ///< The size of the value on a data edge. Unset, each is 1: the fewest values are cut.
   Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
   double tolerance = 0.05;  ///< Without `transfer_time`: how much dearer than need be a stage may get, to save bytes.
   TransferTime transfer_time = {};  ///< An `interconnect`, or any (bytes, from, to) -> time. It is asked about 0 and 1.
@@ -51,27 +51,16 @@ struct staging {
 
 namespace detail {
 
+/// The callback refers to its argument.
 template <class Time, class TransferTime>
-constexpr std::optional<problem> ask_crossing_times(stage_facts& facts, const TransferTime& transfer_time) {
-  facts.time.assign(facts.bytes.size(), 0);
+constexpr auto ask_crossing_time(const TransferTime& transfer_time) {
   if constexpr (given<TransferTime>) {
-    for (id at = 0; at < facts.bytes.size(); ++at) {
-      const std::optional<std::uint64_t> bytes = as_size<std::uint64_t>(facts.bytes[at]);
-      if (!bytes) return problem{.what = fault::bad_size, .nodes = {facts.carried[at].maker}};
-      const auto time = std::invoke(transfer_time, *bytes, std::size_t{0}, std::size_t{1});
-      if (!is_valid_cost<Time>(time)) return problem{.what = fault::bad_transfer_time};
-      facts.time[at] = static_cast<double>(ticks_of(static_cast<Time>(time)));
-    }
+    return make_callback<crossing_callback>([&transfer_time](std::uint64_t bytes) {
+      return static_cast<double>(widened<Time>(std::invoke(transfer_time, bytes, std::size_t{0}, std::size_t{1})));
+    });
+  } else {
+    return make_callback<crossing_callback>([](std::uint64_t /*bytes*/) { return 0.0; });
   }
-  return {};
-}
-
-/// A value on a side of a branch that is not taken is never sent.
-constexpr void drop_dead_values(stage_facts& facts, const workload& work) {
-  each_edge(*work.graph, [&](id edge, const edge_record& it) {
-    if (it.is_data() && work.dead_edges[edge])
-      facts.bytes[facts.carried.on(edge)] = facts.time[facts.carried.on(edge)] = 0;
-  });
 }
 
 }  // namespace detail
@@ -96,30 +85,30 @@ constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t cou
   const auto source = detail::open(input);
   if (!source) return source.error();
   if (count == 0) return error<Node>{.what = fault::no_devices};
-  detail::stage_facts facts{&*source};
   const auto costs = detail::ask_times<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  auto bytes = detail::ask_bytes(*source, facts.carried, options.bytes, 1.0);
-  if (!bytes) return bytes.error();
+  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, 1.0);
+  if (!edge_bytes) return edge_bytes.error();
   auto held = detail::ask_held_bytes(*source, options.memory_of);
   if (!held) return held.error();
-  facts.bytes = std::move(*bytes);
-  facts.held = std::move(*held);
-  if (const auto found = detail::ask_crossing_times<Time>(facts, options.transfer_time)) return source->named(*found);
-  const sites where(*source, unset{}, options.cluster_of);
-  for (node_id node = 0; node < source->id_limit(); ++node) {
-    facts.cost.push_back(static_cast<double>((*costs)[node]));
-    facts.cluster.push_back(where.cluster(node));
-  }
-  std::optional<detail::workload> work;
-  if (const auto found = detail::charge_runs(*source, options, facts.cost, work)) return source->named(*found);
-  if (work) detail::drop_dead_values(facts, *work);
-  facts.backward = ask_nodes(*source, options.backward);
-  facts.inseparable = ask_edges(*source, options.inseparable, &edge_origins::at_target);
+  const sites clusters(*source, unset{}, options.cluster_of);
+  const auto fill_in_runs = detail::ask_runs_later(*source, options);
+  const auto crossing_time = detail::ask_crossing_time<Time>(options.transfer_time);
 
-  auto found = detail::find_stages(
-      facts, count, options.memory_limit ? static_cast<double>(*options.memory_limit) : detail::unlimited,
-      given<TransferTime> ? std::nullopt : std::optional(options.tolerance), {options.effort, options.progress});
+  const detail::stages_question question{
+      .count = count,
+      .costs = detail::saturating_cast<double>(*costs),
+      .held = std::move(*held),
+      .edge_bytes = std::move(*edge_bytes),
+      .fill_in_runs = &fill_in_runs,
+      .crossing_time = given<TransferTime> ? &crossing_time : nullptr,
+      .tolerance = options.tolerance,
+      .memory_limit = options.memory_limit ? static_cast<double>(*options.memory_limit) : detail::unlimited,
+      .clusters = &clusters,
+      .backward = ask_nodes(*source, options.backward),
+      .inseparable = ask_edges(*source, options.inseparable, &edge_origins::at_target),
+      .effort = {options.effort, options.progress}};
+  auto found = detail::find_stages(*source, question);
   if (!found) return source->named(found.error());
   return staging<Node>{{*source, std::move(found->stage_of)},
                        found->loads.size(),
@@ -130,5 +119,9 @@ constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t cou
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/stages/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -11,6 +11,9 @@
 
 namespace flowpass {
 
+/// Which ready node a device takes next. Ties go by declaration order.
+enum class policy : std::uint8_t { first_ready, last_ready, longest_path, listed };
+
 /// When and where one node ran.
 template <class Time>
 struct node_run {

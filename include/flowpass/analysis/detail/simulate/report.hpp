@@ -5,41 +5,37 @@
 #include <vector>
 
 #include <flowpass/analysis/detail/simulate/overwrites.hpp>
-#include <flowpass/analysis/simulate/schedule.hpp>
+#include <flowpass/analysis/detail/simulate/question.hpp>
 
 namespace flowpass::detail {
 
-/// A finished simulation in numbers, and how to word it as a `schedule`.
-template <class Time>
+/// A finished simulation, and what can be read from it.
+template <number Ticks>
 struct simulation {
-  using ticks = ticks_t<Time>;
-
   const workload* work;
   const std::vector<id>* device;
-  task_graph<ticks> tasks;
-  std::vector<ticks> remaining = {};
-  std::vector<task_run<ticks>> runs = {};
+  task_graph<Ticks> tasks;
+  std::vector<Ticks> remaining = {};
+  std::vector<task_run<Ticks>> runs = {};
 
-  template <class Node, class Device>
-  [[nodiscard]] constexpr schedule<Node, Device, Time> report(const plan<Node>& source, const id_table<Device>& devices,
-                                                              const std::vector<id>& slots) const {
-    schedule<Node, Device, Time> made{.graph = source, .nodes = {source, node_runs()}};
-    made.makespan = Time(makespan_of(runs));
+  [[nodiscard]] constexpr numbered_schedule<Ticks> report(const std::vector<id>& slots) const {
+    numbered_schedule<Ticks> made{.nodes = node_runs()};
+    made.makespan = makespan_of(runs);
     made.chain = chain();
-    made.critical_path_time = Time(remaining.empty() ? ticks{} : *std::max_element(remaining.begin(), remaining.end()));
-    made.critical_path = sequence_of(source, critical_path());
-    const std::vector<ticks> busy = busy_times();
-    for (id number = 0; number < devices.size(); ++number) {
-      made.devices.push_back({.device = devices[number], .slots = slots[number], .busy = Time(busy[number])});
+    made.critical_path_time = remaining.empty() ? Ticks{} : std::ranges::max(remaining);
+    made.critical_path = critical_path();
+    const std::vector<Ticks> busy = busy_times();
+    for (id number = 0; number < tasks.devices; ++number) {
+      made.devices.push_back({.device = number, .slots = slots[number], .busy = busy[number]});
     }
     for (id number = 0; number < tasks.channels.size(); ++number) {
-      made.channels.push_back({tasks.channels[number].a, tasks.channels[number].b, Time(busy[tasks.devices + number])});
+      made.channels.push_back({tasks.channels[number].a, tasks.channels[number].b, busy[tasks.devices + number]});
     }
-    for (const shipment& it : tasks.shipments) {
-      const task_run<ticks>& run = runs[it.task];
-      const id channel = tasks.resource[it.task] - tasks.devices;
-      made.transfers.push_back({use_of(it.value), channel, Time(run.ready), Time(run.start), Time(run.finish)});
-      made.channels[channel].bytes = saturating_add(made.channels[channel].bytes, work->bytes[it.value]);
+    for (const shipment& sent : tasks.shipments) {
+      const task_run<Ticks>& run = runs[sent.task];
+      const id channel = tasks.resource[sent.task] - tasks.devices;
+      made.transfers.push_back({use_of(sent.value), channel, run.ready, run.start, run.finish});
+      made.channels[channel].bytes = saturating_add(made.channels[channel].bytes, work->bytes[sent.value]);
       ++made.channels[channel].transfers;
     }
     add_memory(made.devices);
@@ -53,21 +49,21 @@ struct simulation {
     return {(*work)[value].maker, (*work)[value].output, work->bytes[value]};
   }
 
-  [[nodiscard]] constexpr std::vector<node_run<Time>> node_runs() const {
-    std::vector<node_run<Time>> nodes;
+  [[nodiscard]] constexpr std::vector<node_run<Ticks>> node_runs() const {
+    std::vector<node_run<Ticks>> nodes;
     nodes.reserve(node_count());
     for (id node = 0; node < node_count(); ++node) {
-      const task_run<ticks>& it = runs[node];
-      nodes.push_back(
-          {Time(it.ready), Time(it.start), Time(it.finish), (*device)[node], it.slot, work->dead_nodes[node]});
+      const task_run<Ticks>& run = runs[node];
+      nodes.push_back({run.ready, run.start, run.finish, (*device)[node], run.slot, work->dead_nodes[node]});
     }
     return nodes;
   }
 
-  [[nodiscard]] constexpr std::vector<ticks> busy_times() const {
-    std::vector<ticks> busy(tasks.devices + tasks.channels.size(), 0);
+  [[nodiscard]] constexpr std::vector<Ticks> busy_times() const {
+    std::vector<Ticks> busy(tasks.devices + tasks.channels.size(), 0);
     for (id task = 0; task < tasks.size(); ++task) {
-      if (const id it = tasks.resource[task]; it < lead) busy[it] = saturating_add(busy[it], tasks.duration[task]);
+      if (const id resource = tasks.resource[task]; resource < lead)
+        busy[resource] = saturating_add(busy[resource], tasks.duration[task]);
     }
     return busy;
   }
@@ -112,12 +108,11 @@ struct simulation {
     return path;
   }
 
-  template <class Device>
-  constexpr void add_memory(std::vector<device_use<Device, Time>>& devices) const {
-    const std::vector<residence<ticks>> stays = residences_of(*work, *device, tasks, runs);
-    const std::vector<memory_peak<ticks>> peaks = peaks_of(*work, stays, tasks.devices);
-    for (const residence<ticks>& stay : stays) {
-      device_use<Device, Time>& use = devices[stay.device];
+  constexpr void add_memory(std::vector<device_use<id, Ticks>>& devices) const {
+    const std::vector<residence<Ticks>> stays = residences_of(*work, *device, tasks, runs);
+    const std::vector<memory_peak<Ticks>> peaks = peaks_of(*work, stays, tasks.devices);
+    for (const residence<Ticks>& stay : stays) {
+      device_use<id, Ticks>& use = devices[stay.device];
       if (stay.persistent) {
         use.persistent_bytes = saturating_add(use.persistent_bytes, work->bytes[stay.value]);
       } else if (stay.covers(peaks[stay.device].time)) {
@@ -126,7 +121,7 @@ struct simulation {
     }
     for (id number = 0; number < tasks.devices; ++number) {
       devices[number].peak_bytes = peaks[number].bytes;
-      devices[number].peak_time = Time(peaks[number].time);
+      devices[number].peak_time = peaks[number].time;
       std::sort(devices[number].at_peak.begin(), devices[number].at_peak.end(), [](value_use left, value_use right) {
         return std::tie(right.bytes, left.node, left.output) < std::tie(left.bytes, right.node, right.output);
       });

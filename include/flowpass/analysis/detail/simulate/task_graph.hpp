@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <flowpass/analysis/detail/simulate/workload.hpp>
+#include <flowpass/core/detail/wide_ticks.hpp>
 
 namespace flowpass::detail {
 
@@ -38,12 +39,10 @@ struct task_graph {
   [[nodiscard]] constexpr id size() const { return count_of(duration); }
 };
 
-template <class Clock>
+template <number Ticks>
 class task_builder {
-  using Ticks = decltype(std::declval<Clock>().signal(0, 0));
-
  public:
-  constexpr task_builder(const workload& work, const std::vector<id>& device, Clock& clock)
+  constexpr task_builder(const workload& work, const std::vector<id>& device, transfer_clock<Ticks>& clock)
       : work_(&work), device_(&device), clock_(&clock) {}
 
   constexpr task_graph<Ticks> build(const std::vector<Ticks>& costs, id devices) && {
@@ -51,7 +50,7 @@ class task_builder {
     tasks_.shipment_of.assign(graph().edge_count(), none);
     for (id node = 0; node < graph().node_count(); ++node) add_node(node, costs[node]);
     if (graph().frames > 1) hold_exits_back();
-    each_edge(graph(), [&](id edge, const edge_record& it) { add_edge(edge, it); });
+    each_edge(graph(), [&](id edge, const edge_record& ends) { add_edge(edge, ends); });
     if (!work_->channels.empty()) add_pairs();
     if (work_->units.size() > 0) fuse_clusters();
     std::sort(tasks_.leads.begin(), tasks_.leads.end());
@@ -79,32 +78,34 @@ class task_builder {
     add_task(total, total > 0 || (computes && work_->runs_of(node) > 0) ? device(node) : none);
   }
 
-  constexpr void add_edge(id edge, const edge_record& it) {
+  constexpr void add_edge(id edge, const edge_record& ends) {
     const bool dead = work_->dead_edges[edge];
-    const bool into_merge = it.is_data() && graph().role_of(it.target) == role::merge;
-    if (into_merge && dead && !work_->dead_nodes[it.target]) return;
-    const bool back = into_merge && graph().is_back_edge(it);
-    const id target = back ? end_of_body(it.source) : it.target;
+    const bool into_merge = ends.is_data() && graph().role_of(ends.target) == role::merge;
+    if (into_merge && dead && !work_->dead_nodes[ends.target]) return;
+    const bool back = into_merge && graph().is_back_edge(ends);
+    const id target = back ? end_of_body(ends.source) : ends.target;
     const double delay = dead || (back && graph().delay(edge) < 0) ? 0 : graph().delay(edge);
-    const bool is_local = device(it.source) == device(it.target);
-    if (delay > 0) pause(it.source, target, saturating_times(delayed(Ticks{}, delay), work_->signals_of(it.source)));
-    if (delay < 0 && (is_local || !it.is_data())) {
-      const Ticks latency = is_local ? Ticks{} : clock_->signal(device(it.source), device(it.target));
-      tasks_.leads.emplace_back(it.source,
-                                add_task(saturating_add(delayed(tasks_.duration[it.source], delay), latency), lead));
-      arcs_.emplace_back(tasks_.leads.back().second, target);
+    const bool is_local = device(ends.source) == device(ends.target);
+    if (delay > 0)
+      pause(ends.source, target, saturating_times(delayed(Ticks{}, delay), work_->signals_of(ends.source)));
+    if (delay < 0 && (is_local || !ends.is_data())) {
+      const Ticks latency = is_local ? Ticks{} : clock_->signal(device(ends.source), device(ends.target));
+      const Ticks head_start = saturating_add(delayed(tasks_.duration[ends.source], delay), latency);
+      const id task = add_task(head_start, lead);
+      tasks_.leads.emplace_back(ends.source, task);
+      arcs_.emplace_back(task, target);
     } else if (is_local) {
-      arcs_.emplace_back(it.source, target);
-    } else if (!it.is_data() || dead) {
-      signal(it.source, target, device(it.target));
+      arcs_.emplace_back(ends.source, target);
+    } else if (!ends.is_data() || dead) {
+      signal(ends.source, target, device(ends.target));
     } else if (reads_what_may_change(edge)) {
-      const id number = tasks_.shipment_of[edge] = ship(work_->carried.on(edge), it.source, it.target);
-      arcs_.emplace_back(gate_for(it.target), tasks_.shipments[number].task);
+      const id number = tasks_.shipment_of[edge] = ship(work_->carried.on(edge), ends.source, ends.target);
+      arcs_.emplace_back(gate_for(ends.target), tasks_.shipments[number].task);
       arcs_.emplace_back(tasks_.shipments[number].task, target);
     } else {
       const id value = work_->carried.on(edge);
-      id& number = shipped_[{value, device(it.target)}];
-      if (number == none) number = ship(value, it.source, it.target);
+      id& number = shipped_[{value, device(ends.target)}];
+      if (number == none) number = ship(value, ends.source, ends.target);
       tasks_.shipment_of[edge] = number;
       arcs_.emplace_back(tasks_.shipments[number].task, target);
     }
@@ -164,7 +165,7 @@ class task_builder {
   constexpr id ship(id value, id source, id target) {
     const id from = device(source);
     const id to = device(target);
-    const Ticks once = (*clock_)(work_->bytes[value], from, to);
+    const Ticks once = clock_->transfer(work_->bytes[value], from, to);
     const id task =
         add_task(saturating_times(once, work_->sends_of(source)), tasks_.devices + tasks_.channels.intern({from, to}));
     arcs_.emplace_back(source, task);
@@ -221,7 +222,7 @@ class task_builder {
 
   const workload* work_;
   const std::vector<id>* device_;
-  Clock* clock_;
+  transfer_clock<Ticks>* clock_;
   flags written_ = work_->state.written_origins();
   task_graph<Ticks> tasks_;
   std::vector<std::pair<id, id>> arcs_;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/event_loop.hpp>
+#include <flowpass/analysis/detail/simulate/task_runs.hpp>
 
 namespace flowpass::detail {
 

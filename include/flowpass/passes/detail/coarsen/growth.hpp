@@ -10,29 +10,29 @@ namespace flowpass::detail {
 
 /// How tasks are grown. Each is from 0 to 1.
 struct growth_style {
-  double way = 1;         ///< Below a half, it works from the end of the graph.
-  double size = 0.5;      ///< From the mean cost of a node to a worker's whole share.
-  double portion = 0.3;   ///< How much of the time that is left one task may take.
-  double rivals = 0.5;    ///< How much of the ready work is left for workers that are busy.
-  double loyalty = 0.5;   ///< How much a node that waits only for this task is preferred to a ready one.
-  double caution = 0.5;   ///< How much of an overhead counts for each node on a path.
-  double patience = 0.5;  ///< For how many overheads a task may hold up an urgent node.
+  double way = 1;                 ///< Below a half, it works from the end of the graph.
+  double size = 0.5;              ///< From the mean cost of a node to a worker's whole share.
+  double portion = 0.3;           ///< How much of the time that is left one task may take.
+  double left_for_others = 0.5;   ///< How much of the ready work is left for workers that are busy.
+  double chain_preference = 0.5;  ///< How much a node that waits only for this task is preferred to a ready one.
+  double path_overhead = 0.5;     ///< How much of an overhead counts for each node on a path.
+  double tolerated_delay = 0.5;   ///< For how many overheads a task may hold up an urgent node.
 };
 
-/// Grows tasks during a mock run. A free worker takes the most urgent ready node, and then more that are ready or wait
-/// only for this task. So the tasks can form no cycle.
+/// Grows tasks during a mock run. A free worker takes_unrelated the most urgent ready node, and then more that are
+/// ready or wait only for this task. So the tasks can form no cycle.
 class task_grower {
  public:
   constexpr task_grower(const task_problem& problem, const growth_style& style)
       : problem_(problem), style_(style), way_(style.way < 0.5 ? direction::backward : direction::forward) {
     const double mean = problem.total / problem.graph.size();
     cap_ = mean * rough_power(std::max(2.0, 1.0 * problem.graph.size() / problem.all_workers), style.size);
-    bonus_ = cap_ * (rough_power(30, style.loyalty) - 1) / 10;
+    chain_bonus_ = cap_ * (rough_power(30, style.chain_preference) - 1) / 10;  // Up to about three full tasks.
     std::vector<double> padded = problem.cost;
-    for (double& it : padded) it += style.caution * style.caution * problem.overhead;
+    for (double& cost : padded) cost += style.path_overhead * style.path_overhead * problem.overhead;
     std::vector<id> order = first_ids(problem.graph.size());
     if (way_ == direction::backward) std::reverse(order.begin(), order.end());
-    tail_ = longest_paths(padded, order, direction::backward, [&](id node, auto paths) {
+    remaining_ = longest_paths(padded, order, direction::backward, [&](id node, auto paths) {
       for (const id next : onward_[node]) paths.offer(node, padded[node] + paths[next]);
     });
   }
@@ -51,13 +51,14 @@ class task_grower {
   }
 
  private:
-  /// Of equally urgent nodes, that which comes first on the way.
   using entry = std::pair<double, id>;
-  [[nodiscard]] constexpr id flipped(id node) const { return way_ == direction::forward ? node : ~node; }
+
+  /// Of equally urgent nodes, that which comes first on the way goes first. It also turns a key back into its node.
+  [[nodiscard]] constexpr id tie_key(id node) const { return way_ == direction::forward ? node : ~node; }
 
   constexpr void offer(id node) {
-    ready_.push({-tail_[node], flipped(node)});
-    open_ += problem_.cost[node];
+    ready_.push({-remaining_[node], tie_key(node)});
+    ready_cost_ += problem_.cost[node];
   }
 
   constexpr void finish(id task) {
@@ -73,14 +74,14 @@ class task_grower {
   constexpr double absorb(id node, id task) {
     task_[node] = task;
     members_.items.push_back(node);
-    left_ -= problem_.cost[node];
+    cost_left_ -= problem_.cost[node];
     double urgent = 0;
     for (const id next : onward_[node]) {
       if (std::exchange(claimant_[next], task) != task) claimed_[next] = 0;
       if (++claimed_[next] == waits_[next] && problem_.kind[next] == problem_.kind[node]) {
-        freed_.push({-tail_[next], flipped(next)});
+        chained_.push({-remaining_[next], tie_key(next)});
       } else {
-        urgent = std::max(urgent, tail_[next]);
+        urgent = std::max(urgent, remaining_[next]);
       }
     }
     return urgent;
@@ -89,28 +90,31 @@ class task_grower {
   constexpr void grow_task() {
     const id task = members_.size();
     const double overhead = problem_.overhead;
-    const double horizon = std::max(left_ / problem_.all_workers, -ready_.top().first);
-    const double most = std::min(cap_, std::max((0.15 + (1.35 * style_.portion)) * horizon, overhead));
-    const double share = std::max(open_ / (problem_.all_workers - ((1 - style_.rivals) * busy_)), overhead / 2);
-    const id first = flipped(ready_.pop().second);
-    freed_.clear();
+    const double horizon = std::max(cost_left_ / problem_.all_workers, -ready_.top().first);
+    const double portion = 0.15 + (1.35 * style_.portion);  // Up to half as much again as the time that is left.
+    const double most = std::min(cap_, std::max(portion * horizon, overhead));
+    const double share =
+        std::max(ready_cost_ / (problem_.all_workers - ((1 - style_.left_for_others) * busy_)), overhead / 2);
+    const id first = tie_key(ready_.pop().second);
+    chained_.clear();
     double urgent = absorb(first, task);
     double size = problem_.cost[first];
     double taken = size;  // Of the nodes that any worker could have had.
     while (size < most) {
-      const id stranger = ready_.empty() ? none : flipped(ready_.top().second);
-      const bool may_take = stranger != none && problem_.kind[stranger] == problem_.kind[first] &&
-                            taken + (problem_.cost[stranger] / 2) <= share;
-      if (!may_take && freed_.empty()) break;
-      const bool takes = may_take && (freed_.empty() || ready_.top().first < freed_.top().first - bonus_);
-      const id node = takes ? stranger : flipped(freed_.top().second);
-      if (size + problem_.cost[node] + urgent > horizon + (grace_ * overhead)) break;
-      (takes ? ready_ : freed_).pop();
-      taken += takes ? problem_.cost[node] : 0;
+      const id unrelated = ready_.empty() ? none : tie_key(ready_.top().second);
+      const bool may_take = unrelated != none && problem_.kind[unrelated] == problem_.kind[first] &&
+                            taken + (problem_.cost[unrelated] / 2) <= share;
+      if (!may_take && chained_.empty()) break;
+      const bool takes_unrelated =
+          may_take && (chained_.empty() || ready_.top().first < chained_.top().first - chain_bonus_);
+      const id node = takes_unrelated ? unrelated : tie_key(chained_.top().second);
+      if (size + problem_.cost[node] + urgent > horizon + (tolerated_overheads_ * overhead)) break;
+      (takes_unrelated ? ready_ : chained_).pop();
+      taken += takes_unrelated ? problem_.cost[node] : 0;
       size += problem_.cost[node];
       urgent = std::max(urgent, absorb(node, task));
     }
-    open_ -= taken;
+    ready_cost_ -= taken;
     members_.first.push_back(count_of(members_.items));
     running_.push({now_ + overhead + size, task});
     ++busy_;
@@ -121,21 +125,21 @@ class task_grower {
   direction way_;
   const adjacency& onward_ = problem_.graph.toward(way_);
   double cap_ = 0;
-  double bonus_ = 0;
-  double grace_ = rough_power(40, style_.patience) / 4;
-  std::vector<double> tail_;
+  double chain_bonus_ = 0;
+  double tolerated_overheads_ = rough_power(40, style_.tolerated_delay) / 4;  ///< From 1/4 to 10.
+  std::vector<double> remaining_;
   std::vector<id> task_ = std::vector<id>(problem_.graph.size(), none);
   std::vector<id> waits_ = task_;
   std::vector<id> claimant_ = task_;  ///< The last task to take one of a node's inputs...
   std::vector<id> claimed_ = task_;   ///< ...and how many it took.
   adjacency members_{.first = std::vector<id>(1, 0), .items = {}};
   heap<entry> ready_;
-  heap<entry> freed_;
+  heap<entry> chained_;  ///< The nodes that wait only for the task that is growing.
   heap<std::pair<double, id>> running_;
   id busy_ = 0;
   double now_ = 0;
-  double left_ = problem_.total;  ///< The cost of the nodes that are in no task...
-  double open_ = 0;               ///< ...and of those of them that are ready.
+  double cost_left_ = problem_.total;  ///< The cost of the nodes that are in no task...
+  double ready_cost_ = 0;              ///< ...and of those of them that are ready.
 };
 
 }  // namespace flowpass::detail

@@ -22,15 +22,14 @@ class order_annealer {
 
   /// Spends `steps`, unless it reaches `bound`. `heat` is the first temperature, in typical sizes.
   constexpr std::vector<id> run(step_budget& budget, double steps, double heat, byte_count bound) && {
-    for (double spent = 0; take_stock() > bound && spent < steps;) {
-      const double done = spent / steps;
+    const auto is_above_bound = [&] { return take_stock() > bound; };
+    anneal(budget, steps, {.first = heat, .last_share = 0.02}, is_above_bound, [&](double temperature, double done) {
       squarings_ = 3 + static_cast<int>(4 * done * done);
-      temperature_ = heat * rough_power(0.02, done) * typical_bytes_ * per_peak_ * (1 << squarings_);
+      temperature_ = temperature * typical_bytes_ * per_peak_ * (1 << squarings_);
       double round = 0;
       while (round < 4.0 * count_) round += try_move();
-      spent += round;
-      budget.spend(round);
-    }
+      return round;
+    });
     return std::move(best_);
   }
 

@@ -48,12 +48,16 @@ class group_fitter {
     for (const double bytes : job_.held) fits += static_cast<std::int64_t>(bytes);
     while (fits - fails > 1) {
       const std::int64_t limit = fails + ((fits - fails) / 2);
-      (fit(std::vector<double>(job_.devices, static_cast<double>(limit))) ? fits : fails) = limit;
+      if (fit(std::vector<double>(job_.devices, static_cast<double>(limit)))) {
+        fits = limit;
+      } else {
+        fails = limit;
+      }
     }
-    for (const keyed_id& it : turns_) {
-      if (next_device(it.item, 0, job_.room) != none) continue;
+    for (const keyed_id& turn : turns_) {
+      if (next_device(turn.item, 0, job_.room) != none) continue;
       const auto held = [&](id step) { return held_by_node[job_.listed.node[step]]; };
-      return {fault::node_too_large, {job_.listed.node[std::ranges::max(job_.members[it.item], {}, held)]}, fits};
+      return {fault::node_too_large, {job_.listed.node[std::ranges::max(job_.members[turn.item], {}, held)]}, fits};
     }
     return {.what = fault::memory_too_small, .number = fits};
   }

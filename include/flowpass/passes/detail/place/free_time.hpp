@@ -82,10 +82,10 @@ class free_time {
   }
 
   constexpr void refresh(id at) {
-    gap_record& it = gaps_[at];
-    it.longest = static_cast<Ticks>(it.until - it.from);
-    for (const id child : it.child) {
-      if (child != none) it.longest = std::max(it.longest, gaps_[child].longest);
+    gap_record& record = gaps_[at];
+    record.longest = static_cast<Ticks>(record.until - record.from);
+    for (const id child : record.child) {
+      if (child != none) record.longest = std::max(record.longest, gaps_[child].longest);
     }
   }
 
@@ -114,7 +114,8 @@ class free_time {
     gaps_.push_back({from, until, length, none});
     id* link = &root_;
     while (*link != none) {
-      gap_record& above = gaps_[gaps_[added].parent = *link];
+      gaps_[added].parent = *link;
+      gap_record& above = gaps_[*link];
       above.longest = std::max(above.longest, length);
       link = &above.child[until > above.until ? later : earlier];
     }

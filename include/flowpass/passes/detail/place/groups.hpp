@@ -50,25 +50,25 @@ class device_groups {
     id_map<id, id> pinned_by(none);  // For a writer, a variable that ties it to a device.
     flags written;
     std::optional<problem> found;
-    each_edge(graph, [&](id edge, const edge_record& it) {
+    each_edge(graph, [&](id edge, const edge_record& ends) {
       if (found || !state.may_write(edge)) return;
       const id variable = state.origin_on(edge);
-      const bool was_free = pins_[sets_.root(it.target)] == none;
+      const bool was_free = pins_[sets_.root(ends.target)] == none;
       written.set(variable);
-      if (join(variable, it.target)) {
-        if (was_free && pins_[sets_.root(it.target)] != none) pinned_by[it.target] = variable;
-      } else if (const id other = pinned_by.get(it.target); other != none) {
-        found = problem{.what = fault::written_apart, .nodes = {it.target, other, variable}};
+      if (join(variable, ends.target)) {
+        if (was_free && pins_[sets_.root(ends.target)] != none) pinned_by[ends.target] = variable;
+      } else if (const id other = pinned_by.get(ends.target); other != none) {
+        found = problem{.what = fault::written_apart, .nodes = {ends.target, other, variable}};
       } else {
-        found = problem{.what = fault::writer_apart, .nodes = {variable, it.target}};
+        found = problem{.what = fault::writer_apart, .nodes = {variable, ends.target}};
       }
     });
-    each_edge(graph, [&](id edge, const edge_record& it) {
+    each_edge(graph, [&](id edge, const edge_record& ends) {
       if (found || !state.on(edge) || !state.hands_on(edge)) return;
       const id one = state.origin_on(edge);
-      const id other = state.origin_of(it.target);
+      const id other = state.origin_of(ends.target);
       if (join(one, other) || !(written[one] || written[other])) return;
-      found = problem{.what = fault::variable_cannot_cross, .nodes = {it.source, it.target}};
+      found = problem{.what = fault::variable_cannot_cross, .nodes = {ends.source, ends.target}};
     });
     return found;
   }
@@ -82,25 +82,26 @@ class device_groups {
     const std::vector<id> anchor = anchors_of_whole_loops(source, frames);
     // `partition` moves these to their consumers, so their pins need not bind anything.
     const auto will_move = [&](id node) {
-      const node_record& it = graph.nodes[node];
-      const bool follows = it.role == role::next_iteration || (it.role == role::enter && !it.loop_invariant);
+      const node_record& record = graph.nodes[node];
+      const bool follows =
+          record.role == role::next_iteration || (record.role == role::enter && !record.loop_invariant);
       return follows && pinned_[node];
     };
     const auto join_if_free = [&](id left, id right) {
       if (start_.empty() || start_[left] == start_[right]) join(left, right);
     };
     id_map<id, id> first_in_loop(none);
-    each_edge(graph, [&](id edge, const edge_record& it) {
-      const id whole = anchor[frames.of_outputs[it.source]];
-      for (const id end : {it.source, it.target}) {
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      const id whole = anchor[frames.of_outputs[ends.source]];
+      for (const id end : {ends.source, ends.target}) {
         if (whole == none || will_move(end)) continue;
         id& first = first_in_loop[whole];
         first = first == none ? end : first;
         join_if_free(first, end);
       }
       const bool shares_state = state.on(edge) && (written[state.origin_on(edge)] || state.hands_on(edge));
-      const bool inseparable = !firing.fires_every_iteration(it.source) || shares_state;
-      if (inseparable && !will_move(it.source)) join_if_free(it.source, it.target);
+      const bool inseparable = !firing.fires_every_iteration(ends.source) || shares_state;
+      if (inseparable && !will_move(ends.source)) join_if_free(ends.source, ends.target);
     });
   }
 

@@ -15,10 +15,10 @@ struct tactic {
   /// Takes nodes as they become ready and leaves gaps empty, as a device that runs the first ready node does. Otherwise
   /// it goes by falling rank, into the first gap that fits.
   bool by_readiness = false;
-  bool contention = false;  ///< A channel carries one transfer at a time, and a value goes to a device once.
-  double toll = 0;          ///< What the transfers that a choice causes count for, besides their delay.
-  double ahead = 0;         ///< What those count for that it is likely to cause later.
-  id devices = none;        ///< It uses no more than this many, where it can choose.
+  bool contention = false;          ///< A channel carries one transfer at a time, and a value goes to a device once.
+  double traffic_weight = 0;        ///< What the transfers that a choice causes count for, besides their delay.
+  double later_traffic_weight = 0;  ///< What those count for that it is likely to cause later.
+  id devices = none;                ///< It uses no more than this many, where it can choose.
 };
 
 /// Puts one node after another on the device where it would finish first.
@@ -69,11 +69,12 @@ class list_scheduler {
     rank_ = longest_paths(ready_, first_ids(job_.size()), direction::backward, [&](id node, auto ranks) {
       double load = 0;
       for (id device = 0; device < kinds; ++device) load += job_.load(node, device) / kinds;
-      unplaced_[bundle_[node]] += load;
+      bundle_load_[bundle_[node]] += load;
       ranks.offer(node, load);
-      for (const place_arc& it : job_.outputs[node])
-        ranks.offer(node, load + (bundle_[node] == bundle_[it.target] ? 0 : it.time) + std::max(it.delay, 0.0F) +
-                              ranks[it.target]);
+      for (const place_arc& arc : job_.outputs[node]) {
+        const double travel = bundle_[node] == bundle_[arc.target] ? 0 : arc.time;
+        ranks.offer(node, load + travel + std::max(arc.delay, 0.0F) + ranks[arc.target]);
+      }
       if (load > 0) is_busy_.set(job_.group[node]);
     });
   }
@@ -105,20 +106,20 @@ class list_scheduler {
   }
 
   /// When an arc's value could be on `device`, and how long it would newly travel. With `book`, the channel is taken.
-  constexpr std::pair<double, double> arrival(const place_arc& it, id device, bool book) {
-    const id from = made_.device[it.source];
-    const double sent = finish_[it.source];
+  constexpr std::pair<double, double> arrival(const place_arc& arc, id device, bool book) {
+    const id from = made_.device[arc.source];
+    const double sent = finish_[arc.source];
     if (from == device || from == none) return {sent, 0};
-    const double length = job_.time(it, from, device);
-    if (!how_.contention || it.value == none || length == 0) return {sent + length, length};
-    if (const id known = copies_.find(it.source, 0, device, it.value); known != none) return {arrived_[known], 0};
+    const double length = job_.time(arc, from, device);
+    if (!how_.contention || arc.value == none || length == 0) return {sent + length, length};
+    if (const id known = copies_.find(arc.source, 0, device, arc.value); known != none) return {arrived_[known], 0};
     const id channel = book ? channels_.intern(from, device) : channels_.find(from, device);
     if (channel == none) return {sent + length, length};
     if (channel + job_.devices == calendars_.size()) calendars_.resize(calendars_.size() + 1, {});
     const opening at = open_on(channel + job_.devices, sent, length);
     if (book) {
       occupy(channel + job_.devices, at, length);
-      copies_.intern(it.source, 0, device, it.value);
+      copies_.intern(arc.source, 0, device, arc.value);
       arrived_.push_back(at.start + length);
     }
     return {at.start + length, length};
@@ -129,7 +130,11 @@ class list_scheduler {
   }
 
   constexpr void occupy(id calendar, opening at, double length) {
-    how_.by_readiness ? calendars_[calendar].occupy_until(at.start + length) : calendars_[calendar].occupy(at, length);
+    if (how_.by_readiness) {
+      calendars_[calendar].occupy_until(at.start + length);
+    } else {
+      calendars_[calendar].occupy(at, length);
+    }
   }
 
   /// The first opening, and the time of the transfers that it needs.
@@ -144,15 +149,15 @@ class list_scheduler {
     return {open_on(device, ready, job_.load(node, device)), traffic};
   }
 
-  /// A reader of this node that also reads one on another device will need a transfer, so that device gets a `pull`.
-  constexpr void note_pulls(id node) {
-    for (const place_arc& it : job_.outputs[node]) {
-      if (it.value == none || job_.inputs[it.target].size() > 8) continue;
-      for (const id at : job_.inputs[it.target]) {
+  /// A reader of this node that also reads one on another device will need a transfer, unless this node goes there.
+  constexpr void note_later_savings(id node) {
+    for (const place_arc& arc : job_.outputs[node]) {
+      if (arc.value == none || job_.inputs[arc.target].size() > most_scanned) continue;
+      for (const id at : job_.inputs[arc.target]) {
         const place_arc& other = job_.arc(at);
         const id there = home_[bundle_[other.source]];
         if (other.value == none || there == none) continue;
-        pull_[there] += std::min(it.time, other.time) / static_cast<double>(job_.outputs[node].size());
+        later_saving_[there] += std::min(arc.time, other.time) / static_cast<double>(job_.outputs[node].size());
         likely_.push_back(there);
       }
     }
@@ -164,7 +169,7 @@ class list_scheduler {
     for (const id at : inputs.first(std::min<std::size_t>(inputs.size(), most_scanned))) {
       if (const id device = made_.device[job_.arc(at).source]; device != none) likely_.push_back(device);
     }
-    const auto free_at = [&](id device) { return calendars_[device].find_at_end(0).start + owed_[device]; };
+    const auto free_at = [&](id device) { return calendars_[device].find_at_end(0).start + load_to_come_[device]; };
     while (idlest_.top().first < free_at(idlest_.top().second)) {
       const id device = idlest_.pop().second;
       idlest_.push({free_at(device), device});
@@ -173,16 +178,17 @@ class list_scheduler {
   }
 
   constexpr id best_device(id node) {
-    const bool has_company = unplaced_[bundle_[node]] > job_.load(node, 0) && job_.loads_per_node == 1;
+    const bool brings_others = bundle_load_[bundle_[node]] > job_.load(node, 0) && job_.loads_per_node == 1;
     std::pair<double, id> best{unlimited, none};
     tried_.clear();
     const auto consider = [&](id device) {
       if (!fits(job_.group[node], device) || !tried_.insert(device)) return;
       const auto [at, traffic] = attempt(node, device, false);
-      const double burden = (how_.toll * traffic) - (how_.ahead * pull_[device]) + (has_company ? owed_[device] : 0);
-      best = std::min(best, {at.start + job_.load(node, device) + burden, device});
+      const double for_traffic = (how_.traffic_weight * traffic) - (how_.later_traffic_weight * later_saving_[device]);
+      const double penalty = for_traffic + (brings_others ? load_to_come_[device] : 0);
+      best = std::min(best, {at.start + job_.load(node, device) + penalty, device});
     };
-    if (how_.ahead > 0) note_pulls(node);
+    if (how_.later_traffic_weight > 0) note_later_savings(node);
     const bool scans = choices_ <= most_scanned || job_.loads_per_node > 1 || job_.links != nullptr || !how_.contention;
     if (!scans) {
       list_likely(node);
@@ -191,7 +197,7 @@ class list_scheduler {
     }
     for (id device = 0; device < job_.choices && ((scans && device < choices_) || best.second == none); ++device)
       consider(device);
-    for (const id device : likely_) pull_[device] = 0;
+    for (const id device : likely_) later_saving_[device] = 0;
     likely_.clear();
     return best.second;
   }
@@ -205,8 +211,11 @@ class list_scheduler {
       if (failed_) return;
       settle(job_.group[node], device);
     }
-    if (home == none) owed_[home = device] += unplaced_[bundle_[node]];
-    owed_[home] -= job_.load(node, device);
+    if (home == none) {
+      home = device;
+      load_to_come_[home] += bundle_load_[bundle_[node]];
+    }
+    load_to_come_[home] -= job_.load(node, device);
     for (const id at : job_.inputs[node]) settle_anywhere(job_.group[job_.arc(at).source], device);
     const opening at = attempt(node, device, true).first;
     occupy(device, at, job_.load(node, device));
@@ -224,12 +233,12 @@ class list_scheduler {
   std::vector<double> ready_ = std::vector<double>(job_.size(), 0);
   std::vector<double> finish_ = ready_;
   std::vector<double> rank_;
-  flags is_busy_;                          ///< The groups that take some time.
-  std::vector<double> unplaced_ = ready_;  ///< For each bundle, as is the next: its whole load.
-  std::vector<id> home_ = std::vector<id>(job_.size(), none);
+  flags is_busy_;  ///< The groups that take some time.
+  std::vector<double> bundle_load_ = ready_;
+  std::vector<id> home_ = std::vector<id>(job_.size(), none);  ///< The device of each bundle.
   std::vector<double> used_ = std::vector<double>(job_.devices, 0);
-  std::vector<double> owed_ = used_;  ///< For each device: the load of its bundles that is still to come.
-  std::vector<double> pull_ = used_;
+  std::vector<double> load_to_come_ = used_;  ///< For each device: the load of its bundles that is still to come.
+  std::vector<double> later_saving_ = used_;  ///< For each device: the traffic that choosing it would save.
   /// Of the devices, then of the channels.
   std::vector<free_time<double>> calendars_ = std::vector<free_time<double>>(job_.devices, free_time<double>{});
   channel_numbers channels_{job_.devices};

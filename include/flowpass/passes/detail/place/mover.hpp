@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -25,10 +26,12 @@ class piece_mover {
     auto [node, to] = first_step(random_.one_in(2) ? random_.pick(chain) : random_.below(job_.size()));
     const id from = device[node];
     if (to == from) to = (from + 1 + random_.below(job_.choices - 1)) % job_.choices;
-    reach_ = random_.below(4);
-    most_ = std::size_t{1} << random_.below(random_.one_in(4) ? 7 : 4);
+    reach_ = static_cast<reach>(random_.below(4));
+    const id doublings = random_.below(random_.one_in(4) ? 7 : 4);  // Up to 8 nodes, and sometimes up to 64.
+    most_nodes_ = std::size_t{1} << doublings;
     id partner = none;
-    for (int tries = random_.one_in(job_.room.empty() ? 4 : 2) ? 8 : 0; tries > 0; --tries) {
+    const bool swaps = random_.one_in(job_.room.empty() ? 4 : 2);
+    for (int tries = 0; swaps && tries < partner_tries; ++tries) {
       if (const id other = random_.below(job_.size()); device[other] == to) partner = other;
     }
     if (to != from) spread(node, from, to);
@@ -41,18 +44,24 @@ class piece_mover {
   }
 
  private:
+  /// Along which arcs a piece grows. Those of a chain are their source's only one.
+  enum class reach : std::uint8_t { forward, backward, both_ways, along_chains };
+
+  static constexpr int partner_tries = 8;
+
   /// A node and a device for it. `at` is a node, or an arc after all the nodes, whose ends are then brought together.
   constexpr std::pair<id, id> first_step(id at) {
     if (at >= job_.size()) {
-      const place_arc& it = job_.arc(at - job_.size());
-      return random_.one_in(2) ? std::pair(it.source, device[it.target]) : std::pair(it.target, device[it.source]);
+      const place_arc& arc = job_.arc(at - job_.size());
+      return random_.one_in(2) ? std::pair(arc.source, device[arc.target]) : std::pair(arc.target, device[arc.source]);
     }
     const std::size_t inputs = job_.inputs[at].size();
     const std::size_t degree = inputs + job_.outputs[at].size();
     if (degree == 0 || random_.one_in(2)) return {at, random_.below(job_.choices)};
     const id which = random_.below(degree);
-    return {at,
-            device[which < inputs ? job_.arc(job_.inputs[at][which]).source : job_.outputs[at][which - inputs].target]};
+    const id neighbour =
+        which < inputs ? job_.arc(job_.inputs[at][which]).source : job_.outputs[at][which - inputs].target;
+    return {at, device[neighbour]};
   }
 
   constexpr void put(id number, id to) {
@@ -61,23 +70,26 @@ class piece_mover {
     for (const id node : job_.members[number]) device[node] = to;
   }
 
-  /// By `reach_` the piece grows forward, backward, both ways, or only along edges that are their source's only one.
+  /// Moves a piece that grows from `first`, as far as its reach and size allow.
   constexpr void spread(id first, id from, id to) {
     piece_.clear();
     const auto take = [&](id node) {
-      if (device[node] != from || piece_.size() == most_ || !job_.allows(job_.group[node], to)) return;
-      put(moved_.emplace_back(job_.group[node], from).first, to);
+      if (device[node] != from || piece_.size() == most_nodes_ || !job_.allows(job_.group[node], to)) return;
+      moved_.emplace_back(job_.group[node], from);
+      put(job_.group[node], to);
       piece_.push_back(node);
     };
-    const auto may_follow = [&](const place_arc& it) { return reach_ != 3 || job_.outputs[it.source].size() == 1; };
+    const auto may_follow = [&](const place_arc& arc) {
+      return reach_ != reach::along_chains || job_.outputs[arc.source].size() == 1;
+    };
     take(first);
-    for (std::size_t at = 0; at < piece_.size() && piece_.size() < most_; ++at) {
+    for (std::size_t at = 0; at < piece_.size() && piece_.size() < most_nodes_; ++at) {
       const id node = piece_[at];
       for (const id input : job_.inputs[node]) {
-        if (reach_ != 0 && may_follow(job_.arc(input))) take(job_.arc(input).source);
+        if (reach_ != reach::forward && may_follow(job_.arc(input))) take(job_.arc(input).source);
       }
-      for (const place_arc& it : job_.outputs[node]) {
-        if (reach_ != 1 && may_follow(it)) take(it.target);
+      for (const place_arc& arc : job_.outputs[node]) {
+        if (reach_ != reach::backward && may_follow(arc)) take(arc.target);
       }
     }
   }
@@ -87,8 +99,8 @@ class piece_mover {
   std::vector<double> used_ = std::vector<double>(job_.devices, 0);
   std::vector<std::pair<id, id>> moved_;  ///< Groups, and where they were.
   std::vector<id> piece_;
-  id reach_ = 0;
-  std::size_t most_ = 0;
+  reach reach_ = reach::forward;
+  std::size_t most_nodes_ = 0;
 };
 
 }  // namespace flowpass::detail

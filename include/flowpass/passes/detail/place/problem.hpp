@@ -7,21 +7,12 @@
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/analysis/detail/simulate/workload.hpp>
 #include <flowpass/core/search.hpp>
+#include <flowpass/detail/callback.hpp>
 
 namespace flowpass::detail {
 
-/// The time of a transfer, where that depends on the two devices.
-class link_times {
- public:
-  /// `bytes` is null for a control edge or a dead mark.
-  constexpr virtual double between(const std::uint64_t* bytes, id from, id to) = 0;
-
- protected:
-  constexpr link_times() = default;
-  constexpr link_times(const link_times&) = default;
-  constexpr link_times& operator=(const link_times&) = default;
-  constexpr ~link_times() = default;
-};
+/// The time that some bytes take from one device to another. The pointer is null for a control edge or a dead mark.
+using link_times = callback<double, const std::uint64_t*, id, id>;
 
 /// One node waits for another.
 struct place_arc {
@@ -38,10 +29,10 @@ struct placing {
   id choices;  ///< Nodes that are not pinned go to one of the first this many devices.
   id devices;
   steps listed{*work->source, program_order(work->source->successors())};
-  link_times* links = nullptr;  ///< Null if all are alike.
-  std::vector<id> group = {};   ///< For each node. The groups are numbered from 0.
-  std::vector<id> pin = {};     ///< For each group, as is the next.
-  std::vector<double> held = {};
+  const link_times* links = nullptr;      ///< Null if all are alike.
+  std::vector<id> group = {};             ///< For each node. The groups are numbered from 0.
+  std::vector<id> pin = {};               ///< For each group: its device, or `none` if it is free.
+  std::vector<double> held = {};          ///< For each group: its bytes.
   std::vector<double> room = {};          ///< For each device. Empty if there is no limit.
   std::vector<std::uint8_t> barred = {};  ///< For each group and device. Empty if none is.
   std::vector<double> loads = {};         ///< For each node and, unless the devices are alike, each device.
@@ -65,9 +56,15 @@ struct placing {
     return barred.empty() || barred[(std::size_t{number} * devices) + device] == 0;
   }
 
+  /// True if nothing but its links tells one device from another.
+  [[nodiscard]] constexpr bool has_like_devices() const {
+    const bool has_pins = std::ranges::any_of(pin, [](id device) { return device != none; });
+    return loads_per_node == 1 && barred.empty() && room.empty() && !has_pins;
+  }
+
   /// The time of all the transfers or signals along an arc.
-  [[nodiscard]] constexpr double time(const place_arc& it, id from, id to) const {
-    return links == nullptr ? it.time : ask(*links, it, from, to);
+  [[nodiscard]] constexpr double time(const place_arc& along, id from, id to) const {
+    return links == nullptr ? along.time : ask(*links, along, from, to);
   }
 
   /// Values for each step, as values for each node id.
@@ -80,18 +77,18 @@ struct placing {
 
   [[nodiscard]] constexpr std::vector<id> by_step(const std::vector<id>& values) const {
     std::vector<id> found = listed.node;
-    for (id& it : found) it = values[it];
+    for (id& entry : found) entry = values[entry];
     return found;
   }
 
   /// Fills in the lists. `clock` need not be `links`.
-  constexpr void connect(link_times& clock) {
+  constexpr void connect(const link_times& clock) {
     const topology& graph = *work->graph;
     const adjacency by_value = flowpass::group(work->carried.size() + 1, [&](auto emit) {
-      each_edge(graph, [&](id edge, const edge_record& it) {
-        const bool is_ignored = it.is_data() && graph.role_of(it.target) == role::merge && work->dead_edges[edge] &&
-                                !work->dead_nodes[it.target];
-        if (!is_ignored && !graph.is_back_edge(it)) emit(value_on(edge) + 1, edge);
+      each_edge(graph, [&](id edge, const edge_record& ends) {
+        const bool is_ignored = ends.is_data() && graph.role_of(ends.target) == role::merge && work->dead_edges[edge] &&
+                                !work->dead_nodes[ends.target];
+        if (!is_ignored && !graph.is_back_edge(ends)) emit(value_on(edge) + 1, edge);
       });
     });
     outputs.assign(size(), [&](auto emit) {
@@ -105,9 +102,9 @@ struct placing {
       }
     });
     successors.first = outputs.first;
-    for (place_arc& it : outputs.items) {
-      it.time = mean_time(clock, it);
-      successors.items.push_back(it.target);
+    for (place_arc& along : outputs.items) {
+      along.time = mean_time(clock, along);
+      successors.items.push_back(along.target);
     }
     inputs.assign(size(), [&](auto emit) {
       for (id at = 0; at < outputs.items.size(); ++at) emit(arc(at).target, at);
@@ -115,32 +112,34 @@ struct placing {
     members.assign(count_of(pin), [&](auto emit) {
       for (id node = 0; node < size(); ++node) emit(group[node], node);
     });
-    for (const id node : listed.node)
-      queues.set(listed.of[node], (graph.role_of(node) == role::ordinary || graph.role_of(node) == role::opaque) &&
-                                      work->runs_of(node) > 0);
+    for (const id node : listed.node) {
+      const bool computes = graph.role_of(node) == role::ordinary || graph.role_of(node) == role::opaque;
+      queues.set(listed.of[node], computes && work->runs_of(node) > 0);
+    }
   }
 
  private:
   [[nodiscard]] constexpr id value_on(id edge) const { return work->dead_edges[edge] ? none : work->carried.on(edge); }
 
   [[nodiscard]] constexpr float delay_on(id edge) const {
-    return work->dead_edges[edge] ? 0 : static_cast<float>(std::clamp(work->graph->delay(edge), -1e38, 1e38));
+    constexpr double longest = 1e38;  // That a float holds.
+    return work->dead_edges[edge] ? 0 : static_cast<float>(std::clamp(work->graph->delay(edge), -longest, longest));
   }
 
-  [[nodiscard]] constexpr double ask(link_times& clock, const place_arc& it, id from, id to) const {
-    if (it.value == none)
-      return clock.between(nullptr, from, to) * static_cast<double>(work->signals_of(listed.node[it.source]));
-    return clock.between(&work->bytes[it.value], from, to) *
-           static_cast<double>(work->sends_of(listed.node[it.source]));
+  [[nodiscard]] constexpr double ask(const link_times& clock, const place_arc& along, id from, id to) const {
+    if (along.value == none)
+      return clock(nullptr, from, to) * static_cast<double>(work->signals_of(listed.node[along.source]));
+    return clock(&work->bytes[along.value], from, to) * static_cast<double>(work->sends_of(listed.node[along.source]));
   }
 
-  /// Round a ring of at most 16: every pair would cost the square of the devices for each edge.
-  [[nodiscard]] constexpr double mean_time(link_times& clock, const place_arc& it) const {
+  /// Round a ring of the first few: every pair would cost the square of the devices for each edge.
+  [[nodiscard]] constexpr double mean_time(const link_times& clock, const place_arc& along) const {
     if (devices < 2) return 0;
-    if (links == nullptr) return ask(clock, it, 0, 1);
-    const id ring = std::clamp<id>(choices, 2, 16);
+    if (links == nullptr) return ask(clock, along, 0, 1);
+    constexpr id longest_ring = 16;
+    const id ring = std::clamp<id>(choices, 2, longest_ring);
     double sum = 0;
-    for (id from = 0; from < ring; ++from) sum += ask(clock, it, from, (from + 1) % ring);
+    for (id from = 0; from < ring; ++from) sum += ask(clock, along, from, (from + 1) % ring);
     return sum / ring;
   }
 };
@@ -185,12 +184,15 @@ constexpr double least_makespan(const placing& job) {
       if (job.loads_per_node == 1 || job.allows(number, device))
         least[node] = std::min(least[node], job.load(node, device));
     }
-    (job.pin[number] == none ? of_group[number] : of_device[job.pin[number]]) += least[node];
-    total += job.pin[number] == none || job.pin[number] < job.choices ? least[node] : 0;
+    const id pin = job.pin[number];
+    if (pin == none) of_group[number] += least[node];
+    if (pin != none) of_device[pin] += least[node];
+    if (pin == none || pin < job.choices) total += least[node];
   }
   const std::vector<double> all =
       longest_paths(least, first_ids(job.size()), direction::backward, [&](id node, auto paths) {
-        for (const place_arc& it : job.outputs[node]) paths.offer(node, least[node] + it.delay + paths[it.target]);
+        for (const place_arc& along : job.outputs[node])
+          paths.offer(node, least[node] + along.delay + paths[along.target]);
       });
   const double path = all.empty() ? 0 : std::ranges::max(all);
   return std::max(

@@ -28,11 +28,13 @@ class quick_run {
         start(event - becomes_ready, now, device[event - becomes_ready]);
       } else {
         finish(event, now, device);
-        finishes += makespan = now;
+        makespan = now;
+        finishes += now;
         last_ = event;
       }
     }
-    score = makespan + (finishes / job_.size()) + (0.5 * traffic_ / job_.devices / std::max(job_.devices - 1, 1U));
+    const double mean_traffic = traffic_ / job_.devices / std::max(job_.devices - 1, 1U);
+    score = makespan + (finishes / job_.size()) + (traffic_weight * mean_traffic);
   }
 
   /// What set the makespan: nodes, and arcs as their positions after all the nodes.
@@ -42,6 +44,8 @@ class quick_run {
   }
 
  private:
+  static constexpr double traffic_weight = 0.5;
+
   /// Added to a node. At one moment, all ends are seen before any start.
   static constexpr id becomes_ready = 1U << 31U;
 
@@ -75,10 +79,10 @@ class quick_run {
   }
 
   /// Returns when the job ends.
-  constexpr double serve(server& it, id job, double now, double length) {
-    if (it.free > now) cause_[job] = it.last;
-    it = {std::max(it.free, now) + length, job};
-    return it.free;
+  constexpr double serve(server& queue, id job, double now, double length) {
+    if (queue.free > now) cause_[job] = queue.last;
+    queue = {std::max(queue.free, now) + length, job};
+    return queue.free;
   }
 
   constexpr void start(id node, double now, id device) {
@@ -87,13 +91,13 @@ class quick_run {
   }
 
   constexpr const delivery& deliver(id at, double now, id from, id to) {
-    const place_arc& it = job_.arc(at);
+    const place_arc& arc = job_.arc(at);
     delivery& made = delivered_[to];
-    if (made.source == it.source && made.value == it.value) return made;
-    const double length = job_.time(it, from, to);
-    made = {it.source, it.value, now + length, job_.size() + at};
-    cause_[made.cause] = it.source;
-    if (it.value == none) return made;
+    if (made.source == arc.source && made.value == arc.value) return made;
+    const double length = job_.time(arc, from, to);
+    made = {arc.source, arc.value, now + length, job_.size() + at};
+    cause_[made.cause] = arc.source;
+    if (arc.value == none) return made;
     const id channel = numbers_.intern(from, to);
     if (channel == channels_.size()) channels_.push_back({});
     traffic_ += length;
@@ -106,12 +110,12 @@ class quick_run {
     for (id at = job_.outputs.first[node]; at < job_.outputs.first[node + 1]; ++at) {
       const id target = job_.arc(at).target;
       const delivery& made = device[target] == device[node] ? local : deliver(at, now, device[node], device[target]);
-      waiter& it = waiters_[target];
-      if (const double time = std::max(made.time, now + job_.arc(at).delay); time >= it.ready) {
-        it.ready = time;
+      waiter& waiting = waiters_[target];
+      if (const double time = std::max(made.time, now + job_.arc(at).delay); time >= waiting.ready) {
+        waiting.ready = time;
         cause_[target] = made.cause;
       }
-      if (--it.left == 0) events_.push({it.ready, becomes_ready + target});
+      if (--waiting.left == 0) events_.push({waiting.ready, becomes_ready + target});
     }
   }
 

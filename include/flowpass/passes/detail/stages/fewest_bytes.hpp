@@ -69,9 +69,9 @@ constexpr std::vector<gap> gaps_of(const unit_row& row) {
   double held = 0;
   const auto count = [&](id piece, int sign) {
     held += sign * row.held[piece];
-    for (const net_pin& it : row.pins[piece]) {
-      const bool changes = sign > 0 ? readers[it.net]++ == 0 : --readers[it.net] == 0;
-      if (changes) held += sign * row.problem->nets[it.net].held;
+    for (const net_pin& pin : row.pins[piece]) {
+      const bool changes = sign > 0 ? readers[pin.net]++ == 0 : --readers[pin.net] == 0;
+      if (changes) held += sign * row.problem->nets[pin.net].held;
     }
   };
   const std::vector<double> bytes = crossing(*row.problem, row.piece_of, row.size(), &stage_net::bytes);

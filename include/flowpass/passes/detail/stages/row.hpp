@@ -23,13 +23,15 @@ class unit_row {
  public:
   constexpr unit_row(const stage_problem& whole, const std::vector<id>& order)
       : problem(&whole), piece_of(positions(order, whole.size())) {
-    const id most = 2048 + (16 * whole.count);
+    constexpr id least_pieces = 2048;
+    constexpr id pieces_for_each_stage = 16;
+    const id most = least_pieces + (pieces_for_each_stage * whole.count);
     const id count = whole.size() > most ? join_into_pieces(order, most) : whole.size();
     cost.assign(count, 0);
     held = cost;
-    for (const id it : order) {
-      cost[piece_of[it]] += whole.cost[it];
-      held[piece_of[it]] += whole.held[it];
+    for (const id unit : order) {
+      cost[piece_of[unit]] += whole.cost[unit];
+      held[piece_of[unit]] += whole.held[unit];
     }
     list_pins(order);
   }
@@ -44,7 +46,7 @@ class unit_row {
 
   [[nodiscard]] constexpr std::vector<id> for_each_unit(const std::vector<id>& stage_of_piece) const {
     std::vector<id> stage = piece_of;
-    for (id& it : stage) it = stage_of_piece[it];
+    for (id& entry : stage) entry = stage_of_piece[entry];
     return stage;
   }
 
@@ -85,22 +87,22 @@ class unit_row {
  private:
   constexpr void count_first_pins(std::vector<double>& more_load, std::vector<double>& more_held) const {
     for (id piece = 0; piece < size(); ++piece) {
-      for (const net_pin& it : pins[piece]) {
-        if (it.last == none) continue;
-        more_load[piece] += it.last == piece ? 0 : problem->nets[it.net].time;
-        more_load[it.last] -= it.last == piece ? 0 : problem->nets[it.net].time;
-        more_held[piece] += problem->nets[it.net].held;
+      for (const net_pin& pin : pins[piece]) {
+        if (pin.last == none) continue;
+        more_load[piece] += pin.last == piece ? 0 : problem->nets[pin.net].time;
+        more_load[pin.last] -= pin.last == piece ? 0 : problem->nets[pin.net].time;
+        more_held[piece] += problem->nets[pin.net].held;
       }
     }
   }
 
   /// Later stages meet the piece's nets first at their next pins, and can never hold the whole of one.
   constexpr void pass_over(id piece, std::vector<double>& more_load, std::vector<double>& more_held) const {
-    for (const net_pin& it : pins[piece]) {
-      if (it.next == none) continue;
-      more_load[it.next] += problem->nets[it.net].time;
-      more_held[it.next] += problem->nets[it.net].held;
-      if (it.last != none) more_load[it.last] += problem->nets[it.net].time;
+    for (const net_pin& pin : pins[piece]) {
+      if (pin.next == none) continue;
+      more_load[pin.next] += problem->nets[pin.net].time;
+      more_held[pin.next] += problem->nets[pin.net].held;
+      if (pin.last != none) more_load[pin.last] += problem->nets[pin.net].time;
     }
   }
 
@@ -109,11 +111,12 @@ class unit_row {
     const std::vector<double> bytes = crossing(*problem, piece_of, count_of(order), &stage_net::bytes);
     std::vector<double> holds = problem->held;
     for (id net = 0; net < problem->nets.size(); ++net) holds[problem->units_of_net[net][0]] += problem->nets[net].held;
-    double all_cost = 1e-300;
-    double all_held = 1e-300;
-    for (const id it : order) {
-      all_cost += problem->cost[it];
-      all_held += holds[it];
+    constexpr double nearly_zero = 1e-300;  // It can be divided by.
+    double all_cost = nearly_zero;
+    double all_held = nearly_zero;
+    for (const id unit : order) {
+      all_cost += problem->cost[unit];
+      all_held += holds[unit];
     }
     std::vector<id> best(most + 1, 0);
     double share = 0;
@@ -134,9 +137,9 @@ class unit_row {
     std::vector<id> first(problem->nets.size(), none);
     std::vector<id> latest = first;  // Both are positions in `pins.items`.
     pins.first.assign(size() + 1, 0);
-    for (const id it : order) {
-      const id piece = piece_of[it];
-      for (const id net : problem->nets_of_unit[it]) {
+    for (const id unit : order) {
+      const id piece = piece_of[unit];
+      for (const id net : problem->nets_of_unit[unit]) {
         if (latest[net] != none && latest[net] >= pins.first[piece]) continue;
         if (latest[net] != none) pins.items[latest[net]].next = piece;
         latest[net] = count_of(pins.items);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -17,10 +18,10 @@ struct stage_facts {
   const basic_plan* source;
   variables state{*source};
   values carried{*source, state};
-  std::vector<double> cost = {};  ///< For each node, as is the next.
-  std::vector<double> held = {};
-  std::vector<double> bytes = {};  ///< For each value, as is the next.
-  std::vector<double> time = {};
+  std::vector<double> cost = {};   ///< Of all the runs of each node.
+  std::vector<double> held = {};   ///< For each node.
+  std::vector<double> bytes = {};  ///< For each value.
+  std::vector<double> time = {};   ///< That each value takes to cross a cut.
   std::vector<id> cluster = {};
   flags backward = {};
   edge_fact inseparable = {};
@@ -54,6 +55,7 @@ struct stage_problem {
   adjacency nets_of_unit = {};
 
   [[nodiscard]] constexpr id size() const { return count_of(cost); }
+  [[nodiscard]] constexpr double total_cost() const { return std::accumulate(cost.begin(), cost.end(), 0.0); }
 };
 
 class stage_unit_builder {
@@ -65,7 +67,7 @@ class stage_unit_builder {
     tie_clusters();
     list_arcs();
     made_.unit_of = strong_components(group(graph_.node_count(), [&](auto emit) {
-      for (const auto* arcs : {&ties_, &musts_}) {
+      for (const auto* arcs : {&ties_, &binding_}) {
         for (const auto& [from, to] : *arcs) emit(from, to);
       }
     }));
@@ -75,9 +77,9 @@ class stage_unit_builder {
       made_.cost[made_.unit_of[node]] += facts_.cost[node];
       if (!facts_.is_weight(node)) made_.held[made_.unit_of[node]] += facts_.held[node];
     }
-    made_.graph = between_units(musts_);
+    made_.graph = between_units(binding_);
     if (!hints_.empty()) sift_hints();
-    made_.guide = between_units(hints_.empty() ? musts_ : hints_);
+    made_.guide = between_units(hints_.empty() ? binding_ : hints_);
     list_nets();
     return std::move(made_);
   }
@@ -104,11 +106,11 @@ class stage_unit_builder {
 
   /// Keeps the hints that close no cycle, and adds the edges that bind.
   constexpr void sift_hints() {
-    hints_.insert(hints_.end(), musts_.begin(), musts_.end());
+    hints_.insert(hints_.end(), binding_.begin(), binding_.end());
     const std::vector<id> ring = strong_components(between_units(hints_).after);
     std::erase_if(hints_,
-                  [&](const auto& it) { return ring[made_.unit_of[it.first]] == ring[made_.unit_of[it.second]]; });
-    hints_.insert(hints_.end(), musts_.begin(), musts_.end());
+                  [&](const auto& arc) { return ring[made_.unit_of[arc.first]] == ring[made_.unit_of[arc.second]]; });
+    hints_.insert(hints_.end(), binding_.begin(), binding_.end());
   }
 
   constexpr void tie_clusters() {
@@ -123,7 +125,7 @@ class stage_unit_builder {
   }
 
   /// A backward node that no cluster ties to a forward one may go anywhere. Its edges, turned round, suggest where.
-  [[nodiscard]] constexpr bool is_adrift(id node) const {
+  [[nodiscard]] constexpr bool is_untied_backward(id node) const {
     return facts_.backward[node] && !has_forward_[facts_.cluster[node]];
   }
 
@@ -143,21 +145,22 @@ class stage_unit_builder {
   constexpr void list_arcs() {
     const frame_table frames = frames_of(source_);
     const flags written = facts_.state.written_origins();
-    each_edge(graph_, [&](id edge, const edge_record& it) {
-      const bool is_weight = facts_.is_weight(it.source);
+    each_edge(graph_, [&](id edge, const edge_record& ends) {
+      const bool is_weight = facts_.is_weight(ends.source);
       const bool shares_state =
           facts_.state.on(edge) && (written[facts_.state.origin_on(edge)] || facts_.state.hands_on(edge));
-      if (frames.of_outputs[it.source] != root_frame || shares_state || facts_.inseparable[edge])
-        tie(it.source, it.target);
-      if (!facts_.backward[it.target] && (!is_weight || facts_.cluster[it.source] != none))
-        musts_.emplace_back(it.source, it.target);
-      if (facts_.backward[it.source] && facts_.backward[it.target] && (is_adrift(it.source) || is_adrift(it.target)))
-        hints_.emplace_back(it.target, it.source);
+      if (frames.of_outputs[ends.source] != root_frame || shares_state || facts_.inseparable[edge])
+        tie(ends.source, ends.target);
+      if (!facts_.backward[ends.target] && (!is_weight || facts_.cluster[ends.source] != none))
+        binding_.emplace_back(ends.source, ends.target);
+      if (facts_.backward[ends.source] && facts_.backward[ends.target] &&
+          (is_untied_backward(ends.source) || is_untied_backward(ends.target)))
+        hints_.emplace_back(ends.target, ends.source);
     });
     tie_weights();
     for (const channel_ends& ends : channels_of(graph_)) {
       if (!ends.joined()) continue;
-      musts_.emplace_back(ends.send, ends.recv);
+      binding_.emplace_back(ends.send, ends.recv);
       if (frames.of_inputs[ends.send] != root_frame) tie(ends.send, ends.recv);
     }
   }
@@ -179,8 +182,12 @@ class stage_unit_builder {
       if (seen.insert(made_.unit_of[node])) units.items.push_back(made_.unit_of[node]);
     };
     const auto close = [&](const stage_net& net, bool matters) {
-      if (matters) made_.nets.push_back(net);
-      matters ? units.first.push_back(count_of(units.items)) : units.items.resize(units.first.back(), 0);
+      if (matters) {
+        made_.nets.push_back(net);
+        units.first.push_back(count_of(units.items));
+      } else {
+        units.items.resize(units.first.back(), 0);
+      }
       seen.clear();
     };
     for (id number = 0; number < facts_.carried.size(); ++number) {
@@ -199,7 +206,7 @@ class stage_unit_builder {
     }
     made_.nets_of_unit = group(made_.size(), [&](auto emit) {
       for (id net = 0; net < units.size(); ++net) {
-        for (const id it : units[net]) emit(it, net);
+        for (const id unit : units[net]) emit(unit, net);
       }
     });
   }
@@ -207,9 +214,9 @@ class stage_unit_builder {
   const stage_facts& facts_;
   const basic_plan& source_ = *facts_.source;
   const topology& graph_ = source_.records();
-  arc_list ties_;
-  arc_list musts_;
-  arc_list hints_;
+  arc_list ties_;      ///< Both ways between nodes that share a unit.
+  arc_list binding_;   ///< These must not lead to an earlier stage.
+  arc_list hints_;     ///< These only guide the orders.
   flags has_forward_;  ///< The clusters that have a node which is not backward.
   stage_problem made_;
 };
@@ -219,7 +226,8 @@ constexpr std::vector<double> crossing(const stage_problem& problem, const std::
                                        double stage_net::* amount) {
   std::vector<double> total(count + 1, 0);
   for (id net = 0; net < problem.nets.size(); ++net) {
-    const auto [first, last] = std::ranges::minmax(problem.units_of_net[net], {}, [&](id it) { return position[it]; });
+    const auto [first, last] =
+        std::ranges::minmax(problem.units_of_net[net], {}, [&](id unit) { return position[unit]; });
     total[position[first] + 1] += problem.nets[net].*amount;
     total[position[last] + 1] -= problem.nets[net].*amount;
   }
@@ -237,18 +245,18 @@ struct staged {
   constexpr staged() = default;
   constexpr staged(const stage_problem& problem, std::vector<id> stages)
       : stage(std::move(stages)), load(problem.count, 0), held(load) {
-    for (id it = 0; it < problem.size(); ++it) {
-      load[stage[it]] += problem.cost[it];
-      held[stage[it]] += problem.held[it];
+    for (id unit = 0; unit < problem.size(); ++unit) {
+      load[stage[unit]] += problem.cost[unit];
+      held[stage[unit]] += problem.held[unit];
     }
     std::vector<id> latest(problem.count, none);
     for (id net = 0; net < problem.nets.size(); ++net) {
       const std::span<const id> units = problem.units_of_net[net];
-      const bool is_cut = std::ranges::any_of(units, [&](id it) { return stage[it] != stage[units[0]]; });
-      for (const id it : units) {
-        if (std::exchange(latest[stage[it]], net) == net) continue;
-        load[stage[it]] += is_cut ? problem.nets[net].time : 0;
-        held[stage[it]] += problem.nets[net].held;
+      const bool is_cut = std::ranges::any_of(units, [&](id unit) { return stage[unit] != stage[units[0]]; });
+      for (const id unit : units) {
+        if (std::exchange(latest[stage[unit]], net) == net) continue;
+        load[stage[unit]] += is_cut ? problem.nets[net].time : 0;
+        held[stage[unit]] += problem.nets[net].held;
       }
     }
     greatest = std::ranges::max(load);

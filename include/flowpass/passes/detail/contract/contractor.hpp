@@ -23,10 +23,10 @@ class contractor {
     out.dependencies_are_explicit();
     out.outputs_are_marked(graph_.outputs_are_marked);
     for (id number = 0; number < members_.size(); ++number) out.node(number, facts_of(members_[number]));
-    for (const name_use& it : graph_.storage.name_uses) {
-      if (!graph_.does_users_work(it.node)) continue;
-      const label& name = graph_.storage.names[it.name];
-      it.writes ? out.writes(group_[it.node], name) : out.reads(group_[it.node], name);
+    for (const name_use& use : graph_.storage.name_uses) {
+      if (!graph_.does_users_work(use.node)) continue;
+      const label& name = graph_.storage.names[use.name];
+      use.writes ? out.writes(group_[use.node], name) : out.reads(group_[use.node], name);
     }
     for (const id node : source_.order()) trace_storage(node);
     for (id number = 0; number < members_.size(); ++number) describe_inputs(number, out);
@@ -50,10 +50,10 @@ class contractor {
     if (nodes.size() == 1) return graph_.facts_of(nodes[0]);
     node_facts facts{.pure = true};
     for (const id node : nodes) {
-      const node_record& it = graph_.nodes[node];
-      facts.pure = facts.pure && it.pure && it.role != role::variable && it.channel == none;
-      facts.keep = facts.keep || it.keep;
-      if (is_control_flow(it.role) || it.role == role::opaque) facts.role = role::opaque;
+      const node_record& record = graph_.nodes[node];
+      facts.pure = facts.pure && record.pure && record.role != role::variable && record.channel == none;
+      facts.keep = facts.keep || record.keep;
+      if (is_control_flow(record.role) || record.role == role::opaque) facts.role = role::opaque;
     }
     return facts;
   }
@@ -65,10 +65,8 @@ class contractor {
 
   /// The edge whose storage an output shares, or `none`.
   [[nodiscard]] constexpr id viewed_by(value made) const {
-    const auto slot = static_cast<id>(graph_.shared_input(made.maker, made.output));
-    const std::span<const id> inputs = source_.inputs(made.maker);
-    const bool is_view = slot < inputs.size() && state_.hands_on(inputs[slot]) && root_[inputs[slot]] != none;
-    return is_view ? inputs[slot] : none;
+    const std::span<const id> shared = state_.shared_edges(source_, made);
+    return shared.empty() || root_[shared.front()] == none ? none : shared.front();
   }
 
   [[nodiscard]] constexpr id entry_behind(value made) const {
@@ -76,8 +74,8 @@ class contractor {
   }
 
   [[nodiscard]] constexpr tuple_key input_key(id edge) const {
-    const edge_record& it = graph_.edges[edge];
-    return {group_[it.target], it.source, static_cast<id>(graph_.ports(edge).output)};
+    const edge_record& ends = graph_.edges[edge];
+    return {group_[ends.target], ends.source, static_cast<id>(graph_.ports(edge).output)};
   }
 
   constexpr void trace_storage(id node) {
@@ -120,16 +118,17 @@ class contractor {
     int slots = 0;
     for (const id node : members_[number]) {
       for (const id edge : source_.inputs(node)) {
-        const edge_record& it = graph_.edges[edge];
-        const bool stays_as_it_is = is_alone(it.source) && is_alone(node);
-        if (!it.is_data() || (graph_.delay(edge) > 0 && !stays_as_it_is)) order(it.source, node, edge, out);
-        if (!it.is_data() || !enters(edge) || (!is_alone(node) && slot_.get(input_key(edge)) >= 0)) continue;
+        const edge_record& ends = graph_.edges[edge];
+        const bool stays_as_it_is = is_alone(ends.source) && is_alone(node);
+        if (!ends.is_data() || (graph_.delay(edge) > 0 && !stays_as_it_is)) order(ends.source, node, edge, out);
+        if (!ends.is_data() || !enters(edge) || (!is_alone(node) && slot_.get(input_key(edge)) >= 0)) continue;
         const std::optional<bool> writes =
             is_alone(node) ? graph_.writes(edge) : std::optional(written_.find(input_key(edge)) != none);
         const id carrier = edge_origins.emplace_back(carrier_of(edge));
         const int port = port_of({graph_.edges[carrier].source, graph_.ports(carrier).output});
-        out.data(group_[it.source], number,
-                 {port, slot_[input_key(edge)] = slots++, writes, stays_as_it_is ? graph_.delay(edge) : 0});
+        const int slot = slots++;
+        slot_[input_key(edge)] = slot;
+        out.data(group_[ends.source], number, {port, slot, writes, stays_as_it_is ? graph_.delay(edge) : 0});
       }
     }
   }
@@ -161,9 +160,9 @@ class contractor {
 /// One node cannot pause in its middle, and the sum of its members' costs would not show the wait.
 constexpr std::optional<problem> find_inner_delay(const topology& graph, const std::vector<id>& group) {
   for (id edge = 0; edge < graph.edge_count() && graph.has_delays(); ++edge) {
-    const edge_record& it = graph.edges[edge];
-    if (it.live() && graph.delay(edge) > 0 && group[it.source] == group[it.target])
-      return problem{.what = fault::has_delay, .nodes = {it.source, it.target}};
+    const edge_record& ends = graph.edges[edge];
+    if (ends.live() && graph.delay(edge) > 0 && group[ends.source] == group[ends.target])
+      return problem{.what = fault::has_delay, .nodes = {ends.source, ends.target}};
   }
   return {};
 }
@@ -172,10 +171,10 @@ constexpr std::optional<problem> find_inner_delay(const topology& graph, const s
 constexpr void free_written_variables(const basic_plan& source, std::vector<id>& group) {
   const variables state(source);
   const std::vector<id> before = group;
-  each_edge(source.records(), [&](id edge, const edge_record& it) {
+  each_edge(source.records(), [&](id edge, const edge_record& ends) {
     if (!state.on(edge) || !state.may_write(edge)) return;
     const id origin = state.origin_on(edge);
-    if (source.records().role_of(origin) == role::variable && before[origin] != before[it.target])
+    if (source.records().role_of(origin) == role::variable && before[origin] != before[ends.target])
       group[origin] = source.id_limit() + origin;
   });
 }

@@ -1,0 +1,49 @@
+#pragma once
+
+// What `simulate`, `place` and `stages` all ask: how large the values are, and how often the nodes run.
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include <flowpass/analysis/detail/simulate/questions.hpp>
+#include <flowpass/core/interconnect.hpp>
+#include <flowpass/detail/callback.hpp>
+
+namespace flowpass::detail {
+
+/// Fills in which way branches go, and how often loops go round. Only the entry knows which nodes to ask about.
+using runs_callback = callback<std::optional<problem>, workload&>;
+
+/// The callback refers to both arguments.
+template <class Node, class Options>
+constexpr auto ask_runs_later(const plan<Node>& source, const Options& options) {
+  return make_callback<runs_callback>([&source, &options](auto& work) { return ask_runs(source, options, work); });
+}
+
+/// Numbers the values as if each edge carried its own.
+struct value_for_each_edge {
+  id edges;
+
+  [[nodiscard]] constexpr id size() const { return edges; }
+  static constexpr id on(id edge) { return edge; }
+};
+
+/// The size on each edge, or `otherwise` if `bytes_of` is unset.
+template <class Size, class Node, class BytesOf>
+constexpr result<std::vector<Size>, Node> ask_edge_bytes(const plan<Node>& source, const BytesOf& bytes_of,
+                                                         Size otherwise) {
+  return ask_bytes(source, value_for_each_edge{source.records().edge_count()}, bytes_of, otherwise);
+}
+
+/// The size of each value is the greatest that its edges have.
+template <class Size>
+constexpr std::vector<Size> bytes_by_value(const auto& carried, const std::vector<Size>& edge_bytes) {
+  std::vector<Size> sizes(carried.size(), 0);
+  for (id edge = 0; edge < edge_bytes.size(); ++edge) {
+    if (const id number = carried.on(edge); number != none) sizes[number] = std::max(sizes[number], edge_bytes[edge]);
+  }
+  return sizes;
+}
+
+}  // namespace flowpass::detail
