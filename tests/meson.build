@@ -49,6 +49,7 @@ suites = {
     'devices/groups.cpp',
     'devices/limits.cpp',
     'devices/place.cpp',
+    'devices/searches.cpp',
     'devices/stages.cpp',
     'io/pictures.cpp',
     'memory/cases.cpp',

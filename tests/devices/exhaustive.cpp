@@ -187,9 +187,7 @@ TEST_CASE("place keeps every limit on tiny graphs, and comes near the best") {
   CHECK(ours <= 1.02 * best);
 }
 
-TEST_CASE("coarsen comes near the best on tiny graphs, and its tasks take as long as it says") {
-  int ours = 0;
-  int best = 0;
+TEST_CASE("coarsen finds the best on tiny graphs, and its tasks take as long as it says") {
   for (std::uint32_t seed = 0; seed < 8; ++seed) {
     CAPTURE(seed);
     const tiny_graph nodes = random_tiny_graph(seed);
@@ -213,8 +211,6 @@ TEST_CASE("coarsen comes near the best on tiny graphs, and its tasks take as lon
     });
     CHECK(makespan(found) == found.makespan);
     CHECK((found.lower_bound <= least && found.makespan <= found.plain_makespan));
-    ours += makespan(found);
-    best += least;
+    CHECK(found.makespan == least);
   }
-  CHECK(ours <= 1.02 * best);
 }
