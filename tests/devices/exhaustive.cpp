@@ -9,6 +9,8 @@
 #include <set>
 #include <vector>
 
+#include <flowpass/analysis/dag.hpp>
+#include <flowpass/analysis/list_schedule.hpp>
 #include <flowpass/analysis/simulate.hpp>
 #include <flowpass/passes/coarsen.hpp>
 #include <flowpass/passes/contract.hpp>

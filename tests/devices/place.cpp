@@ -3,6 +3,7 @@
 
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/passes/partition.hpp>
+#include <flowpass/passes/detail/place/free_time.hpp>
 #include <flowpass/passes/place.hpp>
 
 #include "support/harness.hpp"

@@ -36,7 +36,8 @@ class task_search {
   /// Tasks are grown once at any effort.
   constexpr void run() {
     grows_better({});
-    if (try_every_way()) return;
+    try_equal_shares();
+    if (shortest <= bound || try_every_way()) return;
     try_styles();
     const auto try_move = [&](double temperature, double /*done*/) {
       const double allowance = random_.allowance(temperature);
@@ -53,7 +54,7 @@ class task_search {
   /// A small graph has little to try. A large one gets fewer too, so that the time grows more slowly than it does.
   static constexpr double usual_steps(const task_problem& problem) {
     constexpr double steps_for_each_node = 100;
-    constexpr double many_nodes = 64;
+    constexpr double many_nodes = 32;
     constexpr double visits = 4e7;  // Of nodes and edges, in all the steps.
     const double nodes = problem.graph.size();
     const double wanted = steps_for_each_node * nodes * std::min(nodes / many_nodes, 1.0);
@@ -75,11 +76,26 @@ class task_search {
     return accepts_trial(0);
   }
 
+  /// One task for each worker, cut from the order of the steps. That is best for like nodes that wait for nothing, and
+  /// growth finds it only by luck.
+  constexpr void try_equal_shares() {
+    if (problem_.total == 0) return;
+    trial_.clear();
+    double before = 0;
+    for (const double cost : problem_.cost) {
+      const double middle = (before + (cost / 2)) / problem_.total;
+      trial_.push_back(std::min(static_cast<id>(middle * problem_.all_workers), problem_.all_workers - 1));
+      before += cost;
+    }
+    keep_if_best(judge_(trial_, shortest));
+  }
+
   /// The first half of the styles are drawn afresh, and the rest lie near the best.
   constexpr void try_styles() {
-    constexpr double most_styles = 100;       // At the usual effort.
+    constexpr double most_styles = 100;  // At the usual effort.
+    constexpr double styles_for_each_node = 4;
     constexpr double least_share = 1.0 / 20;  // Of the steps, at a great effort.
-    const double styles = std::min(most_styles, 2.0 * size_);
+    const double styles = std::min(most_styles, styles_for_each_node * size_);
     const double steps = std::max(std::min(budget_.total(), styles * growth_steps), budget_.total() * least_share);
     growth_style good;
     for (bool is_first = true; budget_.used() < steps && shortest > bound; is_first = false) {
