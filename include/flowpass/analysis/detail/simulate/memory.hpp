@@ -60,12 +60,6 @@ struct residence_table {
     return shipped == none ? work.on(edge) : count_of(work.bytes) + shipped;
   }
 
-  /// True for an edge that enters its target's cluster from outside.
-  [[nodiscard]] constexpr bool crosses_cluster(id edge) const {
-    const edge_record& ends = graph.edges[edge];
-    return is_clustered(ends.target) && work.units.first(ends.source) != work.units.first(ends.target);
-  }
-
   [[nodiscard]] constexpr bool is_clustered(id node) const { return work.units.first(node) != work.units.last(node); }
 
   constexpr void hold(id stay, id task) { stays[stay].until = std::max(stays[stay].until, runs[task].finish); }

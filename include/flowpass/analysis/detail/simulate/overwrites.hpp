@@ -53,8 +53,7 @@ class overwrite_finder {
   constexpr void note_use(id node, id edge) {
     if (!work_.graph->edges[edge].is_data() || work_.dead_nodes[node]) return;
     last_use& use = uses_[storage_[table_.stay_on(edge)]];
-    const bool allows =
-        work_.memory.may_overwrite[edge] && !work_.state.hands_on(edge) && !table_.crosses_cluster(edge);
+    const bool allows = work_.memory.may_overwrite[edge] && !work_.state.hands_on(edge);
     const Ticks finish = table_.runs[node].finish;
     if (use.node == node) {
       use.allows = use.allows && allows;
@@ -71,7 +70,8 @@ class overwrite_finder {
     const last_use& use = uses_[stay];
     if (work_[number].output != 0 || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
     if (old.persistent || old.to_the_end || use.is_barred || old.device != made.device) return false;
-    if (old.leaves_cluster && table_.is_clustered(use.node)) return false;
+    const bool is_made_in_same_unit = work_.units.first(work_[old.value].maker) == work_.units.first(use.node);
+    if (table_.is_clustered(use.node) && (old.leaves_cluster || !is_made_in_same_unit)) return false;
     return work_.bytes[made.value] <= work_.bytes[old.value] && old.until <= use.finish &&
            use.others_finish <= table_.runs[use.node].start;
   }
