@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/event_loop.hpp>
+#include <flowpass/analysis/detail/simulate/task_runs.hpp>
 
 namespace flowpass::detail {
 
@@ -58,12 +58,6 @@ struct residence_table {
   [[nodiscard]] constexpr id stay_on(id edge) const {
     const id shipped = tasks.shipment_of[edge];
     return shipped == none ? work.on(edge) : count_of(work.bytes) + shipped;
-  }
-
-  /// True for an edge that enters its target's cluster from outside.
-  [[nodiscard]] constexpr bool crosses_cluster(id edge) const {
-    const edge_record& ends = graph.edges[edge];
-    return is_clustered(ends.target) && work.units.first(ends.source) != work.units.first(ends.target);
   }
 
   [[nodiscard]] constexpr bool is_clustered(id node) const { return work.units.first(node) != work.units.last(node); }
