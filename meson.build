@@ -10,6 +10,24 @@ project(
 flowpass_dep = declare_dependency(include_directories: 'include')
 meson.override_dependency('flowpass', flowpass_dep)
 
+# It is built only for a target that links it, or to be installed.
+installs_compiled = get_option('install_compiled') and not meson.is_subproject()
+compiled_sources = []
+foreach part : ['engine', 'rewrites']
+  compiled_sources += files('include/flowpass/detail/compiled' / part + '.cpp')
+endforeach
+compiled_library = static_library(
+  'flowpass',
+  compiled_sources,
+  cpp_args: '-DFLOWPASS_COMPILED',
+  dependencies: flowpass_dep,
+  override_options: ['unity=off'] + (meson.is_subproject() ? ['werror=false'] : []),
+  build_by_default: installs_compiled,
+  install: installs_compiled,
+)
+flowpass_compiled_dep = declare_dependency(compile_args: '-DFLOWPASS_COMPILED', link_with: compiled_library, dependencies: flowpass_dep)
+meson.override_dependency('flowpass-compiled', flowpass_compiled_dep)
+
 if meson.is_subproject()
   subdir_done()
 endif
@@ -20,6 +38,15 @@ import('pkgconfig').generate(
   description: 'The passes of a dataflow compiler, for any graph type',
   install_dir: get_option('datadir') / 'pkgconfig',
 )
+if installs_compiled
+  import('pkgconfig').generate(
+    compiled_library,
+    name: 'flowpass-compiled',
+    description: 'flowpass, with its passes compiled once',
+    extra_cflags: '-DFLOWPASS_COMPILED',
+    install_dir: get_option('datadir') / 'pkgconfig',
+  )
+endif
 subdir('include/cmake')
 
 # Only views.hpp, io/dot.hpp and the adapters include range-v3, so a program that uses none of them does without it.

@@ -3,15 +3,18 @@ if not catch2_dep.found()
   subdir_done()
 endif
 
-test_deps = [flowpass_dep, range_v3_dep, catch2_dep, dependency('threads')]
-support_dep = declare_dependency(
+main_dep = declare_dependency(
   include_directories: '.',
-  dependencies: test_deps,
+  dependencies: catch2_dep,
+  link_with: static_library('test_main', 'support/main.cpp', dependencies: catch2_dep),
+)
+test_deps = [flowpass_compiled_dep, range_v3_dep, catch2_dep, dependency('threads')]
+support_dep = declare_dependency(
+  dependencies: [test_deps, main_dep],
   link_with: static_library(
     'support',
     'properties/random_net.cpp',
     'support/graph_types.cpp',
-    'support/main.cpp',
     'support/net.cpp',
     dependencies: test_deps,
   ),
@@ -65,9 +68,6 @@ suites = {
     'properties/storage.cpp',
   ],
 }
-if not get_option('quick')
-  suites += {'types': ['archetypes.cpp', 'constant_evaluation.cpp']}
-endif
 foreach name, sources : suites
   test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)
 endforeach
@@ -79,7 +79,12 @@ if is_variable('examples')
   test('manual is current', python, args: [files('../docs/snippets.py'), '--programs', meson.project_build_root() / 'examples'], depends: examples)
 endif
 
+test('every entry is compiled', python, args: [files('packaging/entries_test.py'), compiled_sources])
+
 if not get_option('quick')
+  # These use the headers alone.
+  types_sources = ['archetypes.cpp', 'constant_evaluation.cpp', 'core/constant_engine.cpp']
+  test('types', executable('types_tests', types_sources, dependencies: [flowpass_dep, range_v3_dep, main_dep]), timeout: 600)
   test('macros', executable('macros_test', 'core/macros.cpp', dependencies: [flowpass_dep, range_v3_dep]))
   test('diagnostics', python, args: [files('packaging/diagnostics_test.py'), meson.get_compiler('cpp').cmd_array()], timeout: 120)
   if boost_dep.found()

@@ -4,7 +4,7 @@ if not (mpi_dep.found() and mpiexec.found())
   subdir_done()
 endif
 
-mpi_example = executable('mpi_stencil', 'main.cpp', cpp_args: '-DOMPI_SKIP_MPICXX', dependencies: [flowpass_dep, mpi_dep])
+mpi_example = executable('mpi_stencil', 'main.cpp', cpp_args: '-DOMPI_SKIP_MPICXX', dependencies: [flowpass_compiled_dep, mpi_dep])
 
 # The ranks talk through shared memory on this machine alone. Open MPI does not free all that it allocates.
 mpi_environment = {

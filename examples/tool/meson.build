@@ -76,9 +76,9 @@ tool_parts = static_library(
   'system/terminal.cpp',
   'system/text.cpp',
   onnx_sources,
-  dependencies: [flowpass_dep, range_v3_dep, tool_deps],
+  dependencies: [flowpass_compiled_dep, range_v3_dep, tool_deps],
 )
-tool_parts_dep = declare_dependency(include_directories: '.', link_with: tool_parts, dependencies: [flowpass_dep, range_v3_dep, tool_deps])
+tool_parts_dep = declare_dependency(include_directories: '.', link_with: tool_parts, dependencies: [flowpass_compiled_dep, range_v3_dep, tool_deps])
 tool_main = static_library(
   'tool_main',
   'main.cpp',

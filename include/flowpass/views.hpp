@@ -5,7 +5,6 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -19,29 +18,11 @@
 namespace flowpass::views {
 namespace detail {
 
-/// What `get(source, id)` gives for each id of a range for which `wanted(source, id)` holds.
-auto each(const auto& source, std::uint32_t first, std::uint32_t end, auto wanted, auto get) {
-  return ranges::views::iota(first, end) | ranges::views::filter([=](std::uint32_t id) { return wanted(source, id); }) |
-         ranges::views::transform([=](std::uint32_t id) { return get(source, id); });
-}
-
-inline constexpr auto has_node = [](const basic_plan& source, node_id id) { return source.records().live(id); };
-inline constexpr auto has_edge = [](const basic_plan& source, edge_id id) { return source.records().edges[id].live(); };
-inline constexpr auto node_at = [](const auto& source, node_id id) { return source.node(id); };
-inline constexpr auto edge_at = [](const basic_plan& source, edge_id id) { return source.edge(id); };
-
-/// Each node, and then each edge, has a place for each action that may be taken on it.
-constexpr std::uint64_t node_places(const basic_plan& source) {
-  return std::uint64_t{source.id_limit()} * node_actions.size();
-}
-
-constexpr edit edit_at(const basic_plan& source, std::uint64_t place) {
-  const bool is_node = place < node_places(source);
-  const std::span<const action> actions = is_node ? std::span<const action>(node_actions) : edge_actions;
-  const std::uint64_t at = is_node ? place : place - node_places(source);
-  const auto id = static_cast<std::uint32_t>(at / actions.size());
-  const action what = actions[at % actions.size()];
-  return {what, id, source.reason_for(what, id)};
+/// The items of a listing, as they are read.
+auto lazily(const auto& source, const auto& listing) {
+  return ranges::views::iota(listing.first, listing.end) |
+         ranges::views::filter([=](auto place) { return listing.holds(source, place); }) |
+         ranges::views::transform([=](auto place) { return listing.item(source, place); });
 }
 
 /// A plan's new nodes have no handles, so in a view of one every node goes by its id.
@@ -124,36 +105,31 @@ struct subset {
 /// What `plan::nodes` lists, lazily. Like the next four, it shares the plan, which may be a temporary.
 template <handle Node>
 auto nodes(const plan<Node>& source) {
-  return detail::each(source, 0, source.id_limit(), detail::has_node, detail::node_at);
+  return detail::lazily(source, flowpass::detail::all_nodes(source.records()));
 }
 
 /// What `plan::added_nodes` lists.
 template <handle Node>
 auto added_nodes(const plan<Node>& source) {
-  return detail::each(source, source.records().user_nodes, source.id_limit(), detail::has_node, detail::node_at);
+  return detail::lazily(source, flowpass::detail::new_nodes(source.records()));
 }
 
 /// What `plan::edges` lists.
 template <handle Node>
 auto edges(const plan<Node>& source) {
-  return detail::each(source, 0, source.records().edge_count(), detail::has_edge, detail::edge_at);
+  return detail::lazily(source, flowpass::detail::all_edges(source.records()));
 }
 
 /// What `plan::added_edges` lists.
 template <handle Node>
 auto added_edges(const plan<Node>& source) {
-  return detail::each(source, source.records().user_edges, source.records().edge_count(), detail::has_edge,
-                      detail::edge_at);
+  return detail::lazily(source, flowpass::detail::new_edges(source.records()));
 }
 
 /// What `plan::edits` lists.
 template <handle Node>
 auto edits(const plan<Node>& source) {
-  const std::uint64_t places =
-      detail::node_places(source) + (std::uint64_t{source.records().edge_count()} * edge_actions.size());
-  return ranges::views::iota(std::uint64_t{0}, places) |
-         ranges::views::transform([=](std::uint64_t place) { return detail::edit_at(source, place); }) |
-         ranges::views::filter([](const edit& it) { return it.why != reason::none; });
+  return detail::lazily(source, flowpass::detail::all_edits(source.records()));
 }
 
 /// Each node of a schedule, as a pair of its `plan_node` and its `node_run`. It refers to the schedule.

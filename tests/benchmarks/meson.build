@@ -35,7 +35,7 @@ benchmark(
   'compile_time',
   python,
   args: [files('compile_time/compare.py'), meson.get_compiler('cpp').cmd_array()],
-  timeout: 600,
+  timeout: 1800,
   verbose: true,
 )
 

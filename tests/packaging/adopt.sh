@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds and runs the README's example outside the checkout in each of the four ways, from a `meson dist` archive and
-# from a git URL. Both hold what is committed.
+# Builds and runs the README's example outside the checkout in each of the four ways, with the headers alone and with
+# FLOWPASS_COMPILED, from a `meson dist` archive and from a git URL. Both hold what is committed.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
@@ -19,15 +19,26 @@ new_consumer() {
 }
 
 check_runs() {
-  [[ $("$1/build/consumer") == "store waits for update" ]]
+  local program
+  for program in consumer compiled_consumer; do [[ $("$1/build/$program") == "store waits for update" ]]; done
+  # An entry is a weak symbol where the headers define it.
+  [[ $(nm -C "$1/build/compiled_consumer") == *" T flowpass::"* ]]
+  [[ $(nm -C "$1/build/consumer") != *" T flowpass::"* ]]
   echo "ok $1"
+}
+
+# Nothing of the compiled library is built until a program asks for it.
+build_and_run() {
+  quietly ninja -C "$1/build"
+  [[ -z $(find "$1/build" -name 'libflowpass*.a') ]]
+  quietly ninja -C "$1/build" compiled_consumer
+  check_runs "$1"
 }
 
 # with_meson DIR OPTION...
 with_meson() {
   quietly meson setup "$1/build" "$@"
-  quietly ninja -C "$1/build"
-  check_runs "$1"
+  build_and_run "$1"
 }
 
 # four_ways NAME: the wrap on standard input fetches the sources, and the other three ways use those.
@@ -38,20 +49,21 @@ four_ways() {
   mkdir "$1-subproject/subprojects/packagefiles"
   cp "$archive" "$1-subproject/subprojects/packagefiles"
   with_meson "$1-subproject" --force-fallback-for=flowpass
-  [[ $(meson introspect --targets "$1-subproject/build" | grep -o '"id":' | wc -l) == 1 ]]
+  [[ $(meson introspect --targets "$1-subproject/build" | grep -o '"id":' | wc -l) == 3 ]]
   [[ $(meson introspect --dependencies "$1-subproject/build") == '[]' ]]
 
-  quietly meson setup "$1-install" "$sources" --prefix "$prefix" -Dtests=disabled -Dexamples=disabled
+  quietly meson setup "$1-install" "$sources" --prefix "$prefix" -Dtests=disabled -Dexamples=disabled -Dinstall_compiled=true
   quietly meson install -C "$1-install"
   with_meson "$1-pkg-config" --pkg-config-path "$prefix/share/pkgconfig"
 
   mv "$prefix" "$prefix-moved"
   quietly cmake -G Ninja -S "$1-cmake" -B "$1-cmake/build" -DCMAKE_PREFIX_PATH="$prefix-moved"
-  quietly ninja -C "$1-cmake/build"
-  check_runs "$1-cmake"
+  build_and_run "$1-cmake"
 
   cp -r "$sources/include" "$1-copy"
   "${CXX:-g++}" -std=c++20 -I "$1-copy/include" "$1-copy/main.cpp" -o "$1-copy/build/consumer"
+  echo '#include <flowpass/compiled.hpp>' >"$1-copy/flowpass.cpp"
+  "${CXX:-g++}" -std=c++20 -DFLOWPASS_COMPILED -I "$1-copy/include" "$1-copy"/{main,flowpass}.cpp -o "$1-copy/build/compiled_consumer"
   check_runs "$1-copy"
 }
 
@@ -81,7 +93,7 @@ directory = flowpass-$version
 source_filename = flowpass-$version.tar.gz
 
 [provide]
-dependency_names = flowpass
+dependency_names = flowpass, flowpass-compiled
 WRAP
 
 four_ways git <<WRAP
@@ -91,7 +103,7 @@ url = file://$checkout
 revision = head
 
 [provide]
-dependency_names = flowpass
+dependency_names = flowpass, flowpass-compiled
 WRAP
 
 check_versions "$scratch/git-prefix-moved"

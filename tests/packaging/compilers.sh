@@ -15,10 +15,11 @@ tensorflow=(-DNDEBUG -isystem"$2"/{include,include/tensorflow/third_party,lib/py
 
 # list_headers FIND_TEST...
 list_headers() { find include/flowpass -name '*.hpp' "$@" -printf 'flowpass/%P\n' | sort; }
-headers() { list_headers -not -path '*/adapters/*'; }
+headers() { list_headers -not -path '*/adapters/*' -not -name compiled.hpp; }
 alone() { xargs -P "$(nproc)" -I{} g++ -std=c++20 "${flags[@]}" "$@" -fsyntax-only -include {} -x c++ /dev/null; }
 
-list_headers -not -path '*/tensorflow*' | alone "${libraries[@]}"
+list_headers -not -path '*/tensorflow*' -not -name compiled.hpp | alone "${libraries[@]}"
+list_headers -path '*/compiled*' | alone -DFLOWPASS_COMPILED
 list_headers -path '*/tensorflow*' | alone "${tensorflow[@]}"
 echo "ok each header alone"
 
@@ -33,6 +34,8 @@ echo "ok two units, without exceptions or RTTI"
 try() {
   local program=$scratch/$BASHPID
   "$@" examples/manual.cpp -o "$program"
+  "$program" | diff - "$scratch/expected"
+  "$@" -DFLOWPASS_COMPILED examples/manual.cpp include/flowpass/detail/compiled/*.cpp -o "$program"
   "$program" | diff - "$scratch/expected"
   "$@" examples/signal_pipeline.cpp -o "$program"
   "$program" >/dev/null

@@ -1,5 +1,6 @@
 #include <flowpass/analysis/verify.hpp>
 #include <flowpass/core/adaptors.hpp>
+#include <flowpass/passes/detail/optimize/rounds.hpp>
 #include <flowpass/passes/optimize.hpp>
 
 #include "support/families.hpp"

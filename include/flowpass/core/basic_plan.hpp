@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/listings.hpp>
 #include <flowpass/core/detail/plan_state.hpp>
 #include <flowpass/core/plan_items.hpp>
 #include <flowpass/detail/shared_ptr.hpp>
@@ -85,8 +86,12 @@ class basic_plan {
   }
 
   /// The edges after the edits: the user's in their order, then the new ones.
-  [[nodiscard]] constexpr std::vector<plan_edge> edges() const { return edges_from(0); }
-  [[nodiscard]] constexpr std::vector<plan_edge> added_edges() const { return edges_from(records().user_edges); }
+  [[nodiscard]] constexpr std::vector<plan_edge> edges() const {
+    return detail::collect<plan_edge>(*this, detail::all_edges(records()));
+  }
+  [[nodiscard]] constexpr std::vector<plan_edge> added_edges() const {
+    return detail::collect<plan_edge>(*this, detail::new_edges(records()));
+  }
 
   /// Why the plan does `what` to the node or edge with this id, or `reason::none` if it does not.
   [[nodiscard]] constexpr reason reason_for(action what, std::uint32_t id) const {
@@ -103,15 +108,7 @@ class basic_plan {
 
   /// How the plan differs from the user's graph. What one pass added and another removed is left out.
   [[nodiscard]] constexpr std::vector<edit> edits() const {
-    std::vector<edit> found;
-    const auto note = [&](std::uint32_t id, const auto& actions) {
-      for (const action what : actions) {
-        if (const reason why = reason_for(what, id); why != reason::none) found.push_back({what, id, why});
-      }
-    };
-    for (node_id id = 0; id < id_limit(); ++id) note(id, node_actions);
-    for (edge_id id = 0; id < records().edge_count(); ++id) note(id, edge_actions);
-    return found;
+    return detail::collect<edit>(*this, detail::all_edits(records()));
   }
 
  protected:
@@ -139,14 +136,6 @@ class basic_plan {
 
  private:
   friend detail::access;
-
-  [[nodiscard]] constexpr std::vector<plan_edge> edges_from(edge_id first) const {
-    std::vector<plan_edge> found;
-    for (edge_id id = first; id < records().edge_count(); ++id) {
-      if (records().edges[id].live()) found.push_back(edge(id));
-    }
-    return found;
-  }
 };
 
 namespace detail {

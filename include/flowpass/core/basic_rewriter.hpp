@@ -13,6 +13,7 @@
 #include <flowpass/core/detail/edge_lists.hpp>
 #include <flowpass/core/detail/storage_checks.hpp>
 #include <flowpass/core/graph.hpp>
+#include <flowpass/detail/entry.hpp>
 
 namespace flowpass {
 
@@ -180,28 +181,7 @@ class basic_rewriter : public basic_plan {
       : basic_plan(unshared(std::move(state))) {}
 
   /// The first fault that the edits have made.
-  constexpr std::optional<detail::problem> check() {
-    if (edit_count_ == 0) return {};
-    if (graph_.node_count() > max_graph_size || graph_.edges.size() > max_graph_size) return detail::problem{};
-    if (graph_.own_reasons.size() > most_own_reasons) return detail::problem{.what = fault::too_many_reasons};
-    if (const node_id gone = find_dangling(); gone != no_id) return detail::problem{fault::unknown_node, {gone}};
-    if (auto found = check_reshaped()) return found;
-    if (auto found = detail::check_flow(*this)) return found;
-    if (graph_.edge_count() == first_new_edge_) return {};
-    return detail::find_written_constant(*this);
-  }
-
-  constexpr std::optional<detail::problem> check_reshaped() {
-    if (!is_reshaped_) return {};
-    const detail::input_counts inputs = detail::count_inputs(graph_, reshaped_, false);
-    if (inputs.fault) return inputs.fault;
-    for (std::uint32_t at = 0; at < graph_.storage.viewed_count(); ++at) {
-      const auto [node, slot] = graph_.storage.viewed(at);
-      if (reshaped_[node] && graph_.does_users_work(node) && static_cast<node_id>(slot) >= inputs.counts[node])
-        return detail::problem{.what = fault::bad_view, .nodes = {node}, .number = slot};
-    }
-    return detail::check_ports(graph_, reshaped_, inputs.counts);
-  }
+  FLOWPASS_ENTRY std::optional<detail::problem> check();
 
   /// As the plan's own, without its look-ups.
   [[nodiscard, gnu::always_inline]] constexpr node_id known(node_id id) const {
@@ -219,8 +199,8 @@ class basic_rewriter : public basic_plan {
   static_assert(static_cast<std::uint32_t>(reason::own) + most_own_reasons <= 256);
 
   static constexpr detail::shared_ptr<detail::plan_state> unshared(detail::shared_ptr<detail::plan_state> state) {
-    if (state.is_unique()) return state;
-    return detail::shared_ptr(state->copy());
+    if (!state.is_unique()) state = detail::shared_ptr(state->copy());
+    return state;
   }
 
   [[gnu::always_inline]] constexpr detail::edge_lists& lists() {
@@ -229,20 +209,8 @@ class basic_rewriter : public basic_plan {
   }
 
   /// A removed node that still has an edge, or `no_id`.
-  constexpr node_id find_dangling() {
-    if (own_.removed_nodes == 0) return no_id;
-    if (lists_.is_built()) {
-      for (node_id node = 0; node < graph_.node_count(); ++node) {
-        if (!graph_.live(node) && degree_of(node).in() + degree_of(node).out() > 0) return node;
-      }
-    } else {  // Only an earlier pass has removed any.
-      for (const edge_record& it : std::span(graph_.edges).subspan(first_new_edge_)) {
-        if (it.live() && !(graph_.live(it.source) && graph_.live(it.target)))
-          return graph_.live(it.source) ? it.target : it.source;
-      }
-    }
-    return no_id;
-  }
+  FLOWPASS_ENTRY node_id find_dangling();
+  FLOWPASS_ENTRY std::optional<detail::problem> check_reshaped();
 
   /// Notes a node whose ports `finish` must check.
   [[gnu::always_inline]] constexpr node_id reshape(node_id node) {
@@ -259,17 +227,7 @@ class basic_rewriter : public basic_plan {
     return it.words.empty() ? it.why : code_of_own(it.words);
   }
 
-  constexpr reason code_of_own(std::string_view words) {
-    lists_of<char>& all = graph_.own_reasons;
-    std::uint32_t number = 0;
-    while (number < all.size() && std::string_view(all[number].data(), all[number].size()) != words) ++number;
-    if (number == all.size() && number <= most_own_reasons) {
-      all.items.insert(all.items.end(), words.begin(), words.end());
-      all.first.resize(std::size_t{number} + 2, 0);
-      all.first.back() = detail::count_of(all.items);
-    }
-    return static_cast<reason>(static_cast<std::uint32_t>(reason::own) + (number % most_own_reasons));
-  }
+  FLOWPASS_ENTRY reason code_of_own(std::string_view words);
 
   constexpr void unlink(edge_id id, const cause& why) {
     if (!graph_.edges[id].live()) return;
@@ -329,5 +287,9 @@ class basic_rewriter : public basic_plan {
 };
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/core/detail/rewriter/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -21,16 +21,16 @@ class plan : public Base {
   using Base::records;
 
   /// The nodes after the edits: the user's in their order, then the new ones.
-  [[nodiscard]] constexpr std::vector<plan_node<Node>> nodes() const { return nodes_from(0); }
-  [[nodiscard]] constexpr std::vector<plan_node<Node>> added_nodes() const { return nodes_from(records().user_nodes); }
+  [[nodiscard]] constexpr std::vector<plan_node<Node>> nodes() const {
+    return detail::collect<plan_node<Node>>(*this, detail::all_nodes(records()));
+  }
+  [[nodiscard]] constexpr std::vector<plan_node<Node>> added_nodes() const {
+    return detail::collect<plan_node<Node>>(*this, detail::new_nodes(records()));
+  }
 
   /// The user's nodes that go.
   [[nodiscard]] constexpr std::vector<Node> removed_nodes() const {
-    std::vector<Node> found;
-    for (node_id id = 0; id < records().user_nodes; ++id) {
-      if (!records().live(id)) found.push_back(handle_of(id));
-    }
-    return found;
+    return detail::collect<Node>(*this, detail::gone_nodes(records()));
   }
 
   /// The user's edges that go, or are replaced.
@@ -105,14 +105,6 @@ class plan : public Base {
 
  private:
   friend detail::access;
-
-  [[nodiscard]] constexpr std::vector<plan_node<Node>> nodes_from(node_id first) const {
-    std::vector<plan_node<Node>> found;
-    for (node_id id = first; id < records().node_count(); ++id) {
-      if (records().live(id)) found.push_back(node(id));
-    }
-    return found;
-  }
 };
 
 /// A `plan` or a `rewriter`.

@@ -5,6 +5,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,9 +15,7 @@
 #include <flowpass/core/time.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/cluster/clustering.hpp>
-#include <flowpass/passes/detail/cluster_fusion.hpp>
-#include <flowpass/passes/detail/cluster_growth.hpp>
-#include <flowpass/passes/detail/cluster_kinds.hpp>
+#include <flowpass/passes/detail/cluster/declarations.hpp>
 
 namespace flowpass {
 
@@ -40,22 +40,41 @@ struct cluster_options {
 
 namespace detail {
 
-/// A cluster cannot pause in its middle. So each edge with a positive delay also leads through a node of its own, after
-/// all the others, which no cluster may hold.
-constexpr void add_pauses(const topology& graph, adjacency& successors) {
-  std::vector<id> delayed_edges;
-  each_edge(graph, [&](id edge, const edge_record& it) {
-    if (graph.delay(edge) > 0 && !graph.is_back_edge(it)) delayed_edges.push_back(edge);
-  });
-  successors = group(successors.size() + count_of(delayed_edges), [&](auto emit) {
-    for (id node = 0; node < successors.size(); ++node) {
-      for (const id next : successors[node]) emit(node, next);
+template <class Node, class Options>
+class users_fusion_judge final : public fusion_judge {
+ public:
+  constexpr users_fusion_judge(const plan<Node>& source, const Options& options)
+      : source_(source), options_(options), members_(source.id_limit(), std::vector<Node>{}) {}
+
+  constexpr void start(id node) override { members_[node].push_back(source_.handle_of(node)); }
+
+  constexpr void merge(id kept, id gone) override {
+    std::vector<Node> fewer = std::exchange(members_[gone], {});
+    if (fewer.size() > members_[kept].size()) std::swap(fewer, members_[kept]);
+    for (const Node& member : fewer) members_[kept].push_back(member);
+  }
+
+  [[nodiscard]] constexpr double gain_of(id source, id target) const override {
+    const std::span<const Node> first = members_[source];
+    const std::span<const Node> second = members_[target];
+    if constexpr (given<decltype(options_.may_fuse)>) {
+      if (!std::invoke(options_.may_fuse, first, second)) return -1;
     }
-    for (id pause = successors.size(); const id edge : delayed_edges) {
-      emit(graph.edges[edge].source, pause);
-      emit(pause++, graph.edges[edge].target);
-    }
-  });
+    if constexpr (given<decltype(options_.gain)>) return static_cast<double>(std::invoke(options_.gain, first, second));
+    return 0;
+  }
+
+ private:
+  const plan<Node>& source_;
+  const Options& options_;
+  std::vector<std::vector<Node>> members_;
+};
+
+template <class Node>
+constexpr result<clustering<Node>, Node> clustering_of(const plan<Node>& source, const cluster_question& question) {
+  const result<std::vector<id>, id> units = find_clusters(source, question);
+  if (!units) return source.named(units.error());
+  return list_clusters(source, *units);
 }
 
 }  // namespace detail
@@ -75,25 +94,23 @@ constexpr result<clustering<node_t<Graph>>, node_t<Graph>> cluster(
     const Graph& input, const Fusible& fusible, const cluster_options<DeviceOf, MayFuse, Gain>& options = {}) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  const topology& numbered = source->records();
-  const detail::frame_table frames = detail::frames_of(*source);
-  // A cluster that fed a loop and read its result would wait for itself.
-  adjacency successors = detail::precedence_with_whole_loops(numbered, frames);
-  if (const auto found = detail::cycle_among(numbered.node_count(), successors, detail::kahn_order(successors))) {
-    return source->named(*found);
-  }
-  std::vector<detail::id> kinds =
-      detail::cluster_kinds(*source, frames, ask_nodes(*source, fusible), sites(*source, options.device_of));
-  if (numbered.has_delays()) detail::add_pauses(numbered, successors);
-  kinds.resize(successors.size(), no_id);
+  detail::cluster_question question{.fusible = ask_nodes(*source, fusible),
+                                    .where = sites(*source, options.device_of),
+                                    .min_size = options.min_size,
+                                    .max_size = options.max_size};
   if constexpr (given<MayFuse> || given<Gain>) {
-    return detail::list_clusters(*source, detail::cluster_fuser(*source, successors, std::move(kinds), options).run());
+    detail::users_fusion_judge judge(*source, options);
+    question.judge = &judge;
+    return detail::clustering_of(*source, question);
   } else {
-    return detail::list_clusters(
-        *source, detail::cluster_grower(successors, std::move(kinds), options.max_size).run(options.min_size));
+    return detail::clustering_of(*source, question);
   }
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/cluster/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -9,6 +9,7 @@
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/rewriter.hpp>
+#include <flowpass/detail/entry.hpp>
 
 namespace flowpass {
 
@@ -37,7 +38,10 @@ struct declusterer {
   variables state{edit};
   std::vector<node_id> members = edit.order();  ///< Producers first.
 
-  constexpr void run() {
+  /// Calls `run_phases`, which a program with FLOWPASS_COMPILED thus compiles in only one file.
+  FLOWPASS_ENTRY void run();
+
+  constexpr void run_phases() {
     std::erase_if(members, [&](node_id node) { return where.cluster(node) == no_id; });
     avoid_host_copies();
     avoid_recompiling();
@@ -147,5 +151,9 @@ constexpr plan_result<Graph> decluster(
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/decluster/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

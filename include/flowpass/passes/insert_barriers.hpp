@@ -4,16 +4,10 @@
 
 #include <utility>
 
-#include <flowpass/passes/detail/optimize/gather.hpp>
+#include <flowpass/core/rewriter.hpp>
+#include <flowpass/passes/detail/optimize/declarations.hpp>
 
 namespace flowpass {
-namespace detail {
-
-constexpr void insert_barriers(workbench bench) {
-  bench.settle([&] { sweep_barriers(bench); });
-}
-
-}  // namespace detail
 
 /// Where k nodes all control the same m nodes, puts a noop between them on each device involved, so that about k + m
 /// edges do the work of k x m. Sends several control edges from one device into one node through a noop, where that
@@ -27,10 +21,14 @@ constexpr plan_result<Graph> insert_barriers(Graph&& input, const DeviceOf& devi
                                              const ClusterOf& cluster_of = {}) {
   auto edit = rewrite(std::forward<Graph>(input));
   if (!edit) return edit.error();
-  detail::insert_barriers({*edit, sites(*edit, device_of, cluster_of)});
+  detail::settle_barriers(*edit, sites(*edit, device_of, cluster_of));
   return std::move(*edit).finish();
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/optimize/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

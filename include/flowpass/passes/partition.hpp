@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/passes/detail/partition/cut.hpp>
+#include <flowpass/core/rewriter.hpp>
+#include <flowpass/passes/detail/partition/declarations.hpp>
 #include <flowpass/passes/partition/partitioned.hpp>
 
 namespace flowpass {
@@ -105,10 +106,10 @@ constexpr std::optional<problem> find_barred_move(const plan<Node>& split, const
   if constexpr (given<NotOn>) {
     const topology& graph = split.records();
     for (id node = 0; node < graph.node_count(); ++node) {
-      const node_record& it = graph.nodes[node];
-      if (!graph.does_users_work(node) || it.beside == it.origin) continue;
-      if (std::invoke(not_on, split.handle_of(node), devices.keys[devices.of_beside[it.beside]]))
-        return problem{.what = fault::cannot_run, .nodes = {it.origin}};
+      const node_record& record = graph.nodes[node];
+      if (!graph.does_users_work(node) || record.beside == record.origin) continue;
+      if (std::invoke(not_on, split.handle_of(node), devices.keys[devices.of_beside[record.beside]]))
+        return problem{.what = fault::cannot_run, .nodes = {record.origin}};
     }
   }
   return {};
@@ -120,24 +121,24 @@ constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, co
   const auto device_of = [&](id node) { return devices.keys[devices.of_beside[graph.nodes[node].beside]]; };
   std::vector<transfer<Device>> transfers;
   transfers.reserve(graph.channels.size());
-  const auto list = [&](const crossing& it) {
-    transfers.push_back({.channel = graph.channels.number_of(graph.nodes[it.send].channel),
-                         .from = device_of(it.send),
-                         .to = device_of(it.recv),
-                         .send = it.send,
-                         .recv = it.recv,
-                         .before_send = it.before_send,
-                         .after_recv = it.after_recv,
-                         .edge = it.edge,
-                         .is_control = graph.nodes[it.send].added == reason::control_transfer,
-                         .from_host = it.from_host,
-                         .to_host = it.to_host});
+  const auto list = [&](const crossing& pair) {
+    transfers.push_back({.channel = graph.channels.number_of(graph.nodes[pair.send].channel),
+                         .from = device_of(pair.send),
+                         .to = device_of(pair.recv),
+                         .send = pair.send,
+                         .recv = pair.recv,
+                         .before_send = pair.before_send,
+                         .after_recv = pair.after_recv,
+                         .edge = pair.edge,
+                         .is_control = graph.nodes[pair.send].added == reason::control_transfer,
+                         .from_host = pair.from_host,
+                         .to_host = pair.to_host});
   };
   const std::vector<channel_ends> channels = channels_of(graph);
   for (std::size_t channel = 0; channel + added.size() < channels.size(); ++channel) {
     if (channels[channel].joined()) list({.send = channels[channel].send, .recv = channels[channel].recv});
   }
-  for (const crossing& it : added) list(it);
+  for (const crossing& pair : added) list(pair);
   return transfers;
 }
 
@@ -163,33 +164,33 @@ constexpr result<partitioned<Node, Device>, Node> partition(
   auto edit = rewrite(std::forward<Graph>(input));
   if (!edit) return edit.error();
   detail::device_numbers<Device> devices(*edit, device_of);
-  detail::layout where{.edit = *edit,
-                       .placed = sites(*edit, devices, options.cluster_of),
-                       .part_of_device = detail::ask_parts(devices.keys, options.part_of),
-                       .has_host_memory = detail::ask_each_device(devices.keys, options.has_host_memory),
-                       .from_host = ask_edges(*edit, options.from_host, &edge_origins::at_source),
-                       .to_host = ask_edges(*edit, options.to_host, &edge_origins::at_target),
-                       .wire_types = detail::ask_wire_types(*edit, options.wire_type),
-                       .trust_loop_conds = options.trust_loop_conds};
-  detail::cutter cuts(where);
-  if (const auto found = cuts.run()) return edit->named(*found);
-  std::vector<std::uint32_t> clusters;
-  if constexpr (given<ClusterOf>) {
-    for (node_id node = 0; node < edit->records().user_nodes; ++node) clusters.push_back(where.placed.cluster(node));
-  }
+  std::vector<std::uint32_t> part_of_device = detail::ask_parts(devices.keys, options.part_of);
+  detail::partition_question question{.placed = sites(*edit, devices, options.cluster_of),
+                                      .part_of_device = part_of_device,
+                                      .has_host_memory = detail::ask_each_device(devices.keys, options.has_host_memory),
+                                      .from_host = ask_edges(*edit, options.from_host, &edge_origins::at_source),
+                                      .to_host = ask_edges(*edit, options.to_host, &edge_origins::at_target),
+                                      .wire_types = detail::ask_wire_types(*edit, options.wire_type),
+                                      .trust_loop_conds = options.trust_loop_conds};
+  auto cuts = detail::cut_between_parts(*edit, std::move(question));
+  if (!cuts) return edit->named(cuts.error());
   auto split = std::move(*edit).finish();
   if (!split) return split.error();
   if (const auto found = detail::find_barred_move(*split, devices, options.not_on)) return split->named(*found);
 
-  std::vector<transfer<Device>> pairs = detail::list_transfers(split->records(), cuts.crossings(), devices);
+  std::vector<transfer<Device>> pairs = detail::list_transfers(split->records(), cuts->crossings, devices);
   for (transfer<Device>& pair : pairs) {
     pair.incarnation = detail::ask_incarnation(*split, pair, options);
     if (pair.incarnation == 0) return split->named({.what = fault::bad_incarnation, .nodes = {pair.send}});
   }
   return detail::access::make<partitioned<Node, Device>>(
-      std::move(*split), std::move(devices), std::move(where.part_of_device), std::move(clusters), std::move(pairs));
+      std::move(*split), std::move(devices), std::move(part_of_device), std::move(cuts->clusters), std::move(pairs));
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/partition/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

@@ -4,48 +4,10 @@
 
 #include <utility>
 
-#include <flowpass/passes/detail/optimize/bypass.hpp>
+#include <flowpass/core/rewriter.hpp>
+#include <flowpass/passes/detail/optimize/declarations.hpp>
 
 namespace flowpass {
-namespace detail {
-
-/// Drops each control edge from `first_new` on whose target already waits for its source.
-constexpr void drop_repeated_controls(basic_rewriter& edit, id first_new) {
-  const topology& graph = edit.records();
-  const auto may_go = [&](id edge) { return edge >= first_new && graph.edges[edge].kind == edge_kind::control; };
-  marks tidied;
-  marks waited_for;
-  for (id newer = first_new; newer < graph.edge_count(); ++newer) {
-    const id node = graph.edges[newer].target;
-    if (!graph.edges[newer].live() || !tidied.insert(node)) continue;
-    waited_for.clear();
-    for (const id edge : edit.inputs(node)) {
-      const edge_record& it = graph.edges[edge];
-      const bool is_awaited = !graph.is_loose(edge) && (!it.is_data() || graph.role_of(node) != role::merge);
-      if (!may_go(edge) && is_awaited) waited_for.insert(it.source);
-    }
-    for (const id edge : edit.inputs(node)) {
-      if (may_go(edge) && !waited_for.insert(graph.edges[edge].source)) edit.remove_edge(edge, reason::implied);
-    }
-  }
-}
-
-/// Any order of `nodes` is safe, and a topological one gets most done.
-constexpr void sweep_noops(workbench& bench, const variables& state, const std::vector<id>& nodes) {
-  const id first_new = bench.graph.edge_count();
-  pruner(bench).run(nodes);
-  bypasser(bench, state).run(nodes);
-  drop_repeated_controls(bench.edit, first_new);
-}
-
-constexpr void sweep_noops(workbench& bench, const variables& state) { sweep_noops(bench, state, bench.edit.order()); }
-
-constexpr void rewrite_noops(workbench bench) {
-  const variables state(bench.edit);
-  bench.settle([&] { sweep_noops(bench, state); });
-}
-
-}  // namespace detail
 
 /// Removes the pure nodes that nothing needs, turns those that are needed only for their order into noops, and bypasses
 /// noops and identities where that adds neither edges nor transfers, until nothing changes.
@@ -58,10 +20,14 @@ constexpr plan_result<Graph> rewrite_noops(Graph&& input, const DeviceOf& device
                                            const ClusterOf& cluster_of = {}) {
   auto edit = rewrite(std::forward<Graph>(input));
   if (!edit) return edit.error();
-  detail::rewrite_noops({*edit, sites(*edit, device_of, cluster_of)});
+  detail::settle_noops(*edit, sites(*edit, device_of, cluster_of));
   return std::move(*edit).finish();
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/optimize/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

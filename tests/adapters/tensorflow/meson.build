@@ -44,7 +44,7 @@ test(
   timeout: 600,
 )
 
-optimize_saved_model = executable('optimize_saved_model', 'saved_model.cpp', dependencies: [flowpass_dep, range_v3_dep, tensorflow_dep])
+optimize_saved_model = executable('optimize_saved_model', 'saved_model.cpp', dependencies: [flowpass_compiled_dep, range_v3_dep, tensorflow_dep])
 test(
   'tensorflow/keras',
   find_program(tensorflow_prefix / 'bin/python'),

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <flowpass/core/topology.hpp>
+#include <flowpass/detail/entry.hpp>
 #include <flowpass/detail/keyed_id.hpp>
 
 namespace flowpass {
@@ -74,15 +75,7 @@ class edge_lists {
 
   [[nodiscard]] constexpr bool is_built() const { return graph_ != nullptr; }
 
-  [[gnu::noinline]] constexpr void build(const topology& graph) {
-    graph_ = &graph;
-    nodes_.assign(graph.node_count(), node_links{});
-    links_.reserve(graph.edges.capacity());
-    links_.assign(graph.edge_count(), edge_links{});  // With g++, `resize` takes longer than all the linking.
-    for (id edge = graph.edge_count(); edge-- > 0;) {
-      if (graph.edges[edge].live()) link(edge);
-    }
-  }
+  [[gnu::noinline]] FLOWPASS_ENTRY void build(const topology& graph);
 
   constexpr void add_node() { nodes_.push_back({}); }
   constexpr void add_edge() {
@@ -135,17 +128,7 @@ class edge_lists {
   }
 
   /// Edges that were in order stay so, which is all that a walk in progress needs.
-  constexpr void sort_inputs(id node) {
-    sorted_.clear();
-    id* link = &nodes_[node].first_in;
-    for (const id edge : walk(*this, *link, &edge_links::next_in, degree_of(node).in())) {
-      sorted_.push_back({(static_cast<std::uint64_t>(slot_of(edge)) << 32U) | sorted_.size(), edge});
-    }
-    sort_by_key(sorted_);
-    for (const keyed_id& it : sorted_) link = &links_[*link = it.item].next_in;
-    *link = none;
-    nodes_[node].lowest_slot = sorted_.empty() ? INT32_MAX : slot_of(sorted_[0].item);
-  }
+  FLOWPASS_ENTRY void sort_inputs(id node);
 
   const topology* graph_ = nullptr;
   std::vector<node_links> nodes_;
@@ -155,3 +138,7 @@ class edge_lists {
 
 }  // namespace detail
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/core/detail/edge_lists/entry.hpp>
+#endif

@@ -5,6 +5,7 @@
 
 #include <flowpass/core/detail/orders.hpp>
 #include <flowpass/core/topology.hpp>
+#include <flowpass/detail/entry.hpp>
 
 namespace flowpass::detail {
 
@@ -27,39 +28,19 @@ struct precedence {
   bool plain = false;
 };
 
-/// Lists the successors in one pass over the edges, if they are sorted by source, as successor lists are.
-constexpr bool list_sorted_successors(const topology& graph, precedence& flow) {
-  if (graph.channels.size() > 0 || graph.may_have(role::next_iteration) || !flow.successors.first.empty()) return false;
-  reset(flow.successors.first, std::size_t{graph.node_count()} + 1);
-  reset(flow.successors.items, graph.edge_count());
-  id* const first = flow.successors.first.data();
-  id* const items = flow.successors.items.data();
-  const edge_record* const edges = graph.edges.data();
-  id other_kinds = 0;
-  for (id edge = 0, end = graph.edge_count(), latest = 0; edge < end; ++edge) {
-    const edge_record it = edges[edge];
-    if (it.source < latest || it.removed != reason::none) return false;
-    latest = it.source;
-    first[latest + 1] = edge + 1;
-    items[edge] = it.target;
-    other_kinds |= static_cast<id>(it.kind) ^ static_cast<id>(edge_kind::control);
-  }
-  // A node without successors has not been written to.
-  for (id node = 0, nodes = graph.node_count(); node < nodes; ++node) {
-    if (first[node + 1] == 0) first[node + 1] = first[node];
-  }
-  flow.plain = other_kinds == 0;
-  return true;
-}
-
 /// Lets the first thread that wants an index build it, while the others wait.
 class once {
  public:
+  [[nodiscard]] constexpr bool is_done() {
+    if (std::is_constant_evaluated()) return stage_ == done;
+    return std::atomic_ref(stage_).load(std::memory_order_acquire) == done;
+  }
+
   constexpr void ensure(const auto& build) {
     if (std::is_constant_evaluated()) {
       if (stage_ != done) build();
       stage_ = done;
-    } else if (std::atomic_ref(stage_).load(std::memory_order_acquire) != done) {
+    } else {
       race_to(build);
     }
   }
@@ -107,11 +88,7 @@ struct plan_state {
   once has_outputs = {};
 
   /// Without the indexes that edits would soon spoil. Other threads may be reading this state.
-  constexpr plan_state copy() {
-    plan_state made{graph, {{}, order()}, removed_nodes, sorted_edges};
-    made.has_order.ensure([] {});
-    return made;
-  }
+  FLOWPASS_ENTRY plan_state copy();
 
   /// Says that edges have changed. Unless they have only gone, the order may be wrong too.
   constexpr void touch(bool order_holds) {
@@ -131,82 +108,34 @@ struct plan_state {
   }
 
   constexpr const adjacency& successors() {
-    has_successors.ensure([&] {
-      flow.plain = false;
-      if (list_sorted_successors(graph, flow)) return;
-      flow.successors.assign(graph.node_count(), [&](auto emit) { each_precedence(graph, emit); });
-    });
+    if (!has_successors.is_done()) list_successors();
     return flow.successors;
   }
 
   constexpr const std::vector<id>& order() {
-    has_order.ensure([&] {
-      if (flow.order.empty() || has_cycle || !mend_order()) {
-        flow.order = kahn_order(successors());
-        has_cycle = flow.order.size() < graph.node_count();
-        if (removed_nodes > 0) sort_order([&](id node) { return graph.live(node) ? 1U : 0U; });
-      }
-      sorted_edges = graph.edge_count();
-    });
+    if (!has_order.is_done()) find_order();
     return flow.order;
   }
 
   constexpr const adjacency& input_lists() {
-    has_inputs.ensure([&] {
-      inputs.assign(2 * graph.node_count(), [&](auto emit) {
-        each_edge(graph, [&](id edge, const edge_record& it) { emit((2 * it.target) + (it.is_data() ? 0 : 1), edge); });
-      });
-      each_edge(graph, [&](id edge, const edge_record& it) {
-        if (!it.is_data()) return;
-        const id* const first = inputs.first.data() + (std::size_t{2} * it.target);
-        const auto slot = static_cast<id>(graph.ports(edge).input);
-        if (slot < first[1] - first[0]) inputs.items[first[0] + slot] = edge;  // A rewriter may have left a gap.
-      });
-      for (id node = 0; node <= graph.node_count(); ++node) inputs.first[node] = inputs.first[std::size_t{2} * node];
-      inputs.first.resize(std::size_t{graph.node_count()} + 1, 0);
-    });
+    if (!has_inputs.is_done()) list_inputs();
     return inputs;
   }
 
   constexpr const adjacency& output_lists() {
-    has_outputs.ensure([&] {
-      outputs.assign(graph.node_count(), [&](auto emit) {
-        each_edge(graph, [&](id edge, const edge_record& it) { emit(it.source, edge); });
-      });
-    });
+    if (!has_outputs.is_done()) list_outputs();
     return outputs;
   }
 
  private:
-  constexpr void sort_order(const auto& key_of) {
-    flow.order = group(graph.node_count() + 2, [&](auto emit) {
-                   for (const id node : flow.order) emit(key_of(node), node);
-                 }).items;
-  }
-
-  /// Puts each new node just after its last input, which is much quicker than sorting. False if that is no order.
-  constexpr bool mend_order() {
-    const id old_nodes = count_of(flow.order);
-    std::vector<id> key(graph.node_count(), 1);
-    for (id at = 2; const id node : flow.order) key[node] = at++;
-    const std::vector<channel_ends> channels = channels_of(graph);
-    const auto each_new_step = [&](const auto& visit) {
-      for (id edge = sorted_edges; edge < graph.edge_count(); ++edge) {
-        const edge_record& it = graph.edges[edge];
-        if (!it.live() || graph.is_back_edge(it)) continue;
-        visit(it.source, it.target);
-        const id channel = it.is_data() && !channels.empty() ? graph.nodes[it.target].channel : none;
-        if (channel != none && channels[channel].joined()) visit(channels[channel].send, channels[channel].recv);
-      }
-    };
-    each_new_step([&](id from, id to) { key[to] = to < old_nodes ? key[to] : std::max(key[to], key[from]); });
-    bool holds = true;
-    each_new_step([&](id from, id to) { holds = holds && (key[from] == key[to] ? from < to : key[from] < key[to]); });
-    if (!holds) return false;
-    for (id node = old_nodes; node < graph.node_count(); ++node) flow.order.push_back(node);
-    sort_order([&](id node) { return graph.live(node) ? key[node] : 0; });
-    return true;
-  }
+  FLOWPASS_ENTRY void list_successors();
+  FLOWPASS_ENTRY void find_order();
+  FLOWPASS_ENTRY void list_inputs();
+  FLOWPASS_ENTRY void list_outputs();
 };
 
 }  // namespace flowpass::detail
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/core/detail/plan_state/entry.hpp>
+#endif

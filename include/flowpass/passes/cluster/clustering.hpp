@@ -2,14 +2,13 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/flags.hpp>
 #include <flowpass/core/node_map.hpp>
+#include <flowpass/detail/entry.hpp>
 
 namespace flowpass {
 
@@ -44,48 +43,34 @@ struct clustering {
 
 namespace detail {
 
+FLOWPASS_ENTRY std::vector<node_cluster<id>> numbered_clusters(const basic_plan& source, const std::vector<id>& unit);
+
 /// `unit` is equal for the members of a cluster, and `none` for other nodes.
 template <class Node>
 constexpr clustering<Node> list_clusters(const plan<Node>& source, const std::vector<id>& unit) {
-  const topology& graph = source.records();
-  const auto value = [&](id node, int output) { return value_ref<Node>{source.handle_of(node), output, node}; };
-  const auto carries_across = [&](id edge) {
-    return graph.edges[edge].is_data() && unit[graph.edges[edge].source] != unit[graph.edges[edge].target];
+  const auto in_handles = [&](const std::vector<value_ref<id>>& values) {
+    std::vector<value_ref<Node>> named;
+    named.reserve(values.size());
+    for (const value_ref<id>& value : values) named.push_back({source.handle_of(value.id), value.output, value.id});
+    return named;
   };
-
   std::vector<node_cluster<Node>> clusters;
-  std::vector<std::optional<std::size_t>> cluster_of(graph.node_count(), std::nullopt);
-  std::vector<id> number(unit.size(), none);
-  id_table<tuple_key> read;
-  std::vector<int> given_out;
-  for (id node = 0; node < graph.node_count(); ++node) {
-    if (unit[node] == none) continue;
-    if (number[unit[node]] == none) {
-      number[unit[node]] = count_of(clusters);
-      clusters.push_back({});
+  std::vector<std::optional<std::size_t>> cluster_of(source.id_limit(), std::nullopt);
+  for (const node_cluster<id>& cluster : numbered_clusters(source, unit)) {
+    clusters.push_back({{}, in_handles(cluster.inputs), in_handles(cluster.outputs)});
+    for (const id member : cluster.nodes) {
+      clusters.back().nodes.push_back(source.handle_of(member));
+      cluster_of[member] = clusters.size() - 1;
     }
-    cluster_of[node] = number[unit[node]];
-    node_cluster<Node>& cluster = clusters[number[unit[node]]];
-    cluster.nodes.push_back(source.handle_of(node));
-    for (const id edge : source.inputs(node)) {
-      if (!carries_across(edge)) continue;
-      const id known = read.size();
-      const int output = graph.ports(edge).output;
-      if (read.intern({unit[node], graph.edges[edge].source, static_cast<id>(output)}) < known) continue;
-      cluster.inputs.push_back(value(graph.edges[edge].source, output));
-    }
-    given_out.assign(graph.nodes[node].keep && graph.role_of(node) != role::noop ? 1 : 0, 0);
-    for (const id edge : source.outputs(node)) {
-      if (carries_across(edge)) given_out.push_back(graph.ports(edge).output);
-    }
-    std::sort(given_out.begin(), given_out.end());
-    given_out.erase(std::unique(given_out.begin(), given_out.end()), given_out.end());
-    for (const int output : given_out) cluster.outputs.push_back(value(node, output));
   }
   return {std::move(clusters), {source, std::move(cluster_of)}};
 }
 
 }  // namespace detail
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/passes/detail/clustering/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

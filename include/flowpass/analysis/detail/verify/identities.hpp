@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <vector>
 
+#include <flowpass/analysis/detail/verify/declarations.hpp>
 #include <flowpass/analysis/detail/verify/program.hpp>
-#include <flowpass/core/callables.hpp>
 
 namespace flowpass::detail::proof {
 
@@ -56,65 +54,16 @@ constexpr std::vector<identity> own_identities(const basic_plan& source) {
 
 constexpr identity stranger(id name) { return {.name = name, .computes = name, .known = false}; }
 
-/// The node of `before` that `node` of `after` is, or `none`.
-template <class Node>
-constexpr id counterpart(const plan<Node>& before, const plan<Node>& after, id node) {
-  const topology& first = before.records();
-  const topology& second = after.records();
-  const id origin = before.id_of(after.handle_of(node));
-  if (node < second.user_nodes) return origin;
-  if (node < first.user_nodes || node >= first.node_count()) return none;
-  const node_record& it = first.nodes[node];
-  return it.origin == origin && it.added == second.nodes[node].added && it.copy == second.nodes[node].copy ? node
-                                                                                                           : none;
-}
-
-/// The node of `before` that `node` of `after` is a copy of, or `none`.
-template <class Node, class CopyOf>
-constexpr id original(const plan<Node>& before, const plan<Node>& after, id node, const CopyOf& copy_of) {
-  const topology& graph = after.records();
-  if (node >= graph.user_nodes && !graph.nodes[node].copy) return none;
-  const id same = before.id_of(after.handle_of(node));
-  if constexpr (given<CopyOf>) {
-    if (same != none) return same;
-    const std::optional<Node> named = std::invoke(copy_of, after.handle_of(node));
-    if (named) return before.id_of(*named);
-  }
-  return same;
-}
-
-/// The identity of each node of `after`, given those of `before`.
-template <class Node, class CopyOf>
-constexpr std::vector<identity> matched_identities(const plan<Node>& before, const std::vector<identity>& known,
-                                                   const plan<Node>& after, const CopyOf& copy_of) {
+/// The identity of each node of `after`, given those of the first graph. Of a node and its copies, only the node is
+/// `keep`. Where the handles are new, that is the one that says so.
+constexpr std::vector<identity> matched_identities(const std::vector<identity>& known, const topology& after,
+                                                   const question& asked) {
   std::vector<identity> found;
-  found.reserve(after.id_limit());
-  for (id node = 0; node < after.id_limit(); ++node) {
-    if (const id same = counterpart(before, after, node); same != none) {
-      found.push_back(known[same]);
-    } else if (const id copied = original(before, after, node, copy_of); copied != none) {
-      found.push_back(known[copied]);
-      found.back().keep = false;
-    } else {
-      found.push_back(stranger(before.id_limit() + node));
-    }
-  }
-  return found;
-}
-
-/// The same where only `original_of` relates the handles. Of a node and its copies, the one that says so is `keep`.
-template <class Node, class Other, class OriginalOf>
-constexpr std::vector<identity> mapped_identities(const plan<Node>& before, const std::vector<identity>& known,
-                                                  const plan<Other>& after, const OriginalOf& original_of) {
-  const topology& graph = after.records();
-  std::vector<identity> found;
-  found.reserve(after.id_limit());
-  for (id node = 0; node < after.id_limit(); ++node) {
-    std::optional<Node> named;
-    if (node < graph.user_nodes || graph.nodes[node].copy) named = std::invoke(original_of, after.handle_of(node));
-    const id same = named ? before.id_of(*named) : none;
-    found.push_back(same == none ? stranger(before.id_limit() + node) : known[same]);
-    found.back().keep = found.back().keep && graph.nodes[node].keep;
+  found.reserve(after.node_count());
+  for (id node = 0; node < after.node_count(); ++node) {
+    const auto [original, is_copy] = asked.matches[node];
+    found.push_back(original == none ? stranger(count_of(known) + node) : known[original]);
+    if (asked.has_new_handles ? !after.nodes[node].keep : is_copy) found.back().keep = false;
   }
   return found;
 }

@@ -43,7 +43,7 @@ class cutter {
   }
 
   /// The new pairs, by rising channel.
-  [[nodiscard]] constexpr const std::vector<crossing>& crossings() const { return crossings_; }
+  [[nodiscard]] constexpr std::vector<crossing> crossings() && { return std::move(crossings_); }
 
  private:
   /// A part that is described alone shows no order that runs through another, so it needs its own edges for those.

@@ -6,34 +6,13 @@
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/rewriter.hpp>
+#include <flowpass/passes/detail/partition/declarations.hpp>
 
 namespace flowpass::detail {
 
-/// The nodes that carry one value or control edge across.
-struct crossing {
-  id send = none;
-  id recv = none;
-  id before_send = none;  ///< The narrowing cast, or a control edge's constant.
-  id after_recv = none;   ///< The widening cast, or a control edge's identity.
-  id edge = none;         ///< The first edge that it replaced.
-  id first_hop = none;    ///< The control edge into the constant.
-  bool from_host = false;
-  bool to_host = false;
-
-  /// What the consumers depend on.
-  [[nodiscard]] constexpr id output() const { return after_recv == none ? recv : after_recv; }
-};
-
 /// A graph that is being partitioned, with where everything is.
-struct layout {
+struct layout : partition_question {
   basic_rewriter& edit;
-  sites placed;
-  std::vector<id> part_of_device;  ///< Parts are numbered from 0.
-  flags has_host_memory;           ///< For each device.
-  edge_fact from_host;
-  edge_fact to_host;
-  std::vector<id> wire_types;  ///< For each of the user's edges, from 1. It is 0, or missing, for no cast.
-  bool trust_loop_conds = false;
   const topology& graph = edit.records();
   variables state{edit};
   flags settled = {};          ///< The nodes whose memory was chosen for them...

@@ -1,20 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
-#include <optional>
-#include <span>
+#include <cstddef>
 #include <utility>
 #include <vector>
 
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/analysis/reachability.hpp>
-#include <flowpass/core/callables.hpp>
+#include <flowpass/passes/detail/cluster/declarations.hpp>
 
 namespace flowpass::detail {
 
 /// Merges neighbouring clusters that the user allows, the greatest gain first.
-template <class Node, class Options>
 class cluster_fuser {
   /// What the user said of two clusters. It is out of date if either has grown.
   struct bid {
@@ -29,19 +26,20 @@ class cluster_fuser {
   };
 
   struct cluster {
-    std::vector<Node> nodes = {};
+    std::size_t size = 0;
     std::vector<std::pair<id, id>> edges = {};  ///< Those at its members, some of which may lie inside it.
   };
 
  public:
   /// Nodes may share a cluster if they have the same `kind`, other than `none`.
-  constexpr cluster_fuser(const plan<Node>& source, const adjacency& successors, std::vector<id> kind,
-                          const Options& options)
-      : successors_(successors), kind_(std::move(kind)), options_(options), clusters_(successors.size(), cluster{}) {
+  constexpr cluster_fuser(const adjacency& successors, std::vector<id> kind, const cluster_question& question)
+      : successors_(successors), kind_(std::move(kind)), question_(question), clusters_(successors.size(), cluster{}) {
     for (id node = 0; node < successors.size(); ++node) {
-      if (kind_[node] != none) clusters_[node].nodes.push_back(source.handle_of(node));
+      if (kind_[node] == none) continue;
+      clusters_[node].size = 1;
+      question_.judge->start(node);
       for (const id next : successors[node]) {
-        if (kind_[node] == none || kind_[node] != kind_[next]) continue;
+        if (kind_[node] != kind_[next]) continue;
         clusters_[node].edges.emplace_back(node, next);
         clusters_[next].edges.emplace_back(node, next);
       }
@@ -55,7 +53,7 @@ class cluster_fuser {
     std::vector<id> unit(successors_.size(), none);
     for (id node = 0; node < unit.size(); ++node) {
       const id root = paths_.group_of(node);
-      if (kind_[node] != none && clusters_[root].nodes.size() >= options_.min_size) unit[node] = root;
+      if (kind_[node] != none && clusters_[root].size >= question_.min_size) unit[node] = root;
     }
     return unit;
   }
@@ -64,19 +62,13 @@ class cluster_fuser {
   static constexpr std::size_t most_asked_at_once = 64;
 
   [[nodiscard]] constexpr std::size_t size_of(id source, id target) const {
-    return clusters_[source].nodes.size() + clusters_[target].nodes.size();
+    return clusters_[source].size + clusters_[target].size;
   }
 
   /// Negative if the two may not merge.
   [[nodiscard]] constexpr double gain_of(id source, id target) const {
-    if (source == target || size_of(source, target) > options_.max_size) return -1;
-    [[maybe_unused]] const std::span<const Node> first = clusters_[source].nodes;
-    [[maybe_unused]] const std::span<const Node> second = clusters_[target].nodes;
-    if constexpr (given<decltype(options_.may_fuse)>) {
-      if (!std::invoke(options_.may_fuse, first, second)) return -1;
-    }
-    if constexpr (given<decltype(options_.gain)>) return static_cast<double>(std::invoke(options_.gain, first, second));
-    return 0;
+    if (source == target || size_of(source, target) > question_.max_size) return -1;
+    return question_.judge->gain_of(source, target);
   }
 
   constexpr void ask(id source, id target) {
@@ -87,9 +79,9 @@ class cluster_fuser {
   /// Leaves one edge for each neighbour.
   constexpr void tidy(id root) {
     seen_.clear();
-    std::erase_if(clusters_[root].edges, [&](const std::pair<id, id>& it) {
-      const id source = paths_.group_of(it.first);
-      const id target = paths_.group_of(it.second);
+    std::erase_if(clusters_[root].edges, [&](const std::pair<id, id>& edge) {
+      const id source = paths_.group_of(edge.first);
+      const id target = paths_.group_of(edge.second);
       return source == target || !seen_.insert(source == root ? target : source);
     });
   }
@@ -97,10 +89,11 @@ class cluster_fuser {
   constexpr void merge(id source, id target) {
     const id root = paths_.group_of(source);
     cluster& kept = clusters_[root];
-    cluster gone = std::exchange(clusters_[root == source ? target : source], cluster{});
-    if (gone.nodes.size() > kept.nodes.size()) std::swap(gone.nodes, kept.nodes);
+    const id other = root == source ? target : source;
+    cluster gone = std::exchange(clusters_[other], cluster{});
+    question_.judge->merge(root, other);
+    kept.size += gone.size;
     if (gone.edges.size() > kept.edges.size()) std::swap(gone.edges, kept.edges);
-    for (const Node& it : gone.nodes) kept.nodes.push_back(it);
     kept.edges.insert(kept.edges.end(), gone.edges.begin(), gone.edges.end());
     if (kept.edges.size() <= 2 * most_asked_at_once) tidy(root);
     if (kept.edges.size() > most_asked_at_once) return;
@@ -133,7 +126,7 @@ class cluster_fuser {
 
   const adjacency& successors_;
   std::vector<id> kind_;
-  const Options& options_;
+  const cluster_question& question_;
   std::vector<cluster> clusters_;  ///< At their roots.
   reachability paths_{without_implied(successors_)};
   heap<bid> bids_;

@@ -1,0 +1,11 @@
+#pragma once
+
+// The entries of plans, the rewriter and `verify`.
+
+#include <flowpass/detail/macros_off.hpp>
+
+#include <flowpass/analysis/detail/verify/entry.hpp>
+#include <flowpass/core/detail/edge_lists/entry.hpp>
+#include <flowpass/core/detail/plan_state/entry.hpp>
+#include <flowpass/core/detail/rewriter/entry.hpp>
+#include <flowpass/detail/macros_on.hpp>
