@@ -112,7 +112,7 @@ constexpr result<verdict<Node>, Node> verify(
     asked.matches = proof::matches_by_handle(*first, *second, options.copy_of);
   }
   const auto found = proof::judge(*first, *second, asked);
-  if (!found) return first->named(found.error());
+  if (!found.has_value()) return first->named(found.error());
   return proof::in_handles(*found, *first, *second);
 }
 
