@@ -93,8 +93,8 @@ class events : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, events<Rea
   // NOLINTEND(readability-identifier-naming)
 
  private:
-  bool scalar(const value& it) {
-    copy_.is_open() ? copy_.add(it) : reader_->take(it);
+  [[gnu::always_inline]] bool scalar(value token) {
+    copy_.is_open() ? copy_.add(value(token)) : reader_->take(token);
     return true;
   }
 

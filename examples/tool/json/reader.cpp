@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +19,19 @@ using form = value::form;
 
 /// What the envelope holds in place of a list or object that is read into the graph.
 constexpr value entered(form::compound, "");
+
+constexpr edge blank_edge;
+constexpr value no_value;
+
+/// Keys are short, and a call to compare them costs more than the comparison.
+bool same_key(std::string_view left, std::string_view right) {
+  constexpr std::size_t word = 4;
+  const std::size_t size = left.size();
+  if (size != right.size()) return false;
+  if (size < word || size > 2 * word) return left == right;
+  return std::memcmp(left.data(), right.data(), word) == 0 &&
+         std::memcmp(&left[size - word], &right[size - word], word) == 0;
+}
 
 /// Builds the graph as the parser's events come, so no tree of the whole file is ever held.
 class reader {
@@ -37,22 +51,19 @@ class reader {
     guess& next = guesses_[std::min(keys_seen_++, guesses_.size() - 1)];
     owner of = at_ == place::edge ? owner::edge : owner::node;
     if (at_ == place::graph) of = owner::graph;
-    if (next.text != text || next.of != of || text.empty()) next = {text, of, around_.names.in_tool(of, text)};
+    if (!same_key(next.text, text) || next.of != of || text.empty()) next = {text, of, around_.names.in_tool(of, text)};
     key_ = next.meaning;
   }
 
-  void take(const value& it) {
-    if (at_ == place::node_list || at_ == place::edge_list)
-      throw failure("{} must be an object, not {}", where(), shown(it));
-    if (at_ == place::outside) throw failure(R"(the file must hold an object with "nodes" and "edges"{})", advice(it));
+  // Most of a large file is the ends of edges. Their values stay in registers, since copying one that was just written
+  // field by field stalls the processor.
+  [[gnu::always_inline]] void take(value token) {
     if (at_ == place::edge && key_ == "source") {
-      take_end(source_, edge_.source_place, it);
+      take_end(source_, edge_.source_place, token);
     } else if (at_ == place::edge && key_ == "target") {
-      take_end(target_, edge_.target_place, it);
-    } else if (at_ == place::envelope) {
-      take_outer(it);
+      take_end(target_, edge_.target_place, token);
     } else {
-      item_.emplace_back(key_, it);
+      take_other(token);
     }
   }
 
@@ -165,11 +176,27 @@ class reader {
     outer_.emplace_back(key_, it);
   }
 
-  void take_end(value& end, std::uint8_t& end_place, const value& it) {
-    if (!end.is_null()) throw failure("{} has the key \"{}\" twice", where(), around_.names.in_file(owner::edge, key_));
+  void take_other(value token) {
+    if (at_ == place::node_list || at_ == place::edge_list)
+      throw failure("{} must be an object, not {}", where(), shown(token));
+    if (at_ == place::outside)
+      throw failure(R"(the file must hold an object with "nodes" and "edges"{})", advice(token));
+    if (at_ == place::envelope) {
+      take_outer(token);
+    } else {
+      item_.emplace_back(key_, token);
+    }
+  }
+
+  [[noreturn]] void refuse_second_end() const {
+    throw failure("{} has the key \"{}\" twice", where(), around_.names.in_file(owner::edge, key_));
+  }
+
+  [[gnu::always_inline]] void take_end(value& end, std::uint8_t& end_place, value token) {
+    if (!end.is_null()) refuse_second_end();
     end_place = static_cast<std::uint8_t>(std::min<std::size_t>(item_.size(), UINT8_MAX));
     if (source_.is_null() && target_.is_null()) edge_.has_target_first = &end == &target_;
-    end = it;
+    end = value(token.kind(), token.text());
   }
 
   void finish_node() {
@@ -185,8 +212,9 @@ class reader {
     if (!source_.is_name()) require_id(around_.names.in_file(owner::edge, "source"), source_);
     if (!target_.is_name()) require_id(around_.names.in_file(owner::edge, "target"), target_);
     if (around_.is_reversed) std::swap(source_, target_);
-    builder_.add_edge(source_, target_, std::exchange(edge_, {}));
-    source_ = target_ = {};
+    builder_.add_edge(source_, target_, edge_);
+    edge_ = blank_edge;
+    source_ = target_ = no_value;
     has_edges_ = true;
     at_ = place::edge_list;
     ++position_;

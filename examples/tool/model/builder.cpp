@@ -11,10 +11,10 @@ namespace tool {
 
 void graph_builder::add_node(const attribute_list& attributes) { graph_.nodes.push_back({.attributes = attributes}); }
 
-void graph_builder::add_edge(const value& source, const value& target, edge rest) {
-  rest.source = recent_[0] = mention_after(recent_[0], source);
-  rest.target = recent_[1] = mention_after(recent_[1], target);
-  graph_.edges.push_back(rest);
+void graph_builder::add_edge(const value& source, const value& target, const edge& rest) {
+  edge& made = graph_.edges.emplace_back(rest);
+  made.source = recent_[0] = mention_after(recent_[0], source);
+  made.target = recent_[1] = mention_after(recent_[1], target);
 }
 
 bool graph_builder::has_positions() const {

@@ -17,7 +17,7 @@ class graph_builder {
 
   /// It need have no `id` yet.
   void add_node(const attribute_list& attributes);
-  void add_edge(const value& source, const value& target, edge rest);
+  void add_edge(const value& source, const value& target, const edge& rest);
 
   /// For the nodes to be given their ids.
   [[nodiscard]] std::vector<node>& nodes() { return graph_.nodes; }

@@ -19,7 +19,7 @@ struct flowpass::graph_traits<tool::graph> {
   /// A node's handle is its position, unless `handle_of` maps positions to something else.
   template <class HandleOf = std::identity>
   static void describe(const tool::graph& graph, describer<node>& out, const HandleOf& handle_of = {}) {
-    out.reserve(graph.nodes.size(), graph.edges.size());
+    out.reserve(graph.nodes.size(), graph.edges.size() + (2 * graph.nodes.size()));  // With room for new edges.
     if (graph.outputs_marked) out.outputs_are_marked(*graph.outputs_marked);
     out.dependencies_are_explicit(graph.dependencies_explicit);
     for (node index = 0; const tool::node& it : graph.nodes) {

@@ -15,7 +15,7 @@ namespace flowpass {
 template <class Node>
 struct input {
   Node source;
-  plan_edge edge;
+  plan_edge edge = {};
 };
 
 /// Edits a graph in place. Handles must stay valid until `erase_nodes`.
@@ -59,8 +59,10 @@ constexpr void apply(const plan<Node>& edits, Editor&& out) {
   for (node_id node = 0; node < numbered.node_count(); ++node) {
     if (!rewired[node] || !numbered.live(node)) continue;
     list.clear();
-    for (const edge_id edge : edits.inputs(node))
-      list.push_back({handle_of(numbered.edges[edge].source), edits.edge(edge)});
+    for (const edge_id edge : edits.inputs(node)) {
+      // Filled in place: copying a record that was just written field by field stalls the processor.
+      list.emplace_back(handle_of(numbered.edges[edge].source)).edge = edits.edge(edge);
+    }
     out.set_inputs(handle_of(node), std::span<const input<Node>>(list));
   }
 

@@ -69,7 +69,7 @@ class basic_plan {
     return total;
   }
 
-  [[nodiscard]] constexpr plan_edge edge(edge_id id) const {
+  [[nodiscard, gnu::always_inline]] constexpr plan_edge edge(edge_id id) const {
     const topology& graph = records();
     const edge_record& it = graph.edges[known_edge(id)];
     return {.id = id,

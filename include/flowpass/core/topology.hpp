@@ -246,7 +246,8 @@ constexpr void set_role(topology& graph, id node, role r) {
 constexpr void set_last_ports(topology& graph, edge_ports at) {
   if (graph.port_table.size() + 1 < graph.edges.size()) {
     graph.port_table.reserve(graph.edges.capacity());
-    graph.port_table.resize(graph.edges.size() - 1, edge_ports{});
+    // With g++, `resize` takes several times as long.
+    while (graph.port_table.size() + 1 < graph.edges.size()) graph.port_table.emplace_back();
   }
   graph.port_table.push_back(at);
 }

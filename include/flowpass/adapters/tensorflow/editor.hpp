@@ -61,9 +61,9 @@ inline void make_noop(NodeDef& node) {
 
 /// In place, so that most inputs need no allocation.
 inline void write_input(std::string_view source, const plan_edge& edge, std::string& text) {
-  text.resize(source.size() + (edge.is_data() ? 0 : 1));
-  if (!edge.is_data()) text.front() = '^';
-  source.copy(text.data() + (text.size() - source.size()), source.size());
+  text.clear();
+  if (!edge.is_data()) text.push_back('^');
+  text.append(source);
   if (edge.output > 0) absl::StrAppend(&text, ":", edge.output);
 }
 
@@ -87,9 +87,11 @@ class value_types {
       if (it.role == role::send) sends[it.channel] = it.id;
       if (it.role == role::recv) feeds_[it.id - source.size()] = {sends[it.channel], 0};
     }
-    const auto feeds_a_new_node = [&](const plan_edge& it) { return it.input == 0 && it.target >= source.size(); };
-    for (const plan_edge& it : views::added_edges(edits) | ranges::views::filter(feeds_a_new_node)) {
-      feeds_[it.target - source.size()] = {it.source, it.output};
+    const topology& numbered = edits.records();
+    for (edge_id id = numbered.user_edges; id < numbered.edge_count(); ++id) {
+      const edge_record& edge = numbered.edges[id];
+      if (!edge.live() || edge.target < source.size() || numbered.ports(id).input != 0) continue;
+      feeds_[edge.target - source.size()] = {edge.source, numbered.ports(id).output};
     }
   }
 
@@ -143,7 +145,9 @@ class editor {
     while (source_->find(name)) name += '_';
     made.set_name(std::move(name));
     made.set_device(source_->device(it.beside).spelling);
-    return added_[it.id] = static_cast<node_index>(def_->node_size() - 1);
+    added_names_.emplace_back(made.name());
+    added_.resize(it.id - source_->size());  // The plan may have removed some of its own.
+    return added_.emplace_back(static_cast<node_index>(def_->node_size() - 1));
   }
 
   void change_node(const plan_node<node_index>& it) {
@@ -157,8 +161,9 @@ class editor {
     NodeDef& target = node(at);
     auto& texts = *target.mutable_input();
     if (std::cmp_greater(texts.size(), inputs.size())) texts.Clear();  // It keeps the strings for `Add`.
+    for (const std::string& text : texts) __builtin_prefetch(text.data(), 1);
     for (int slot = 0; const auto& [from, edge] : inputs) {
-      write_input(source_->node(from).name(), edge, slot < texts.size() ? texts[slot] : *texts.Add());
+      write_input(name_of(from), edge, slot < texts.size() ? texts[slot] : *texts.Add());
       ++slot;
     }
     if (at >= source_->size() && target.op() == "Merge") {
@@ -172,7 +177,10 @@ class editor {
   }
 
   /// A node of the plan that has been applied.
-  [[nodiscard]] NodeDef& node_for(node_id id) const { return node(id < source_->size() ? id : added_.at(id)); }
+  [[nodiscard]] NodeDef& node_for(node_id id) const { return node(index_of(id)); }
+  [[nodiscard]] node_index index_of(node_id id) const {
+    return id < source_->size() ? id : added_[id - source_->size()];
+  }
 
   void finish() {
     if (!erases_) return;
@@ -182,6 +190,10 @@ class editor {
 
  private:
   [[nodiscard]] NodeDef& node(node_index at) const { return *def_->mutable_node(static_cast<int>(at)); }
+
+  [[nodiscard]] std::string_view name_of(node_index at) const {
+    return at < source_->size() ? source_->table().name(at) : added_names_[at - source_->size()];
+  }
 
   void fill_in(NodeDef& made, const plan_node<node_index>& it) const {
     if (it.role == role::constant) {
@@ -203,7 +215,8 @@ class editor {
   const graph* source_;
   const value_types* types_;
   GraphDef* def_;
-  absl::flat_hash_map<node_id, node_index> added_;
+  std::vector<node_index> added_;              ///< For each new node of the plan.
+  std::vector<std::string_view> added_names_;  ///< For each new node of the GraphDef.
   flags gone_;
   bool erases_ = false;
 };

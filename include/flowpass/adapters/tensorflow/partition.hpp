@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -105,9 +106,17 @@ inline std::vector<tensorflow::FunctionDefLibrary> libraries_of(const graph& sou
   return libraries;
 }
 
+/// Leaves `def` with none.
+inline std::vector<std::unique_ptr<NodeDef>> take_nodes(GraphDef& def) {
+  std::vector<std::unique_ptr<NodeDef>> nodes(static_cast<std::size_t>(def.node_size()));
+  for (std::size_t at = nodes.size(); at-- > 0;) nodes[at].reset(def.mutable_node()->ReleaseLast());
+  return nodes;
+}
+
 /// Moves each node into its device's graph. Colocation has done its job, and could name a node in another part.
-inline device_graphs deal_out(const graph& source, const split_plan& split, const editor& out) {
+inline device_graphs deal_out(const graph& source, const split_plan& split, const editor& out, GraphDef& def) {
   std::vector<tensorflow::FunctionDefLibrary> libraries = libraries_of(source, split);
+  std::vector<std::unique_ptr<NodeDef>> nodes = take_nodes(def);
   device_graphs graphs;
   for (std::size_t index = 0; const part<std::string_view>& each : split.parts()) {
     const std::string_view device = each.devices.front();
@@ -116,7 +125,8 @@ inline device_graphs deal_out(const graph& source, const split_plan& split, cons
     *made.mutable_library() = std::move(libraries[index++]);
     made.mutable_node()->Reserve(static_cast<int>(each.nodes.size()));
     for (const node_id id : each.nodes) {
-      NodeDef& node = *made.add_node() = std::move(out.node_for(id));
+      NodeDef& node = *nodes[out.index_of(id)];
+      made.mutable_node()->AddAllocated(nodes[out.index_of(id)].release());
       const bool is_new = id >= source.size();
       if (is_new || source.device(id).spelling != device) node.set_device(device);
       if (is_new || source.is_colocated(id)) node.mutable_attr()->erase(colocation_attr);
@@ -191,7 +201,7 @@ inline absl::StatusOr<device_graphs> split_up(const graph& source, GraphDef& def
   editor out(source, types, def);
   flowpass::apply<node_index>(*split, out);
   write_transfers(source, *split, options, types, out);
-  device_graphs graphs = deal_out(source, *split, out);
+  device_graphs graphs = deal_out(source, *split, out, def);
   forbid_inlining_from_afar(graphs);
   status = set_own_incarnations(graphs, options.incarnation);
   if (!status.ok()) return status;

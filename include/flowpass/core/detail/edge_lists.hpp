@@ -75,7 +75,7 @@ class edge_lists {
 
   [[nodiscard]] constexpr bool is_built() const { return graph_ != nullptr; }
 
-  [[gnu::noinline]] FLOWPASS_ENTRY void build(const topology& graph);
+  FLOWPASS_ENTRY void build(const topology& graph);
 
   constexpr void add_node() { nodes_.push_back({}); }
   constexpr void add_edge() {

@@ -53,6 +53,28 @@ inline std::pair<std::string_view, int> split_tensor_name(std::string_view text)
 
 inline bool is_placeholder(const NodeDef& node) { return node.op() == "Placeholder" || node.op() == "PlaceholderV2"; }
 
+/// Each node, string and text of a GraphDef is an allocation of its own, so reading one is mostly waiting for memory.
+/// This asks for the parts of the nodes after `at`, each step once the one before has had time to arrive.
+inline void prefetch_nodes_after(const GraphDef& def, int at) {
+  constexpr int step = 2;
+  if (at + (3 * step) >= def.node_size()) return;
+  const NodeDef& far = def.node(at + (3 * step));
+  __builtin_prefetch(&far);
+  __builtin_prefetch(&far.input());
+  __builtin_prefetch(&far.attr());
+  const NodeDef& middle = def.node(at + (2 * step));
+  for (const std::string* text : {&middle.name(), &middle.op(), &middle.device()}) __builtin_prefetch(text);
+  const NodeDef& near = def.node(at + step);
+  __builtin_prefetch(near.name().data());
+  __builtin_prefetch(near.device().data());
+}
+
+inline void prefetch_inputs_after(const GraphDef& def, int at) {
+  if (at + 2 >= def.node_size()) return;
+  for (const std::string& text : def.node(at + 2).input()) __builtin_prefetch(&text);
+  for (const std::string& text : def.node(at + 1).input()) __builtin_prefetch(text.data());
+}
+
 /// The nodes of a GraphDef, with their names, types and devices resolved.
 class node_table {
  public:
@@ -82,6 +104,7 @@ class node_table {
     return value;
   }
 
+  [[nodiscard]] std::string_view name(node_index at) const { return nodes_[at].name; }
   [[nodiscard]] std::string_view cluster(node_index at) const { return nodes_[at].cluster; }
   [[nodiscard]] bool is_colocated(node_index at) const { return nodes_[at].colocated; }
   [[nodiscard]] bool is_kept(node_index at) const { return nodes_[at].keep; }
@@ -142,6 +165,7 @@ class node_table {
     by_name_.reserve(nodes_.capacity());
     std::size_t edges = 0;
     for (const NodeDef& it : def_->node()) {
+      prefetch_nodes_after(*def_, static_cast<int>(size()));
       if (!by_name_.emplace(it.name(), size()).second) return bad_node(it, "has the name of another node");
       node_record made{
           .name = it.name(), .first_input = edges, .input_count = static_cast<std::size_t>(it.input_size())};
@@ -179,12 +203,13 @@ class node_table {
 
   absl::Status read_inputs(node_index at) {
     const NodeDef& it = node(at);
+    prefetch_inputs_after(*def_, static_cast<int>(at));
     std::size_t& values = nodes_[at].value_count;
     for (const std::string& text : it.input()) {
       const auto [name, output] = split_tensor_name(text);
       const std::optional<node_index> source = find_input(name);
       if (!source) return bad_node(it, "has the input '", text, "', which names no node");
-      inputs_.push_back({*source, output});
+      inputs_.emplace_back(*source, output);
       if (output < 0) continue;
       if (nodes_[at].first_input + ++values != inputs_.size()) {
         return bad_node(it, "has the data input '", text, "' after a control input");
