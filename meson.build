@@ -13,7 +13,7 @@ meson.override_dependency('flowpass', flowpass_dep)
 # It is built only for a target that links it, or to be installed.
 installs_compiled = get_option('install_compiled') and not meson.is_subproject()
 compiled_sources = []
-foreach part : ['engine', 'rewrites']
+foreach part : ['engine', 'machines', 'memory', 'rewrites']
   compiled_sources += files('include/flowpass/detail/compiled' / part + '.cpp')
 endforeach
 compiled_library = static_library(

@@ -8,4 +8,6 @@
 #endif
 
 #include <flowpass/detail/compiled/engine.hpp>
+#include <flowpass/detail/compiled/machines.hpp>
+#include <flowpass/detail/compiled/memory.hpp>
 #include <flowpass/detail/compiled/rewrites.hpp>

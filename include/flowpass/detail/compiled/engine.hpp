@@ -1,6 +1,6 @@
 #pragma once
 
-// The entries of plans, the rewriter and `verify`.
+// The entries of the engine and of `verify`.
 
 #include <flowpass/detail/macros_off.hpp>
 
@@ -8,4 +8,5 @@
 #include <flowpass/core/detail/edge_lists/entry.hpp>
 #include <flowpass/core/detail/plan_state/entry.hpp>
 #include <flowpass/core/detail/rewriter/entry.hpp>
+
 #include <flowpass/detail/macros_on.hpp>
