@@ -77,6 +77,14 @@ constexpr result<std::vector<double>, Node> ask_held_bytes(const plan<Node>& sou
   return held;
 }
 
+/// Makes `ask_bytes` give a size for each edge.
+struct value_for_each_edge {
+  id edges;
+
+  [[nodiscard]] constexpr id size() const { return edges; }
+  [[nodiscard]] static constexpr id on(id edge) { return edge; }
+};
+
 /// The size of each value: the greatest that its edges have, or `otherwise` if `bytes_of` is unset. A new edge answers
 /// through one that it replaces.
 template <class Size, class Node, class BytesOf>

@@ -17,7 +17,7 @@ class outlet_table {
   /// Makes room for one outlet of each of that many sources.
   constexpr void reserve(id sources) {
     outlets_.reserve(sources);
-    if (sources > first_.size()) first_.resize(sources, none);
+    if (sources > chains_.size()) chains_.resize(sources, chain{});
   }
 
   /// The outlet's number, or `none`.

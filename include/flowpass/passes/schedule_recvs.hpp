@@ -17,7 +17,7 @@ namespace detail {
 
 /// Whole ticks stay exact.
 template <class Time>
-using wide_ticks_t = std::conditional_t<std::is_integral_v<ticks_t<Time>>, std::uint64_t, double>;
+using gate_ticks_t = std::conditional_t<std::is_integral_v<ticks_t<Time>>, std::uint64_t, double>;
 
 template <class Wide, class Node, class Device, class Ticks>
 constexpr recv_question<Wide> recv_question_of(const partitioned<Node, Device>& split, const std::vector<Ticks>& starts,
@@ -57,7 +57,7 @@ constexpr result<partitioned<Node, Device>, Node> schedule_recvs(partitioned<Nod
   const auto leads = detail::ask_edge_times<Time>(edits, lead_of);
   if (!leads) return leads.error();
 
-  auto question = detail::recv_question_of<detail::wide_ticks_t<Time>>(split, *starts, *leads);
+  auto question = detail::recv_question_of<detail::gate_ticks_t<Time>>(split, *starts, *leads);
   rewriter<Node> edit(std::move(edits));
   detail::gate_recvs(edit, std::move(question));
   auto gated = std::move(edit).finish();

@@ -21,14 +21,6 @@ constexpr auto ask_runs_later(const plan<Node>& source, const Options& options) 
   return make_callback<runs_callback>([&source, &options](auto& work) { return ask_runs(source, options, work); });
 }
 
-/// Numbers the values as if each edge carried its own.
-struct value_for_each_edge {
-  id edges;
-
-  [[nodiscard]] constexpr id size() const { return edges; }
-  static constexpr id on(id edge) { return edge; }
-};
-
 /// The size on each edge, or `otherwise` if `bytes_of` is unset.
 template <class Size, class Node, class BytesOf>
 constexpr result<std::vector<Size>, Node> ask_edge_bytes(const plan<Node>& source, const BytesOf& bytes_of,

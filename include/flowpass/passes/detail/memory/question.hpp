@@ -21,14 +21,6 @@ struct memory_question {
   search_effort effort = {};
 };
 
-/// Makes `ask_bytes` give a size for each edge.
-struct value_for_each_edge {
-  id edges;
-
-  [[nodiscard]] constexpr id size() const { return edges; }
-  [[nodiscard]] static constexpr id on(id edge) { return edge; }
-};
-
 template <class Node, class BytesOf, class Options>
 constexpr result<memory_question, Node> ask_memory(const plan<Node>& source, const BytesOf& bytes_of,
                                                    const Options& options) {
