@@ -116,12 +116,12 @@ constexpr std::optional<problem> find_barred_move(const plan<Node>& split, const
 }
 
 template <class Device>
-constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, const std::vector<crossing>& added,
+constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, const std::vector<cut_pair>& added,
                                                        const device_numbers<Device>& devices) {
   const auto device_of = [&](id node) { return devices.keys[devices.of_beside[graph.nodes[node].beside]]; };
   std::vector<transfer<Device>> transfers;
   transfers.reserve(graph.channels.size());
-  const auto list = [&](const crossing& pair) {
+  const auto list = [&](const cut_pair& pair) {
     transfers.push_back({.channel = graph.channels.number_of(graph.nodes[pair.send].channel),
                          .from = device_of(pair.send),
                          .to = device_of(pair.recv),
@@ -138,7 +138,7 @@ constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, co
   for (std::size_t channel = 0; channel + added.size() < channels.size(); ++channel) {
     if (channels[channel].joined()) list({.send = channels[channel].send, .recv = channels[channel].recv});
   }
-  for (const crossing& pair : added) list(pair);
+  for (const cut_pair& pair : added) list(pair);
   return transfers;
 }
 

@@ -43,7 +43,7 @@ class cutter {
   }
 
   /// The new pairs, by rising channel.
-  [[nodiscard]] constexpr std::vector<crossing> crossings() && { return std::move(crossings_); }
+  [[nodiscard]] constexpr std::vector<cut_pair> crossings() && { return std::move(crossings_); }
 
  private:
   /// A part that is described alone shows no order that runs through another, so it needs its own edges for those.
@@ -73,7 +73,7 @@ class cutter {
     if (number == crossings_.size()) {
       crossings_.push_back(it.is_data() ? carry_value(edge, wire_type != 0) : carry_control(edge));
     }
-    crossing& made = crossings_[number];
+    cut_pair& made = crossings_[number];
     if (it.kind == edge_kind::kept_control && graph_.edges[made.first_hop].kind != it.kind) {  // It stays at both ends.
       edit_.remove_edge(made.first_hop, reason::control_transfer);
       made.first_hop = edit_.add_control(it.source, made.before_send, reason::control_transfer, {.keep = true});
@@ -81,9 +81,9 @@ class cutter {
     edit_.redirect(edge, made.output(), 0, it.is_data() ? reason::transfer : reason::control_transfer);
   }
 
-  constexpr crossing carry_value(id edge, bool narrowed) {
+  constexpr cut_pair carry_value(id edge, bool narrowed) {
     const edge_record it = graph_.edges[edge];
-    crossing made{.edge = edge, .from_host = where_.leaves_host(edge), .to_host = where_.enters_host(edge)};
+    cut_pair made{.edge = edge, .from_host = where_.leaves_host(edge), .to_host = where_.enters_host(edge)};
     if (narrowed) {
       made.before_send = where_.add_reader_of(edge, role::cast, reason::wire_cast);
       made.send = where_.add_reader(role::send, made.before_send, 0, it.source, reason::transfer,
@@ -97,10 +97,10 @@ class cutter {
   }
 
   /// The constant is dead if the source is, and the identity turns a dead message back into a dead node.
-  constexpr crossing carry_control(id edge) {
+  constexpr cut_pair carry_control(id edge) {
     constexpr reason why = reason::control_transfer;
     const edge_record it = graph_.edges[edge];
-    crossing made{.before_send = edit_.add_node({role::constant, it.source}, why), .edge = edge};
+    cut_pair made{.before_send = edit_.add_node({role::constant, it.source}, why), .edge = edge};
     made.first_hop = edit_.add_control(it.source, made.before_send, why);
     made.send = where_.add_reader(role::send, made.before_send, 0, it.source, why);
     made.recv = add_recv(made.send, it, why);
@@ -127,7 +127,7 @@ class cutter {
   frame_table frames_;
   control_loops loops_{where_, frames_};
   outlet_table keys_;
-  std::vector<crossing> crossings_;
+  std::vector<cut_pair> crossings_;
 };
 
 }  // namespace flowpass::detail

@@ -19,7 +19,7 @@ struct partition_question {
 };
 
 /// The nodes that carry one value or control edge across.
-struct crossing {
+struct cut_pair {
   id send = none;
   id recv = none;
   id before_send = none;  ///< The narrowing cast, or a control edge's constant.
@@ -34,7 +34,7 @@ struct crossing {
 };
 
 struct cuts {
-  std::vector<crossing> crossings;  ///< The new pairs, by rising channel.
+  std::vector<cut_pair> crossings;  ///< The new pairs, by rising channel.
   std::vector<id> clusters;         ///< Of the user's nodes, after the cuts. Empty if there are none.
 };
 
