@@ -25,6 +25,7 @@ suites = {
   'rewrites': [
     'analysis/validate.cpp',
     'analysis/verify.cpp',
+    'analysis/walks.cpp',
     'core/adaptors.cpp',
     'core/engine.cpp',
     'core/misuse.cpp',
@@ -86,6 +87,7 @@ if not get_option('quick')
   # These use the headers alone.
   types_sources = ['archetypes.cpp', 'constant_evaluation.cpp', 'core/constant_engine.cpp']
   test('types', executable('types_tests', types_sources, dependencies: [flowpass_dep, range_v3_dep, main_dep]), timeout: 600)
+  test('floors', executable('floors_test', 'core/floors.cpp', dependencies: flowpass_dep))
   test('macros', executable('macros_test', 'core/macros.cpp', dependencies: [flowpass_dep, range_v3_dep]))
   test('diagnostics', python, args: [files('packaging/diagnostics_test.py'), meson.get_compiler('cpp').cmd_array()], timeout: 120)
   if boost_dep.found()

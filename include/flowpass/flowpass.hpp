@@ -5,6 +5,7 @@
 #include <flowpass/analysis/check.hpp>
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/analysis/frames.hpp>
+#include <flowpass/analysis/implied_edges.hpp>
 #include <flowpass/analysis/list_schedule.hpp>
 #include <flowpass/analysis/program_order.hpp>
 #include <flowpass/analysis/reachability.hpp>

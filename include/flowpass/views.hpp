@@ -14,6 +14,7 @@
 
 #include <flowpass/analysis/simulate/schedule.hpp>
 #include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/describer.hpp>
 
 namespace flowpass::views {
 namespace detail {

@@ -13,6 +13,9 @@ subdir('tensorflow')
 program = executable('reduction_benchmark', 'reduction.cpp', dependencies: [benchmark_dep, peers_dep], override_options: plain_o2)
 benchmark('reduction', program, env: warm_heap, timeout: 600, verbose: true)
 
+program = executable('walks_benchmark', 'heap_meter.cpp', 'walks.cpp', dependencies: benchmark_dep, override_options: plain_o2)
+benchmark('walks', program, env: warm_heap, timeout: 600, verbose: true)
+
 programs = {
   'reduction_scale': ['heap_meter.cpp', 'reduction_scale.cpp'],
   'planning_scale': ['heap_meter.cpp', 'planning_scale.cpp'],
@@ -47,4 +50,7 @@ endif
 
 # Only so that the linters see them.
 executable('every_pass', 'compile_time/every_pass.cpp', cpp_args: '-DSETS=2', dependencies: flowpass_dep, build_by_default: false)
+foreach name : ['only_reduce', 'only_time', 'only_reduce_boost']
+  executable(name, 'compile_time' / name + '.cpp', dependencies: [flowpass_dep, dependency('boost')], build_by_default: false)
+endforeach
 executable('first_graph_boost', 'compile_time/first_graph_boost.cpp', dependencies: dependency('boost'), build_by_default: false)

@@ -1,5 +1,5 @@
-// Times transitive reduction on each family of graphs beside a closure of bit sets, Boost.Graph's, and TensorFlow's if
-// it is built with that. Exits with 1 unless all keep the same edges.
+// Times transitive reduction on each family of graphs beside Boost.Graph's, and TensorFlow's if it is built with that.
+// Exits with 1 unless all keep the same edges.
 
 #include <cstddef>
 #include <iomanip>
@@ -12,11 +12,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include <flowpass/core/adaptors.hpp>
-#include <flowpass/passes/transitive_reduction.hpp>
+#include <flowpass/analysis/implied_edges.hpp>
 
 #include "benchmarks/boost_reduction.hpp"
-#include "benchmarks/closure_reduction.hpp"
 #include "benchmarks/ratio_reporter.hpp"
 #include "support/families.hpp"
 
@@ -30,20 +28,11 @@ namespace {
 using benchmarks::add_benchmark;
 
 /// The whole call that a user makes.
-auto removed_edges(const families::successor_lists& lists) {
-  return flowpass::transitive_reduction(flowpass::from_successors(lists)).value().removed_edges();
-}
+auto removed_edges(const families::successor_lists& lists) { return flowpass::implied_edges(lists).value(); }
 
 families::successor_lists kept_by_flowpass(const families::successor_lists& lists) {
   families::successor_lists kept = lists;
   for (const auto& edge : removed_edges(lists)) std::erase(kept[static_cast<std::size_t>(edge.source)], edge.target);
-  return kept;
-}
-
-families::successor_lists kept_by_closure(const families::successor_lists& lists) {
-  families::successor_lists kept = lists;
-  for (const auto& [source, target] : benchmarks::closure_reduction(lists))
-    std::erase(kept[static_cast<std::size_t>(source)], target);
   return kept;
 }
 
@@ -61,10 +50,8 @@ struct contest {
 
 void add_benchmarks(contest& it) {
   const auto ours = [&it] { benchmark::DoNotOptimize(removed_edges(it.lists)); };
-  const auto closure = [&it] { benchmark::DoNotOptimize(benchmarks::closure_reduction(it.lists)); };
   const int batch = it.lists.size() < 1000 ? 1000 : 5;
   add_benchmark(it.name + "/flowpass", ours)->Iterations(batch)->Repetitions(20);
-  add_benchmark(it.name + "/closure", closure)->Iterations(batch)->Repetitions(20);
   add_benchmark(it.name + "/boost", [&it] { it.by_boost.run(); })->Iterations(1)->Repetitions(3);
 #if defined(FLOWPASS_WITH_TENSORFLOW)
   benchmarks::add_self_timed(it.name + "/tensorflow", 3, [&it, peer = benchmarks::tensorflow_reduction(it.lists)] {
@@ -86,10 +73,9 @@ bool print_row(const contest& it, const benchmarks::ratio_reporter& times) {
   const std::optional<double> ours = times.best(it.name + "/flowpass");
   if (!ours || !times.best(it.name + "/boost")) return true;
   const families::successor_lists kept = kept_by_flowpass(it.lists);
-  const bool agree =
-      kept == it.by_boost.kept() && kept == it.kept_by_tensorflow.value_or(kept) && kept == kept_by_closure(it.lists);
+  const bool agree = kept == it.by_boost.kept() && kept == it.kept_by_tensorflow.value_or(kept);
   std::cout << "| " << it.name << " | " << std::setprecision(2) << *ours << " ms | ";
-  for (const char* const peer : {"/closure", "/tensorflow", "/boost"})
+  for (const char* const peer : {"/tensorflow", "/boost"})
     std::cout << ratio(times.best(it.name + peer), *ours) << " | ";
   std::cout << (agree ? "same" : "DIFFERENT") << " |\n";
   return agree;
@@ -109,8 +95,8 @@ int main(int argc, char** argv) {
   benchmark::Shutdown();
 
   std::cout << "\nTransitive reduction, and how many times as long each peer takes:\n\n"
-            << "| Family and nodes | flowpass | Closure | TensorFlow | Boost.Graph | Edges kept "
-               "|\n|---|---|---|---|---|---|\n";
+            << "| Family and nodes | flowpass | TensorFlow | Boost.Graph | Edges kept "
+               "|\n|---|---|---|---|---|\n";
   bool agree = true;
   for (const contest& it : contests) agree = print_row(it, times) && agree;
   return agree ? 0 : 1;

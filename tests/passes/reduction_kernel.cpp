@@ -9,7 +9,7 @@
 
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/detail/orders.hpp>
-#include <flowpass/passes/transitive_reduction.hpp>
+#include <flowpass/passes/threads.hpp>
 
 #include "support/families.hpp"
 
@@ -18,7 +18,6 @@ namespace {
 using flowpass::detail::count_of;
 using flowpass::detail::edge_verdict;
 using flowpass::detail::id;
-using flowpass::detail::instruction_set;
 using flowpass::detail::ranked_dag;
 using flowpass::detail::reduction_method;
 using test_edge = flowpass::detail::ranked_edge;
@@ -30,6 +29,13 @@ struct test_dag {
 
 constexpr ranked_dag ranked(const test_dag& dag) {
   return {dag.nodes, count_of(dag.edges), [&](id edge) { return dag.edges[edge]; }};
+}
+
+constexpr std::vector<edge_verdict> verdicts_of_kernel(const test_dag& dag, const reduction_method& method) {
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  ranked_dag input = ranked(dag);
+  judge_edges(input, method, verdicts.data());
+  return verdicts;
 }
 
 /// The verdicts of the whole pass, which ranks the nodes itself and may drop what its spine bypasses.
@@ -90,18 +96,18 @@ void check_every_method(const test_dag& dag) {
   CHECK((verdicts_of_pass(dag, {.pretest_above = always}) == expected));
   CHECK((verdicts_of_pass(dag, {.pretest_above = always, .least_spine_steps = 1}) == expected));
   CHECK((verdicts_of_pass(dag, {.pretest_above = never}) == expected));
-  CHECK((verdicts_of_pass(dag, {.pretest_above = never, .max_jobs = 3, .least_job_cost = 1}) == expected));
+  CHECK((verdicts_of_pass(dag, {.pretest_above = never,
+                                .max_jobs = 3,
+                                .least_job_cost = 1,
+                                .run_jobs = flowpass::detail::run_on_threads}) == expected));
   test_dag by_source = dag;
   std::ranges::stable_sort(by_source.edges, {}, &test_edge::source);
-  CHECK((verdicts_of_pass(by_source, {.may_use_table = true}) == naive_verdicts(by_source)));
-  const ranked_dag input = ranked(dag);
-  for (const instruction_set set :
-       {instruction_set::portable, instruction_set::vector128, instruction_set::avx2, instruction_set::avx512}) {
-    if (!is_available(set)) continue;
+  CHECK((verdicts_of_pass(by_source, {}) == naive_verdicts(by_source)));
+  for (const bool wide : {false, true}) {
     for (const std::uint64_t pretest_above : {always, never}) {
-      CAPTURE(static_cast<int>(set), pretest_above);
+      CAPTURE(wide, pretest_above);
       // In brackets, so that a failure does not print thousands of verdicts.
-      CHECK((judge_edges(input, {set, pretest_above}) == expected));
+      CHECK((verdicts_of_kernel(dag, {.may_use_wide_vectors = wide, .pretest_above = pretest_above}) == expected));
     }
   }
 }
@@ -148,10 +154,25 @@ constexpr test_dag ladder(id nodes, id steps) {
 }
 
 constexpr bool only_the_chain_stays(const test_dag& dag, std::uint64_t pretest_above) {
-  const std::vector<edge_verdict> verdicts = judge_edges(ranked(dag), {.pretest_above = pretest_above});
+  const std::vector<edge_verdict> verdicts = verdicts_of_kernel(dag, {.pretest_above = pretest_above});
   return std::equal(dag.edges.begin(), dag.edges.end(), verdicts.begin(), verdicts.end(), [](auto edge, auto verdict) {
     return (verdict == edge_verdict::stays) == (edge.target == edge.source + 1);
   });
+}
+
+flowpass::detail::path_graph paths_in(const ranked_dag& dag) { return {dag.size, dag.first.data(), dag.target.data()}; }
+
+/// The first source of an undecided edge into each node, after the pre-tests alone.
+std::vector<id> horizons_after_pretests(const test_dag& dag, std::uint64_t patience) {
+  const ranked_dag input = ranked(dag);
+  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
+  std::vector<id> horizon(dag.nodes, 0);
+  pretest(input, flowpass::detail::long_paths(paths_in(input)), patience, verdicts.data(), horizon.data());
+  return horizon;
+}
+
+std::size_t undecided_nodes(const std::vector<id>& horizon) {
+  return horizon.size() - static_cast<std::size_t>(std::ranges::count(horizon, flowpass::no_id));
 }
 
 static_assert(only_the_chain_stays(ladder(70, 3), 1000), "two blocks are swept at compile time");
@@ -169,7 +190,7 @@ TEST_CASE("every kernel agrees with a naive reduction around the block boundarie
         check_every_method(dag);
         // Edges that come as successor lists do have a shorter way to the kernel.
         std::ranges::sort(dag.edges, {}, &test_edge::source);
-        CHECK((verdicts_of_pass(dag, {.pretest_above = never}) == naive_verdicts(dag)));
+        CHECK((verdicts_of_pass(dag, {.may_use_table = false}) == naive_verdicts(dag)));
       }
     }
   }
@@ -183,19 +204,25 @@ TEST_CASE("every kernel agrees with a naive reduction on the benchmark families"
 }
 
 TEST_CASE("spines settle nearly all long implied edges of deep graphs that run side by side") {
-  const families::successor_lists lists = families::towers(50'002);
-  const auto source = flowpass::validate(flowpass::from_successors(lists)).value();
-  const std::vector<id> rank = flowpass::detail::positions(source.order(), count_of(lists));
-  const auto long_edges_removed = [&](const flowpass::plan<int>& plan) {
+  const test_dag dag = in_topological_order(families::towers(50'002));
+  const ranked_dag input = ranked(dag);
+  const flowpass::detail::long_paths chains(paths_in(input));
+  std::vector<char> is_sifted(dag.edges.size(), 0);
+  sift_by_spines(paths_in(input), chains, reduction_method{}, [&](const flowpass::detail::spines& along) {
+    for (id edge = 0; edge < dag.edges.size(); ++edge) {
+      if (along.bypasses()(dag.edges[edge].source, dag.edges[edge].target)) is_sifted[edge] = 1;
+    }
+  });
+  const std::vector<edge_verdict> verdicts = verdicts_of_kernel(dag, {});
+  int implied = 0;
+  int sifted = 0;
+  for (id edge = 0; edge < dag.edges.size(); ++edge) {
     // The common source joins only one spine, and its edges are left to the forest.
-    return std::ranges::count_if(plan.removed_edges(),
-                                 [&](auto it) { return it.source != 0 && rank[it.target] > rank[it.source] + 8192; });
-  };
-  const auto implied = long_edges_removed(flowpass::transitive_reduction(source).value());
-  flowpass::rewriter edit(source);
-  flowpass::detail::reducer(edit).sift_by_spines(flowpass::detail::flow_of(source));
-  const auto sifted = std::move(edit).finish().value();
-  CHECK(long_edges_removed(sifted) > implied * 9 / 10);
+    if (dag.edges[edge].source == 0 || dag.edges[edge].target <= dag.edges[edge].source + 8192) continue;
+    implied += static_cast<int>(verdicts[edge] == edge_verdict::implied);
+    sifted += is_sifted[edge];
+  }
+  CHECK(sifted > implied * 9 / 10);
   check_every_method(in_topological_order(families::towers(2002)));
 }
 
@@ -206,29 +233,29 @@ TEST_CASE("a spine goes round a node that passes no deadness on") {
     for (const test_edge& edge : ladder(1000, 2).edges) out.control(edge.source, edge.target);
   });
   const auto source = flowpass::validate(graph).value();
-  CHECK(flowpass::detail::walks(source.records(), flowpass::detail::flow_of(source)).steps_after(1) == 989);
+  const auto rules = flowpass::detail::path_rules_of(source.records());
+  CHECK(flowpass::detail::long_paths(path_graph_of(flowpass::detail::flow_of(source), rules)).steps_after(1) == 989);
 }
 
 TEST_CASE("a sweep stops where its block's removable edges do") {
   const ranked_dag dag = ranked(ladder(10'000, 3));
-  const auto plan = flowpass::detail::plan_blocks(horizons_of(dag), 512);
-  REQUIRE(plan.blocks.size() == 20);
+  std::vector<id> horizon(dag.size, 0);
+  find_horizons(dag, horizon.data());
+  flowpass::detail::block_plan plan(dag.size, 9);
+  plan.assign(horizon.data());
+  REQUIRE(plan.count == 20);
   for (id block = 1; block < 20; ++block) CHECK(plan.blocks[block].horizon == plan.blocks[block - 1].last - 2);
 }
 
 TEST_CASE("the pre-tests leave nothing to sweep when a whole chain feeds one node") {
   test_dag dag = ladder(10'000, 1);
   for (id source = 0; source + 2 < dag.nodes; ++source) dag.edges.push_back({source, dag.nodes - 1});
-  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
-  CHECK(flowpass::detail::plan_blocks(pretest(ranked(dag), 0, verdicts), 512).blocks.empty());
+  CHECK(undecided_nodes(horizons_after_pretests(dag, 0)) == 0);
   CHECK(only_the_chain_stays(dag, 0));
 }
 
 TEST_CASE("short searches settle the edges that the forest leaves open") {
-  const ranked_dag dag = ranked(in_topological_order(families::band(2000)));
-  std::vector<edge_verdict> verdicts(dag.edge_count(), edge_verdict::stays);
-  const auto left = flowpass::detail::plan_blocks(pretest(dag, dag.size(), verdicts), 64);
-  CHECK(left.blocks.size() <= 1);
+  CHECK(undecided_nodes(horizons_after_pretests(in_topological_order(families::band(2000)), 2000)) <= 64);
 }
 
 TEST_CASE("a search that gives up leaves its edges to the sweep") {
@@ -239,7 +266,6 @@ TEST_CASE("a search that gives up leaves its edges to the sweep") {
   for (id node = 0; node < last; ++node) {
     if (node != length - 1) dag.edges.push_back({node, node + 1});
   }
-  std::vector<edge_verdict> verdicts(dag.edges.size(), edge_verdict::stays);
-  CHECK(pretest(ranked(dag), dag.nodes, verdicts)[last] == 0);
-  CHECK(judge_edges(ranked(dag), {.pretest_above = 0}).front() == edge_verdict::implied);
+  CHECK(horizons_after_pretests(dag, dag.nodes)[last] == 0);
+  CHECK(verdicts_of_kernel(dag, {.pretest_above = 0}).front() == edge_verdict::implied);
 }

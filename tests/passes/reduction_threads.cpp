@@ -14,7 +14,7 @@ namespace {
 /// As many threads as asked for, however small the graph and the machine.
 auto removed_by_threads(const families::successor_lists& lists, unsigned count) {
   const flowpass::detail::reduction_method method{
-      .max_jobs = count, .least_job_cost = 1, .run_jobs = flowpass::detail::run_on_threads};
+      .may_use_table = false, .max_jobs = count, .least_job_cost = 1, .run_jobs = flowpass::detail::run_on_threads};
   return flowpass::detail::reduction_of(flowpass::from_successors(lists), method).value().removed_edges();
 }
 

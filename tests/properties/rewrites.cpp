@@ -1,5 +1,6 @@
 #include <flowpass/flowpass.hpp>
 #include <flowpass/io/verdict.hpp>
+#include <flowpass/passes/threads.hpp>
 
 #include "properties/property.hpp"
 #include "support/blocking_run.hpp"

@@ -70,16 +70,27 @@ class boost_view {
     };
   }
 
-  void describe(describer<vertex>& out) const {
+  /// With no facts, the walks need no plan.
+  static constexpr bool is_plain = !given<IsData> && std::same_as<FactsOf, default_facts>;
+
+  void describe(auto& out) const {
     require_current();
     out.reserve(num_vertices(*graph_), edges_->size());
-    for (const vertex it : boost::make_iterator_range(vertices(*graph_))) out.node(it, ask(*graph_, facts_of_, it));
-    for (const edge& it : *edges_) {
-      if (const std::optional<data_facts> ports = ports_of(it)) {
-        out.data(source(it, *graph_), target(it, *graph_), *ports);
+    for (const vertex node : boost::make_iterator_range(vertices(*graph_))) {
+      if constexpr (is_plain) {
+        out.node(node);
       } else {
-        out.control(source(it, *graph_), target(it, *graph_));
+        out.node(node, ask(*graph_, facts_of_, node));
       }
+    }
+    for (const edge& link : *edges_) {
+      if constexpr (given<IsData>) {
+        if (const std::optional<data_facts> ports = ports_of(link)) {
+          out.data(source(link, *graph_), target(link, *graph_), *ports);
+          continue;
+        }
+      }
+      out.control(source(link, *graph_), target(link, *graph_));
     }
   }
 
@@ -104,10 +115,8 @@ class boost_view {
     }
   }
 
-  [[nodiscard]] std::optional<data_facts> ports_of([[maybe_unused]] const edge& it) const {
-    if constexpr (!given<IsData>) {
-      return std::nullopt;
-    } else if constexpr (std::same_as<decltype(ask(*graph_, is_data_, it)), bool>) {
+  [[nodiscard]] std::optional<data_facts> ports_of(const edge& it) const {
+    if constexpr (std::same_as<decltype(ask(*graph_, is_data_, it)), bool>) {
       return ask(*graph_, is_data_, it) ? std::optional(data_facts{}) : std::nullopt;
     } else {
       return ask(*graph_, is_data_, it);
@@ -120,10 +129,34 @@ class boost_view {
   std::shared_ptr<const std::vector<edge>> edges_;  ///< Shared with the callables from `of_edge`.
 };
 
-template <class... Parameters>
-struct graph_traits<boost_view<Parameters...>> {
-  using node = typename boost_view<Parameters...>::vertex;
-  static void describe(const boost_view<Parameters...>& view, describer<node>& out) { view.describe(out); }
+namespace detail {
+
+/// Its vertices are the numbers from 0, and it lists its edges by their sources.
+template <class Boost>
+concept indexed_by_source = std::same_as<typename Boost::vertex_list_selector, boost::vecS> &&
+                            std::same_as<typename Boost::directed_selector, boost::directedS>;
+
+}  // namespace detail
+
+template <class Boost, class IsData, class FactsOf>
+struct graph_traits<boost_view<Boost, IsData, FactsOf>> {
+  using view = boost_view<Boost, IsData, FactsOf>;
+  using node = typename view::vertex;
+  static constexpr bool is_plain = view::is_plain;
+
+  static void describe(const view& viewed, auto& out) { viewed.describe(out); }
+
+  static std::size_t node_count(const view& viewed)
+    requires is_plain && detail::indexed_by_source<std::remove_const_t<Boost>>
+  {
+    viewed.require_current();
+    return num_vertices(viewed.graph());
+  }
+
+  static auto successors(const view& viewed, node source) {
+    const auto [first, last] = adjacent_vertices(source, viewed.graph());
+    return boost::make_iterator_range(first, last);
+  }
 };
 
 namespace detail {

@@ -9,8 +9,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_plan.hpp>
-#include <flowpass/core/detail/reach/implied_edges.hpp>
-#include <flowpass/core/detail/reach/spine.hpp>
+#include <flowpass/core/detail/walk/reduce.hpp>
 #include <flowpass/core/flags.hpp>
 
 namespace flowpass {
@@ -27,23 +26,12 @@ constexpr adjacency transposed(const adjacency& lists) {
 /// The lists without repeats, and without what other paths imply. They must form no cycle. It takes the time of
 /// `transitive_reduction`.
 constexpr adjacency without_implied(adjacency successors) {
-  detail::precedence flow{std::move(successors), {}};
-  flow.order = detail::kahn_order(flow.successors);
-  const topology no_roles;
-  const detail::walks walks(no_roles, flow);
-  const auto sift = [&](const detail::spines& along) {
-    flow.successors.erase_if(
-        [bypasses = along.bypasses()](node_id node, node_id next, edge_id /*at*/) { return bypasses(node, next); });
-  };
-  sift({no_roles, flow, walks});
-  const node_id long_walk = detail::reduction_method{}.least_spine_steps;
-  if (walks.count_with(long_walk) > 1) sift({no_roles, flow, walks, long_walk});
-  const std::vector<node_id> order = detail::with_late_roots(flow);
-  const auto verdicts =
-      judge_edges(detail::ranked_dag(flow.successors, order, detail::positions(order, detail::count_of(order))));
-  flow.successors.erase_if(
+  const std::vector<node_id> order = detail::kahn_order(successors);
+  detail::require(order.size() == successors.size(), "without_implied was given a cycle, or an unknown node");
+  const std::vector<detail::edge_verdict> verdicts = detail::verdicts_on(successors, order.data());
+  successors.erase_if(
       [&](node_id /*node*/, node_id /*next*/, edge_id at) { return verdicts[at] == detail::edge_verdict::implied; });
-  return std::move(flow.successors);
+  return successors;
 }
 
 /// Lists of successors without a cycle, and the same the other way round.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/frame_table.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/validate.hpp>
 

@@ -7,12 +7,24 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/detail/reach/implied_edges.hpp>
-#include <flowpass/core/detail/reach/two_way_search.hpp>
+#include <flowpass/core/detail/walk/reduce.hpp>
+#include <flowpass/core/detail/walk/two_way_search.hpp>
 #include <flowpass/core/validate.hpp>
 
 namespace flowpass {
 namespace detail {
+
+/// True if a path of one edge or more leads from one node to the other. It looks only at what `order` has between them.
+template <successor_lists Lists>
+constexpr bool leads_to(const Lists& successors, const id* order, id from, id to) {
+  node_array<bool> is_reached(successors.size(), false);
+  while (*order != from && *order != to) ++order;
+  for (; *order != to; ++order) {
+    if (*order != from && !is_reached[*order]) continue;
+    for (const auto next : successors[*order]) is_reached[static_cast<id>(next)] = true;
+  }
+  return is_reached[to];
+}
 
 /// A topological order of lists that the user vouches for.
 constexpr std::vector<id> order_without_cycle(const adjacency& successors) {
@@ -105,8 +117,9 @@ constexpr flags precedes(const adjacency& successors, std::span<const node_id> o
   for (const node_id node : order) {
     for (const node_id next : successors[node]) edges.push_back({rank[node], rank[next], false});
   }
-  const auto verdicts =
-      judge_edges(detail::ranked_dag(ranks, detail::count_of(edges), [&](edge_id at) { return edges[at]; }));
+  detail::ranked_dag dag(ranks, detail::count_of(edges), [&](edge_id at) { return edges[at]; });
+  detail::scratch_array<detail::edge_verdict> verdicts(edges.size(), detail::edge_verdict::stays);
+  if (!pairs.empty()) judge_ranked_dag(dag, verdicts.data());
   flags found;
   for (node_id at = 0; at < pairs.size(); ++at) found.set(at, verdicts[(2 * at) + 1] == detail::edge_verdict::implied);
   return found;
@@ -116,18 +129,34 @@ constexpr flags precedes(const basic_plan& source, std::span<const node_pair> pa
   return precedes(source.successors(), detail::flow_of(source).order, pairs);
 }
 
-/// One question about two of the user's own nodes, dependencies included. It takes linear time, and has the errors of
-/// `validate`, and `unknown_node` for a handle that the graph never had.
+/// One question about two of the user's own nodes, dependencies included. It takes linear time, reads an indexed graph
+/// in place, and has the errors of `validate`, and `unknown_node` for a handle that the graph never had.
 template <graph Graph>
 constexpr result<bool, node_t<Graph>> precedes(const Graph& input, const node_t<Graph>& earlier,
                                                const node_t<Graph>& later) {
-  const auto source = detail::open(input);
-  if (!source) return source.error();
-  for (const node_t<Graph>* const handle : {std::addressof(earlier), std::addressof(later)}) {
-    if (source->id_of(*handle) == no_id)
-      return error<node_t<Graph>>{.what = fault::unknown_node, .nodes = std::vector<node_t<Graph>>(1, *handle)};
+  using Node = node_t<Graph>;
+  const auto unknown = [](const Node& handle) {
+    return error<Node>{fault::unknown_node, std::vector<Node>(1, handle)};
+  };
+  if constexpr (detail::plain_graph<Graph>) {
+    return detail::with_lists<detail::lists_wanted::either>(input, [&](const auto& opened) -> result<bool, Node> {
+      detail::node_array<node_id> order(std::size_t{opened.lists.size()} + 1);
+      if (detail::sort_breadth_first(opened.lists, order.data()).nodes < opened.lists.size())
+        return opened.fault_in_lists();
+      node_id from = opened.handles.find(earlier);
+      node_id to = opened.handles.find(later);
+      if (from == no_id || to == no_id) return unknown(from == no_id ? earlier : later);
+      if (opened.is_reversed) std::swap(from, to);
+      return detail::leads_to(opened.lists, order.data(), from, to);
+    });
+  } else {
+    const auto source = detail::open(input);
+    if (!source) return source.error();
+    const node_id from = source->id_of(earlier);
+    const node_id to = source->id_of(later);
+    if (from == no_id || to == no_id) return unknown(from == no_id ? earlier : later);
+    return detail::leads_to(source->successors(), detail::flow_of(*source).order.data(), from, to);
   }
-  return reachability(*source).precedes(source->id_of(earlier), source->id_of(later));
 }
 
 }  // namespace flowpass

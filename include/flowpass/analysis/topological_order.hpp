@@ -8,13 +8,23 @@
 namespace flowpass {
 
 /// The nodes with each after all its inputs, back edges aside, and each recv after its send. It depends only on the
-/// order in which the graph was described and edited, and before any edit is breadth-first. Linear time. Fails as
-/// `validate` does.
+/// order in which the graph was described and edited, and before any edit is breadth-first. Linear time, and an indexed
+/// graph's successors are read in place. Fails as `validate` does.
 template <graph Graph>
 constexpr result<sequence<node_t<Graph>>, node_t<Graph>> topological_order(const Graph& input) {
-  const auto source = detail::open(input);
-  if (!source) return source.error();
-  return detail::sequence_of(*source, source->order());
+  using Node = node_t<Graph>;
+  if constexpr (detail::plain_graph<Graph>) {
+    return detail::with_lists<detail::lists_wanted::successors>(
+        input, [](const auto& opened) -> result<sequence<Node>, Node> {
+          std::vector<node_id> order = detail::kahn_order(opened.lists);
+          if (order.size() < opened.lists.size()) return opened.fault_in_lists();
+          return detail::sequence_of(opened.handles, std::move(order));
+        });
+  } else {
+    const auto source = detail::open(input);
+    if (!source) return source.error();
+    return detail::sequence_of(*source, source->order());
+  }
 }
 
 }  // namespace flowpass

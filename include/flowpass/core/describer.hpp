@@ -9,9 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/core/detail/checks.hpp>
-#include <flowpass/core/detail/dependencies.hpp>
-#include <flowpass/core/detail/storage_checks.hpp>
+#include <flowpass/core/detail/described/declarations.hpp>
+#include <flowpass/core/detail/walk/open.hpp>
 #include <flowpass/core/plan.hpp>
 
 namespace flowpass {
@@ -53,6 +52,11 @@ class describer {
     has_keep_ = has_keep_ || facts.keep;
     if (facts.role != role::ordinary) note_labels(made, facts);
     if (facts.view_of) views_.push_back({handle, {storage_facts::all_outputs, *facts.view_of}});
+  }
+
+  /// Declares an ordinary node, unless the handle has been declared.
+  constexpr void node_if_new(const Node& handle) {
+    if (handles_.find(handle) == detail::none) node(handle);
   }
 
   /// One output of the node shares the storage of one input. `node_facts::view_of` says that of all its outputs.
@@ -145,23 +149,16 @@ class describer {
     if (graph_.nodes.size() > max_graph_size || graph_.edges.size() > max_graph_size) return error<Node>{};
     resolve_ends();
     resolve_names();
+    std::vector<std::pair<detail::id, view_facts>> views;
+    for (const auto& [handle, facts] : views_) views.emplace_back(number_of(handle), facts);
     if (error_) return *error_;
     graph_.user_nodes = graph_.node_count();
     graph_.user_edges = graph_.edge_count();
     graph_.frames = frames_.size() + 1;
     for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.reserve(channels_[at].name);
     for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.add(channels_[at].name);
-    graph_.outputs_are_marked = outputs_are_marked_ ? *outputs_are_marked_ : has_keep_ && detail::has_an_output(graph_);
-    auto [inputs, found] = detail::count_inputs(graph_, {}, !names_slots_);
-    settle_roles(inputs);
-    if (!found && graph_.has_writes) found = detail::settle_writers(graph_);
-    for (const auto& [handle, facts] : views_) {
-      const detail::id node = number_of(handle);
-      if (!found && node != detail::none) found = detail::add_view(graph_, node, facts, inputs[node]);
-    }
-    if (error_) return *error_;
-    if (!found) found = detail::check_ports(graph_, {}, inputs);
-    if (!found) found = detail::check_channels(graph_);
+    std::optional<detail::problem> found =
+        detail::settle_description(graph_, {views, names_slots_, has_keep_, outputs_are_marked_});
     auto described = detail::access::make<plan<Node>>(detail::handle_table<Node>(std::move(handles_)),
                                                       detail::shared_ptr(detail::plan_state{std::move(graph_)}));
     if (!found && settle_ != nullptr) found = settle_(detail::access::state(described));
@@ -189,7 +186,7 @@ class describer {
   /// Only this names the code for dependencies, so a program that describes no writes does not compile it.
   constexpr void note_write() {
     graph_.has_writes = true;
-    settle_ = &detail::settle_dependencies;
+    settle_ = &detail::settle_dependencies<detail::appender>;
   }
 
   /// For the edge that was described last.
@@ -270,17 +267,10 @@ class describer {
     }
   }
 
-  constexpr void settle_roles(const std::vector<detail::id>& inputs) {
-    for (const node_record& it : graph_.nodes) {
-      detail::set_role(graph_, it.origin,
-                       it.role == role::identity && inputs[it.origin] > 1 ? role::ordinary : it.role);
-    }
-  }
-
   detail::id_table<Node> handles_;
   topology graph_;
   detail::id greatest_end_ = 0;  ///< Of the integers that stand for themselves.
-  decltype(&detail::settle_dependencies) settle_ = nullptr;
+  std::optional<detail::problem> (*settle_)(const detail::shared_ptr<detail::plan_state>&) = nullptr;
   bool has_keep_ = false;
   bool names_slots_ = false;
   std::optional<bool> outputs_are_marked_;
@@ -298,11 +288,14 @@ namespace detail {
 /// Any graph as a plan that may still have a cycle, or bad frames.
 template <graph Graph>
 constexpr plan_result<Graph> numbered(const Graph& input) {
-  if constexpr (planned<Graph>) {
+  if constexpr (is_result<Graph>) {
+    if (!input) return input.error();
+    return numbered(*input);
+  } else if constexpr (planned<Graph>) {
     return plan<node_t<Graph>>(input);
   } else {
     describer<node_t<Graph>> out;
-    graph_traits<Graph>::describe(input, out);
+    detail::describe(input, out);
     return access::finish(out);
   }
 }

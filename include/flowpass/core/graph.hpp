@@ -3,29 +3,13 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <concepts>
-#include <functional>
+#include <cstddef>
+#include <iterator>
 #include <type_traits>
 
-#include <flowpass/detail/id_table.hpp>
-#include <flowpass/detail/shared_ptr.hpp>
+#include <flowpass/core/handle.hpp>
 
 namespace flowpass {
-
-namespace detail {
-
-template <class Key>
-inline constexpr bool has_std_hash = text<Key> || std_hashable<Key>;
-
-/// A `Key` made from a `Source` would point into it, as a std::string_view does into a std::string.
-template <class Key, class Source>
-concept views_into = text<Key> && std::is_trivially_destructible_v<Key> && std::is_class_v<Source> &&
-                     !std::is_trivially_destructible_v<Source>;
-
-}  // namespace detail
-
-/// What names a node, a device or a cluster: anything that can be copied, compared and hashed. It needs no order.
-template <class Key>
-concept handle = std::copyable<Key> && std::equality_comparable<Key> && detail::has_std_hash<Key>;
 
 template <class Node>
 class describer;
@@ -35,52 +19,129 @@ class basic_plan;
 template <handle Node, class Base = basic_plan>
 class plan;
 
+template <class Value, class Node>
+class result;
+
 /// Specialise this for your graph type, with
 ///
 ///     using node = YourHandle;
 ///     static void describe(const YourGraph&, flowpass::describer<node>&);
+///
+/// If its nodes are the integers from 0, and its edges only give an order, these may stand in place of `describe`. The
+/// walks then read your own lists, several times each.
+///
+///     static std::size_t node_count(const YourGraph&);
+///     static YourRange successors(const YourGraph&, node);  // Or predecessors.
 template <class Graph>
 struct graph_traits {};
 
 namespace detail {
 
-template <class Node>
-using handle_table = shared_ptr<id_table<Node>>;
+template <class Range>
+using iterator_t = decltype(std::ranges::begin(std::declval<Range&>()));
 
-template <class Graph, class Bare = std::remove_cvref_t<Graph>>
-concept planned = std::is_base_of_v<basic_plan, Bare> && std::derived_from<Bare, plan<typename Bare::node_type>>;
+template <class Range>
+using item_t = std::iter_value_t<iterator_t<Range>>;
 
-// These are variables and not concepts, so that a compiler prints just the name of the one that fails.
+/// A character is text, and not the number of a node.
+template <class Item>
+concept node_index = std::integral<Item> && !std::same_as<Item, bool> && !std::same_as<Item, char>;
 
-template <class Graph>
-inline constexpr bool graph_traits_name_a_node_type =
-    planned<Graph> || requires { typename graph_traits<Graph>::node; };
+/// Lists that can be read in any order, and more than once.
+template <class Lists>
+concept lists_by_index =
+    std::random_access_iterator<iterator_t<const Lists>> &&
+    std::forward_iterator<iterator_t<std::iter_reference_t<iterator_t<const Lists>>>> &&
+    node_index<item_t<item_t<const Lists>>> && requires(const Lists& lists) { std::ranges::size(lists); };
 
-template <class Graph>
-inline constexpr bool graph_traits_have_describe =
-    planned<Graph> || requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
-      graph_traits<Graph>::describe(graph, out);
-    };
+template <class Lists>
+[[gnu::always_inline]] constexpr decltype(auto) list_at(const Lists& lists, auto node) {
+  return std::ranges::begin(lists)[static_cast<std::iter_difference_t<iterator_t<const Lists>>>(node)];
+}
+
+}  // namespace detail
+
+/// A range of ranges of integers is a graph, in which node i comes before each node in the i-th list.
+template <detail::lists_by_index Lists>
+struct graph_traits<Lists> {
+  using node = detail::item_t<detail::item_t<const Lists>>;
+  static constexpr std::size_t node_count(const Lists& lists) {
+    return static_cast<std::size_t>(std::ranges::size(lists));
+  }
+  static constexpr decltype(auto) successors(const Lists& lists, node source) { return detail::list_at(lists, source); }
+};
+
+namespace detail {
 
 /// Defined for any type, so that a pass's signature is well formed and the `graph` concept gets to name the fault.
 template <class Graph>
-struct node_of {
-  using type = int;
+struct graph_kind {
+  using node = int;
+  static constexpr bool is_known = false;
+  static constexpr bool is_plan = false;
 };
 
 template <class Graph>
   requires requires { typename graph_traits<Graph>::node; }
-struct node_of<Graph> {
-  using type = typename graph_traits<Graph>::node;
+struct graph_kind<Graph> {
+  using node = typename graph_traits<Graph>::node;
+  static constexpr bool is_known = true;
+  static constexpr bool is_plan = false;
 };
 
-template <std::derived_from<basic_plan> Graph>
-struct node_of<Graph> {
-  using type = typename Graph::node_type;
+/// A rewriter has a plan's handles, but is no graph until it is finished.
+template <class Graph>
+  requires(!requires { typename graph_traits<Graph>::node; }) && std::is_base_of_v<basic_plan, Graph>
+struct graph_kind<Graph> {
+  using node = typename Graph::node_type;
+  static constexpr bool is_plan = std::derived_from<Graph, plan<node>>;
+  static constexpr bool is_known = is_plan;
+};
+
+template <class Graph, class Node>
+  requires graph_kind<Graph>::is_plan && std::same_as<typename graph_kind<Graph>::node, Node>
+struct graph_kind<result<Graph, Node>> : graph_kind<Graph> {};
+
+/// A plan, or the result of a pass that makes one.
+template <class Graph>
+concept planned = graph_kind<std::remove_cvref_t<Graph>>::is_plan;
+
+template <class Given>
+inline constexpr bool is_result = false;
+template <class Value, class Node>
+inline constexpr bool is_result<result<Value, Node>> = true;
+
+template <class Graph>
+using named_node_t = typename graph_kind<std::remove_cvref_t<Graph>>::node;
+
+template <class Graph>
+concept counts_nodes = std::integral<typename graph_traits<Graph>::node> && requires(const Graph& graph) {
+  { graph_traits<Graph>::node_count(graph) } -> std::integral;
 };
 
 template <class Graph>
-using named_node_t = typename node_of<std::remove_cvref_t<Graph>>::type;
+concept gives_successors = counts_nodes<Graph> && requires(const Graph& graph, named_node_t<Graph> node) {
+  requires std::integral<item_t<decltype(graph_traits<Graph>::successors(graph, node))>>;
+};
+
+template <class Graph>
+concept gives_predecessors = counts_nodes<Graph> && requires(const Graph& graph, named_node_t<Graph> node) {
+  requires std::integral<item_t<decltype(graph_traits<Graph>::predecessors(graph, node))>>;
+};
+
+template <class Graph>
+concept describes_itself = requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
+  graph_traits<Graph>::describe(graph, out);
+};
+
+// These are variables and not concepts, so that a compiler prints just the name of the one that fails.
+
+template <class Graph>
+inline constexpr bool graph_traits_name_a_node_type = graph_kind<Graph>::is_known;
+
+template <class Graph>
+inline constexpr bool graph_traits_have_describe =
+    planned<Graph> || gives_successors<Graph> || gives_predecessors<Graph> || describes_itself<Graph>;
 
 }  // namespace detail
 
@@ -88,10 +149,15 @@ using named_node_t = typename node_of<std::remove_cvref_t<Graph>>::type;
 template <class Graph>
 using node_t = std::conditional_t<handle<detail::named_node_t<Graph>>, detail::named_node_t<Graph>, int>;
 
-/// A type with `graph_traits`, or the plan that a pass made of one.
+/// A type with `graph_traits`, the plan that a pass made of one, or that pass's `result`, whose error is then handed
+/// on.
 template <class Graph>
 concept graph = detail::graph_traits_name_a_node_type<std::remove_cvref_t<Graph>> &&
                 handle<detail::named_node_t<Graph>> && detail::graph_traits_have_describe<std::remove_cvref_t<Graph>>;
+
+/// A graph whose own lists the walks read in place.
+template <class Graph>
+concept indexed_graph = graph<Graph> && (detail::gives_successors<Graph> || detail::gives_predecessors<Graph>);
 
 }  // namespace flowpass
 

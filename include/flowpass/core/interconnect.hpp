@@ -77,22 +77,13 @@ constexpr result<std::vector<double>, Node> ask_held_bytes(const plan<Node>& sou
   return held;
 }
 
-/// Makes `ask_bytes` give a size for each edge.
-struct value_for_each_edge {
-  id edges;
-
-  [[nodiscard]] constexpr id size() const { return edges; }
-  [[nodiscard]] static constexpr id on(id edge) { return edge; }
-};
-
-/// The size of each value: the greatest that its edges have, or `otherwise` if `bytes_of` is unset. A new edge answers
-/// through one that it replaces.
+/// The size on each edge, or `otherwise` if `bytes_of` is unset. A new edge answers through one that it replaces.
 template <class Size, class Node, class BytesOf>
-constexpr result<std::vector<Size>, Node> ask_bytes(const plan<Node>& source, const auto& all, const BytesOf& bytes_of,
-                                                    Size otherwise) {
-  std::vector<Size> sizes(all.size(), given<BytesOf> ? 0 : otherwise);
+constexpr result<std::vector<Size>, Node> ask_edge_bytes(const plan<Node>& source, const BytesOf& bytes_of,
+                                                         Size otherwise) {
+  const topology& graph = source.records();
+  std::vector<Size> sizes(graph.edge_count(), given<BytesOf> ? 0 : otherwise);
   if constexpr (given<BytesOf>) {
-    const topology& graph = source.records();
     for (id edge = 0; edge < graph.edge_count(); ++edge) {
       const edge_record& ends = graph.edges[edge];
       const edge_origins origins = graph.origins(edge);
@@ -100,7 +91,7 @@ constexpr result<std::vector<Size>, Node> ask_bytes(const plan<Node>& source, co
       if (!ends.live() || !ends.is_data() || origin == none) continue;
       const std::optional<Size> bytes = as_size<Size>(std::invoke(bytes_of, source.user_edge(origin)));
       if (!bytes) return source.named({.what = fault::bad_size, .nodes = {ends.source, ends.target}});
-      sizes[all.on(edge)] = std::max(sizes[all.on(edge)], *bytes);
+      sizes[edge] = *bytes;
     }
   }
   return sizes;

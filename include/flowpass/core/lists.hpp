@@ -2,6 +2,9 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <concepts>
+#include <cstdint>
+#include <iterator>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -44,20 +47,19 @@ struct lists_of {
     }
     items.resize(kept, Item{});
   }
-
-  /// True if the lists are too many for the processor's nearer caches, so that `prefetch` is worth its cost.
-  [[nodiscard]] constexpr bool is_large() const { return first.size() > 100'000 && !std::is_constant_evaluated(); }
-
-  /// Asks for the list of `key` to be fetched. Requires `is_large()`.
-  [[gnu::always_inline]] void prefetch([[maybe_unused]] node_id key) const {
-#if defined(__GNUC__)
-    __builtin_prefetch(items.data() + first[key]);
-#endif
-  }
 };
 
 /// A list of nodes for each node.
 using adjacency = lists_of<node_id>;
+
+/// What the walks read: a number of nodes, and for each a range of integers that may be read several times.
+template <class Lists>
+concept successor_lists = requires(const Lists& lists, node_id node) {
+  { lists.size() } -> std::same_as<node_id>;
+  requires requires(decltype(lists[node]) list) {
+    { +*std::ranges::begin(list) } -> std::integral;
+  };
+};
 
 /// New lists, as `assign` fills them.
 template <std::semiregular Item = node_id>
@@ -72,9 +74,31 @@ namespace detail {
 /// How far ahead a loop that visits lists out of their order should ask for them.
 inline constexpr id lookahead = 16;
 
-/// Asks for the list of `keys[at]` to be fetched, if there is such a key and that is worth while.
-[[gnu::always_inline]] constexpr void prefetch_list(const adjacency& lists, const std::vector<id>& keys, id at) {
-  if (lists.is_large() && at < keys.size()) lists.prefetch(keys[at]);
+/// True if the lists are too many for the processor's nearer caches, so that to ask for them early is worth its cost.
+constexpr bool is_large(const successor_lists auto& lists) {
+  constexpr id many_flat_lists = 100'000;
+  constexpr id many_own_lists = 4096;
+  constexpr bool is_flat = requires { lists.items; };
+  return lists.size() > (is_flat ? many_flat_lists : many_own_lists) && !std::is_constant_evaluated();
+}
+
+[[gnu::always_inline]] constexpr void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+  if (!std::is_constant_evaluated()) __builtin_prefetch(address);
+#endif
+}
+
+/// Asks for what says where a node's list is to be fetched, if that is an object of its own.
+[[gnu::always_inline]] constexpr void prefetch_header(const successor_lists auto& lists, [[maybe_unused]] id node) {
+  if constexpr (std::is_lvalue_reference_v<decltype(lists[node])>) prefetch(&lists[node]);
+}
+
+/// Asks for the start of a node's list to be fetched. Lists lie apart in memory, so the processor does not foresee it.
+[[gnu::always_inline]] constexpr void prefetch_items(const successor_lists auto& lists, [[maybe_unused]] id node) {
+  using List = decltype(lists[node]);
+  constexpr bool costs_nothing = std::is_lvalue_reference_v<List> || std::is_trivially_copyable_v<List>;
+  if constexpr (costs_nothing && requires(List list) { static_cast<const void*>(list.data()); })
+    prefetch(lists[node].data());
 }
 
 }  // namespace detail

@@ -17,9 +17,13 @@ class node_map {
   constexpr node_map(const plan<Node>& source, std::vector<Value> by_id)
       : handles_(detail::access::handles(source)), values_(std::move(by_id)) {}
 
+  /// For a walk that has no plan.
+  constexpr node_map(detail::handle_index<Node> handles, std::vector<Value> by_id)
+      : handles_(std::move(handles)), values_(std::move(by_id)) {}
+
   /// The value of one of the user's nodes. Stops the program on a handle that the graph never had.
   constexpr const Value& operator[](const Node& handle) const& {
-    const node_id id = handles_->find(handle);
+    const node_id id = handles_.find(handle);
     detail::require(id != no_id, "a result was asked about a node that its graph does not have");
     return values_[id];
   }
@@ -30,7 +34,7 @@ class node_map {
   [[nodiscard]] constexpr std::vector<Value> by_id() const&& { return values_; }
 
  private:
-  detail::handle_table<Node> handles_;
+  detail::handle_index<Node> handles_;
   std::vector<Value> values_;
 };
 

@@ -8,6 +8,7 @@
 #include <flowpass/core/basic_plan.hpp>
 #include <flowpass/core/graph.hpp>
 #include <flowpass/core/result.hpp>
+#include <flowpass/detail/handle_index.hpp>
 
 namespace flowpass {
 

@@ -31,7 +31,10 @@ class rewriter : public plan<Node, basic_rewriter> {
 /// errors and complexity are those of `validate`, and copying a plan takes linear time.
 template <graph Graph>
 constexpr result<rewriter<node_t<Graph>>, node_t<Graph>> rewrite(Graph&& input) {
-  if constexpr (detail::planned<Graph>) {
+  if constexpr (detail::is_result<std::remove_cvref_t<Graph>>) {
+    if (!input) return input.error();
+    return rewrite(*std::forward<Graph>(input));
+  } else if constexpr (detail::planned<Graph>) {
     if (input.records().keeps_cycles) return detail::open(input).error();
     return rewriter<node_t<Graph>>(std::forward<Graph>(input));
   } else {

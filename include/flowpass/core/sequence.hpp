@@ -42,6 +42,18 @@ constexpr sequence<Node> sequence_of(const plan<Node>& source, std::span<const i
   return nodes;
 }
 
+/// The same for a walk that has no plan.
+template <class Node>
+constexpr sequence<Node> sequence_of(const handle_index<Node>& handles, std::vector<id> order) {
+  if constexpr (std::is_integral_v<Node> && !std::same_as<Node, bool>) {
+    if (handles.has_no_table()) return {std::vector<Node>(order.begin(), order.end()), std::move(order)};
+  }
+  sequence<Node> nodes{{}, std::move(order)};
+  nodes.handles.reserve(nodes.ids.size());
+  for (const id node : nodes.ids) nodes.handles.push_back(handles[node]);
+  return nodes;
+}
+
 }  // namespace detail
 }  // namespace flowpass
 

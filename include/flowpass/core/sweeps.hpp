@@ -10,7 +10,10 @@
 #include <span>
 #include <vector>
 
+#include <flowpass/core/error.hpp>
 #include <flowpass/core/lists.hpp>
+#include <flowpass/detail/scratch_array.hpp>
+#include <flowpass/detail/stop.hpp>
 
 namespace flowpass {
 
@@ -23,20 +26,76 @@ concept ready_policy = requires(Policy& policy, node_id node) {
   { policy.take() } -> std::same_as<node_id>;
 };
 
-/// Offers each node to `policy` as ready once all that come before it are done. Linear time, besides the policy's.
-[[gnu::always_inline]] constexpr void ready_loop(const adjacency& successors, ready_policy auto& policy) {
-  std::vector<node_id> degrees = detail::zeros(successors.size());
-  node_id* const waiting = degrees.data();
-  for (const node_id next : successors.items) ++waiting[next];
-  for (node_id node = 0, nodes = successors.size(); node < nodes; ++node) policy.offer(node, waiting[node] == 0, no_id);
-  const bool large = successors.is_large();
-  for (node_id done = policy.take(); done != no_id; done = policy.take()) {
-    const std::span<const node_id> list = successors[done];
-    if (large) {  // In a narrow graph these are soon taken, with nothing to do while they load.
-      for (const node_id next : list) successors.prefetch(next);
+namespace detail {
+
+/// A negative number is below nothing.
+[[gnu::always_inline]] constexpr bool is_below(std::integral auto number, id limit) {
+  return static_cast<std::uint64_t>(number) < limit;
+}
+
+/// Adds each node's predecessors to `waiting`, and returns the number of edges. That is `none` if they are too many, or
+/// if a list names an unknown node. `first`, if given, gets the number of each node's first edge.
+template <successor_lists Lists>
+[[gnu::always_inline]] constexpr id count_predecessors(const Lists& successors, id* waiting, id* first = nullptr) {
+  const id nodes = successors.size();
+  std::size_t edges = 0;
+  if constexpr (std::same_as<Lists, adjacency>) {  // One loop, whose end is foreseen.
+    for (const id next : successors.items) {
+      if (next >= nodes) return none;
+      ++waiting[next];
     }
-    for (const node_id next : list) policy.offer(next, --waiting[next] == 0, done);
+    for (id node = 0; first != nullptr && node < nodes; ++node) first[node] = successors.first[node];
+    return count_of(successors.items);
   }
+  for (id node = 0; node < nodes; ++node) {
+    if (first != nullptr) first[node] = static_cast<id>(edges);
+    auto&& list = successors[node];
+    edges += static_cast<std::size_t>(std::ranges::distance(list));
+    for (const auto next : list) {
+      if (!is_below(next, nodes)) [[unlikely]]
+        return none;
+      ++waiting[static_cast<id>(next)];
+    }
+  }
+  return edges > max_graph_size ? none : static_cast<id>(edges);
+}
+
+/// Asks for the lists that will soon be wanted. If the policy cannot say which, those of the successors are, since in a
+/// narrow graph they are soon taken.
+template <successor_lists Lists>
+[[gnu::always_inline]] constexpr void prefetch_ahead(const Lists& successors, auto& list, const auto& policy) {
+  if constexpr (!std::same_as<Lists, adjacency> && requires { policy.upcoming(lookahead); }) {
+    prefetch_header(successors, policy.upcoming(lookahead / 2));
+    prefetch_items(successors, policy.upcoming(lookahead / 4));
+  } else {
+    for (const auto next : list) prefetch_items(successors, static_cast<id>(next));
+  }
+}
+
+/// The rest of `ready_loop`, once `waiting` is counted.
+template <successor_lists Lists>
+[[gnu::always_inline]] constexpr void release_in_turn(const Lists& successors, id* waiting, ready_policy auto& policy) {
+  for (id node = 0, nodes = successors.size(); node < nodes; ++node) policy.offer(node, waiting[node] == 0, no_id);
+  const bool large = is_large(successors);
+  for (id done = policy.take(); done != no_id; done = policy.take()) {
+    auto&& list = successors[done];
+    if (large) prefetch_ahead(successors, list, policy);
+    for (const auto item : list) {
+      const auto next = static_cast<id>(item);
+      policy.offer(next, --waiting[next] == 0, done);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Offers each node to `policy` as ready once all that come before it are done. Linear time, besides the policy's.
+template <successor_lists Lists>
+[[gnu::always_inline]] constexpr void ready_loop(const Lists& successors, ready_policy auto& policy) {
+  detail::node_array<node_id> waiting(successors.size(), 0);
+  const bool is_valid = detail::count_predecessors(successors, waiting.data()) != no_id;
+  detail::require(is_valid, "ready_loop was given a successor that has no list of its own");
+  detail::release_in_turn(successors, waiting.data(), policy);
 }
 
 /// Along the edges, or against them.

@@ -12,7 +12,7 @@ template <graph Graph>
 constexpr plan_result<Graph> open(const Graph& input) {
   auto source = numbered(input);
   if (!source || (planned<Graph> && !source->records().keeps_cycles)) return source;
-  if (const std::optional<problem> found = check_flow(*source)) return source->named(*found);
+  if (const std::optional<problem> found = find_flow_fault(*source)) return source->named(*found);
   return source;
 }
 

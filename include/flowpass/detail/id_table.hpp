@@ -1,15 +1,12 @@
 #pragma once
 
 #include <concepts>
-#include <functional>
-#include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/handle.hpp>
 #include <flowpass/detail/id.hpp>
-#include <flowpass/detail/text_of.hpp>
 
 namespace flowpass::detail {
 
@@ -17,51 +14,12 @@ namespace flowpass::detail {
 struct tuple_key {
   id a = 0, b = 0, c = 0, d = 0;
   constexpr bool operator==(const tuple_key&) const = default;
-};
 
-constexpr std::uint64_t mix(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 32U)) * 0x9e3779b97f4a7c15U;
-  return bits ^ (bits >> 29U);
-}
-
-template <class Key>
-concept std_hashable = requires(const Key& key) {
-  { std::hash<Key>{}(key) } -> std::convertible_to<std::size_t>;
-};
-
-/// A string, and not a type of the user's that converts to one but has a hash of its own.
-template <class Key>
-concept hashed_as_text = text<Key> && (std::is_pointer_v<Key> || std::same_as<Key, std::string_view> ||
-                                       std::same_as<Key, std::string> || !std_hashable<Key>);
-
-template <class Key>
-constexpr std::uint64_t hash_of(const Key& key) {
-  if constexpr (std::is_integral_v<Key> || std::is_enum_v<Key>) {
-    return static_cast<std::uint64_t>(key);
-  } else if constexpr (std::same_as<Key, tuple_key>) {
-    return mix((std::uint64_t{key.a} << 32U) | key.b) + ((std::uint64_t{key.c} << 32U) | key.d);
-  } else if constexpr (hashed_as_text<Key>) {
-    if (!std::is_constant_evaluated()) return std::hash<std::string_view>{}(text_of(key));
-    std::uint64_t hash = 0;
-    for (const char letter : text_of(key)) hash = (hash * 131) + static_cast<unsigned char>(letter);
-    return hash;
-  } else {
-    // The compiler can run neither std::hash nor arithmetic on an address, so it searches the table instead.
-    // It must still read the key: g++ 15 would otherwise use this answer for a `const` variable at run time too.
-    if (std::is_constant_evaluated()) return key == Key(key) ? 0 : 1;
-    return std::hash<Key>{}(key);
+  using hashes_itself = void;
+  [[nodiscard]] constexpr std::uint64_t hash() const {
+    return mix((std::uint64_t{a} << 32U) | b) + ((std::uint64_t{c} << 32U) | d);
   }
-}
-
-/// A class is compared by its own `==`, also if it converts to a string.
-template <class Key>
-constexpr bool same_key(const Key& left, const Key& right) {
-  if constexpr (text<Key> && !(std::is_class_v<Key> && std::equality_comparable<Key>)) {
-    return text_of(left) == text_of(right);
-  } else {
-    return left == right;
-  }
-}
+};
 
 struct table_slot {
   id number = none;

@@ -13,6 +13,7 @@ namespace flowpass::detail {
 template <class Value>
 class shared_ptr {
  public:
+  constexpr shared_ptr() = default;
   constexpr explicit shared_ptr(Value value) : block_(new block{std::move(value), 1}) {}
   constexpr shared_ptr(const shared_ptr& other) noexcept : block_(other.block_) { add_owners(1); }
   constexpr shared_ptr(shared_ptr&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
@@ -20,7 +21,11 @@ class shared_ptr {
     std::swap(block_, other.block_);
     return *this;
   }
-  constexpr ~shared_ptr() { release(); }
+  constexpr ~shared_ptr() {
+    if (block_ != nullptr) release();
+  }
+
+  constexpr explicit operator bool() const { return block_ != nullptr; }
 
   constexpr Value& operator*() const {
     require(block_ != nullptr, "a plan or result was used after it had been moved from");
@@ -46,7 +51,7 @@ class shared_ptr {
     if (add_owners(-1) == 0) delete block_;
   }
 
-  block* block_;
+  block* block_ = nullptr;
 };
 
 }  // namespace flowpass::detail

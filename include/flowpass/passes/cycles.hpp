@@ -26,11 +26,11 @@ template <graph Graph>
 constexpr plan_result<Graph> validate(const Graph& input, keep_cycles /*asked*/) {
   auto source = detail::numbered(input);
   if (!source || detail::planned<Graph>) return source;
-  const std::optional<detail::problem> found = detail::check_flow(*source);
+  const std::optional<detail::problem> found = detail::find_flow_fault(*source);
   if (!found) return source;
   topology& graph = detail::access::state(*source)->graph;
   const bool is_plain =
-      detail::is_all_ordinary(graph) && !graph.has_leads && std::ranges::none_of(graph.edges, &edge_record::is_data);
+      graph.roles <= 1 && !graph.has_leads && std::ranges::none_of(graph.edges, &edge_record::is_data);
   if (!is_plain) return source->named(*found);
   graph.keeps_cycles = true;
   return source;

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include <flowpass/core/detail/reach/plain.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>
 
 namespace flowpass {
@@ -18,16 +19,24 @@ struct threads {
 
 namespace detail {
 
-/// Does what `run_in_turn` does, with each job but `first` on a thread of its own.
-inline void run_on_threads(const sweep_kernel& kernel, sweep_job first) {
+/// Runs `first`, and each job like it on a thread of its own.
+inline void run_on_threads(sweep_job first) {
   std::vector<std::future<void>> others;
   others.reserve(first.stride);
-  for (sweep_job job = first; ++job.first < job.stride;) {
+  for (sweep_job job = first; ++job.first < first.first + first.stride && job.first < job.end;) {
     // With both policies, a job whose thread cannot be started is run by `get` instead.
-    others.push_back(std::async(std::launch::async | std::launch::deferred, kernel.run, job));
+    others.push_back(std::async(std::launch::async | std::launch::deferred, run_sweeps, job));
   }
-  kernel.run(first);
+  run_sweeps(first);
   for (std::future<void>& other : others) other.get();
+}
+
+template <graph Graph>
+constexpr plan_result<Graph> reduction_of(Graph&& input, const reduction_method& method) {
+  auto edit = rewrite(std::forward<Graph>(input));
+  if (!edit) return edit.error();
+  reduce(*edit, method);
+  return std::move(*edit).finish();
 }
 
 }  // namespace detail
@@ -39,9 +48,8 @@ template <graph Graph>
 plan_result<Graph> transitive_reduction(Graph&& input, threads allowed) {
   const unsigned cores = std::thread::hardware_concurrency();  // 0 if it is not known.
   const unsigned count = cores == 0 ? allowed.count : std::min(allowed.count, cores);
-  return detail::reduction_of(
-      std::forward<Graph>(input),
-      {.max_jobs = std::max(count, 1U), .run_jobs = detail::run_on_threads, .may_use_table = true});
+  return detail::reduction_of(std::forward<Graph>(input),
+                              {.max_jobs = std::max(count, 1U), .run_jobs = detail::run_on_threads});
 }
 
 }  // namespace flowpass

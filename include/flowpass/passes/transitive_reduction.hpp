@@ -4,31 +4,11 @@
 
 #include <utility>
 
-#include <flowpass/core/detail/reach/reducer.hpp>
-#include <flowpass/core/detail/reach/table.hpp>
+#include <flowpass/analysis/implied_edges.hpp>
+#include <flowpass/core/detail/reach/declarations.hpp>
 #include <flowpass/core/rewriter.hpp>
 
 namespace flowpass {
-namespace detail {
-
-/// False if the graph is not of a kind for that.
-constexpr bool reduce_by_table(basic_rewriter& edit) {
-  const precedence& flow = flow_of(edit);
-  if (!is_all_ordinary(edit.records()) || !reach_table::suits(flow)) return false;
-  const std::vector<edge_verdict> verdicts = reach_table(flow).judge();
-  if (!verdicts.empty()) edit.remove_edges_if(by_verdicts(verdicts), reason::implied);
-  return !verdicts.empty();
-}
-
-template <graph Graph>
-constexpr plan_result<Graph> reduction_of(Graph&& input, const reduction_method& method) {
-  auto edit = rewrite(std::forward<Graph>(input));
-  if (!edit) return edit.error();
-  if (!method.may_use_table || !reduce_by_table(*edit)) reducer(*edit, method).run();
-  return std::move(*edit).finish();
-}
-
-}  // namespace detail
 
 /// Removes each control edge that another path implies, for order and for deadness alike. Data edges and `keep` edges
 /// stay, and of parallel control edges the first. On a plain DAG this is the unique transitive reduction.
@@ -36,9 +16,33 @@ constexpr plan_result<Graph> reduction_of(Graph&& input, const reduction_method&
 /// and at worst one pass over the graph for each 512 nodes that have control edges in.
 template <graph Graph>
 constexpr plan_result<Graph> transitive_reduction(Graph&& input) {
-  return detail::reduction_of(std::forward<Graph>(input), {.may_use_table = true});
+  auto edit = rewrite(std::forward<Graph>(input));
+  if (!edit) return edit.error();
+  detail::remove_implied(*edit);
+  return std::move(*edit).finish();
 }
 
+namespace detail {
+
+template <class Graph>
+struct implied_by_plan {
+  using Node = node_t<Graph>;
+
+  /// The edges that a plan added and that go are among them, by the nodes that their ends were made for.
+  static constexpr result<std::vector<edge_ends<Node>>, Node> find(const Graph& input) {
+    const auto source = detail::open(input);
+    if (!source) return source.error();
+    const plan<Node> reduced = transitive_reduction(*source).value();
+    std::vector<edge_ends<Node>> found;
+    each_edge(source->records(), [&](id edge, const edge_record& ends) {
+      if (!reduced.records().edges[edge].live())
+        found.push_back({reduced.handle_of(ends.source), reduced.handle_of(ends.target)});
+    });
+    return found;
+  }
+};
+
+}  // namespace detail
 }  // namespace flowpass
 
 #include <flowpass/detail/macros_on.hpp>

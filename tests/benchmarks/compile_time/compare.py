@@ -35,6 +35,16 @@ def print_row(compiler: list[str], level: str) -> bool:
     return agree
 
 
+def print_walks(compiler: list[str]) -> None:
+    print("\nCompiling and linking a program that only walks, at -O2:\n")
+    print("| File | Time | Ratio to Boost.Graph's reduction |\n|---|---|---|")
+    names = ("only_reduce_boost.cpp", "only_reduce.cpp", "only_time.cpp")
+    rounds = [[build_and_run([*compiler, "-O2"], HERE / name)[0] for name in names] for _ in range(REPETITIONS)]
+    least = [min(side) for side in zip(*rounds)]
+    for name, seconds in zip(names, least):
+        print(f"| `{name}` | {seconds:.1f} s | {seconds / least[0]:.2f} |")
+
+
 def print_every_pass(compiler: list[str]) -> None:
     print("\nCompiling a file that calls every pass:\n")
     print("| Optimisation | One set of callables | Two sets | Ratio |\n|---|---|---|---|")
@@ -67,6 +77,7 @@ def main(compiler: list[str]) -> int:
     print("Compiling and linking the README's example:\n")
     print("| Optimisation | Boost.Graph | flowpass | Ratio | Output |\n|---|---|---|---|---|")
     agree = [print_row(compiler, level) for level in ("-O0", "-O2")]
+    print_walks(compiler)
     print_every_pass(compiler)
     print("\nCompiling and linking with FLOWPASS_COMPILED:\n")
     print("| File | Optimisation | Headers alone | Compiled | Ratio | Ratio to the Boost.Graph program |\n|---|---|---|---|---|---|")

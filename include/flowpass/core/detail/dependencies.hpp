@@ -1,84 +1,81 @@
 #pragma once
 
+// Writes down as edges the orders that reads and writes need, so that no pass has to know of them. All here is a
+// template on the editor, so that a program whose graphs have no writes never instantiates it.
+
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include <flowpass/core/basic_rewriter.hpp>
 #include <flowpass/core/detail/hazards.hpp>
 #include <flowpass/core/detail/liveness.hpp>
-#include <flowpass/core/detail/reach/reducer.hpp>
-
-// Writes down as edges the orders that reads and writes need, so that no pass has to know of them.
+#include <flowpass/core/detail/walk/reduce.hpp>
 
 namespace flowpass::detail {
 
-/// A rewriter without handles.
-class own_rewriter : public basic_rewriter {
- public:
-  constexpr explicit own_rewriter(shared_ptr<plan_state> state) : basic_rewriter(std::move(state)) {}
-};
+/// Drops each pair that the graph or the other pairs put in order. No path through an opaque node implies one, so what
+/// leads out of such a node starts at a second id.
+template <class Pairs>
+constexpr void drop_implied(const topology& graph, bool through_channels, Pairs& pairs) {
+  const id nodes = graph.node_count();
+  const auto each_order = [&](const auto& visit) {
+    const auto link = [&](id earlier, id later, bool removable) {
+      visit(ranked_edge{graph.role_of(earlier) == role::opaque ? nodes + earlier : earlier, later, removable});
+    };
+    for (const dependency& pair : pairs) link(pair.earlier, pair.later, true);
+    each_edge(graph, [&](id edge, const edge_record& ends) {
+      if (graph.holds_back(edge)) link(ends.source, ends.target, false);
+    });
+    for (const channel_ends& ends : channels_of(graph)) {
+      if (through_channels && ends.joined()) link(ends.send, ends.recv, false);
+    }
+  };
+  const id ids = graph.may_have(role::opaque) ? 2 * nodes : nodes;
+  const adjacency successors =
+      group(ids, [&](auto emit) { each_order([&](ranked_edge one) { emit(one.source, one.target); }); });
+  scratch_array<id> rank(ids);
+  rank_with_late_roots(successors, kahn_order(successors).data(), rank.data());
+  scratch_array<ranked_edge> orders(successors.items.size());
+  id count = 0;
+  each_order([&](ranked_edge one) { orders[count++] = {rank[one.source], rank[one.target], one.removable}; });
 
-/// Drops each pair that the graph or the other pairs put in order, by reducing a graph of nothing but orders.
-constexpr void drop_implied(const topology& graph, bool through_channels, std::vector<dependency>& pairs) {
-  topology orders;
-  orders.nodes.assign(graph.node_count(), node_record{});
-  for (id node = 0; node < graph.node_count(); ++node)
-    set_role(orders, node, graph.role_of(node) == role::opaque ? role::opaque : role::ordinary);
-  for (const dependency& it : pairs) orders.edges.push_back({it.earlier, it.later, edge_kind::control});
-  each_edge(graph, [&](id edge, const edge_record& it) {
-    const bool is_awaited = !graph.is_loose(edge) && (!it.is_data() || graph.role_of(it.target) != role::merge);
-    if (is_awaited) orders.edges.push_back({it.source, it.target, edge_kind::kept_control});
-  });
-  for (const channel_ends& ends : channels_of(graph)) {
-    if (through_channels && ends.joined()) orders.edges.push_back({ends.send, ends.recv, edge_kind::kept_control});
-  }
-  orders.user_nodes = orders.node_count();
-  orders.user_edges = orders.edge_count();
-  own_rewriter edit(shared_ptr(plan_state{std::move(orders)}));
-  reducer(edit).run();
+  ranked_dag dag(ids, count, [&](id number) { return orders[number]; });
+  scratch_array<edge_verdict> verdicts(count, edge_verdict::stays);
+  judge_ranked_dag(dag, verdicts.data());
   std::size_t kept = 0;
   for (std::size_t at = 0; at < pairs.size(); ++at) {
-    if (edit.records().edges[at].live()) pairs[kept++] = pairs[at];
+    if (verdicts[at] == edge_verdict::stays) pairs[kept++] = pairs[at];
   }
   pairs.resize(kept, dependency{});
 }
 
 /// Adds the fewest control edges that give every dependency. Where the earlier node may be dead while the later is
-/// live, a trigger stands between them.
+/// live, a trigger stands between them. `Editor` has the `add_node` and `add_control` of a rewriter.
 ///
 /// With `parts`, one for each node, it adds those that each part needs to keep its orders when it stands alone.
-constexpr std::optional<problem> add_dependencies(basic_rewriter& edit, std::span<const id> parts = {}) {
+template <std::derived_from<basic_plan> Editor>
+constexpr std::optional<problem> add_dependencies(Editor& edit, std::span<const id> parts = {}) {
   const frame_table frames = frames_of(edit);
-  hazard_finder hazards(edit, frames, parts);
+  hazard_finder<Editor> hazards(edit, frames, parts);
   if (auto found = hazards.run()) return found;
   if (hazards.pairs.empty()) return {};
   drop_implied(edit.records(), parts.empty(), hazards.pairs);
   liveness live_when(edit, frames);
-  id_map<id, id> triggers(none);
-  for (dependency& it : hazards.pairs) {
-    id target = it.later;
-    if (!live_when.implies(it.later, it.earlier)) {
-      id& trigger = triggers[it.later];
-      if (trigger == none)
-        edit.add_control(trigger = edit.add_node({role::trigger, it.later}, it.why), it.later, it.why);
+  std::vector<id> triggers(edit.id_limit(), none);
+  for (dependency& pair : hazards.pairs) {
+    id target = pair.later;
+    if (!live_when.implies(pair.later, pair.earlier)) {
+      id& trigger = triggers[pair.later];
+      if (trigger == none) {
+        trigger = edit.add_node({role::trigger, pair.later}, pair.why);
+        edit.add_control(trigger, pair.later, pair.why);
+      }
       target = trigger;
     }
-    it.edge = edit.add_control(it.earlier, target, it.why);
-    access::state(edit)->graph.storage.dependencies.push_back(it);
+    pair.edge = edit.add_control(pair.earlier, target, pair.why);
+    access::state(edit)->graph.storage.dependencies.push_back(pair);
   }
   return {};
-}
-
-/// The same for a graph with writes that has just been described, which it checks first.
-constexpr std::optional<problem> settle_dependencies(shared_ptr<plan_state>& state) {
-  own_rewriter edit(std::move(state));
-  std::optional<problem> found = check_flow(edit);
-  if (!found) found = find_written_constant(edit);
-  if (!found && needs_dependencies(edit.records())) found = add_dependencies(edit);
-  state = std::move(access::state(edit));
-  return found;
 }
 
 }  // namespace flowpass::detail

@@ -21,9 +21,10 @@ struct touch {
 /// Lists the pairs of nodes whose reads and writes must keep their program order, whether or not a path joins them.
 ///
 /// A subject is a storage, or after those a name. With `parts`, only the nodes of one part are paired.
+template <std::derived_from<basic_plan> Source>
 class hazard_finder {
  public:
-  constexpr hazard_finder(const basic_plan& source, const frame_table& frames, std::span<const id> parts)
+  constexpr hazard_finder(const Source& source, const frame_table& frames, std::span<const id> parts)
       : source_(source), frames_(frames), parts_(parts) {}
 
   constexpr std::optional<problem> run() {

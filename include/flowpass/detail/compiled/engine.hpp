@@ -5,8 +5,11 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <flowpass/analysis/detail/verify/entry.hpp>
+#include <flowpass/core/detail/described/entry.hpp>
 #include <flowpass/core/detail/edge_lists/entry.hpp>
 #include <flowpass/core/detail/plan_state/entry.hpp>
+#include <flowpass/core/detail/reach/entry.hpp>
 #include <flowpass/core/detail/rewriter/entry.hpp>
+#include <flowpass/core/detail/walk/entry.hpp>
 
 #include <flowpass/detail/macros_on.hpp>

@@ -6,26 +6,19 @@
 #include <optional>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/questions.hpp>
+#include <flowpass/analysis/detail/run_counts.hpp>
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/detail/callback.hpp>
 
 namespace flowpass::detail {
 
 /// Fills in which way branches go, and how often loops go round. Only the entry knows which nodes to ask about.
-using runs_callback = callback<std::optional<problem>, workload&>;
+using runs_callback = callback<std::optional<problem>, run_counts&>;
 
 /// The callback refers to both arguments.
 template <class Node, class Options>
 constexpr auto ask_runs_later(const plan<Node>& source, const Options& options) {
   return make_callback<runs_callback>([&source, &options](auto& work) { return ask_runs(source, options, work); });
-}
-
-/// The size on each edge, or `otherwise` if `bytes_of` is unset.
-template <class Size, class Node, class BytesOf>
-constexpr result<std::vector<Size>, Node> ask_edge_bytes(const plan<Node>& source, const BytesOf& bytes_of,
-                                                         Size otherwise) {
-  return ask_bytes(source, value_for_each_edge{source.records().edge_count()}, bytes_of, otherwise);
 }
 
 /// The size of each value is the greatest that its edges have.

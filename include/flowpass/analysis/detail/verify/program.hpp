@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/checks.hpp>
 #include <flowpass/core/validate.hpp>
 
 namespace flowpass::detail::proof {

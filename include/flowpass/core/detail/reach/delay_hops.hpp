@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_plan.hpp>
-#include <flowpass/core/detail/reach/spine.hpp>
+#include <flowpass/core/detail/reach/ranking.hpp>
 
 // Judges most long edges with delays in constant time, where a search would walk all that lies between their ends.
 //
@@ -104,16 +104,17 @@ class delay_hops {
   /// False may mean that it is not known.
   [[nodiscard]] constexpr bool leads_to(id node, id target) const {
     if (node == target) return true;
-    const bool share_a_walk = walks_.walk_of(position_[node] + 1) == walks_.walk_of(position_[target] + 1);
-    return passes_on(graph_, node) && (share_a_walk || spines_.bypasses()(node, target));
+    const bool share_a_chain = chains_.chain_of(position_[node] + 1) == chains_.chain_of(position_[target] + 1);
+    return passes_on(graph_, node) && (share_a_chain || spines_.bypasses()(node, target));
   }
 
   const basic_plan& source_;
   const topology& graph_ = source_.records();
   precedence flow_ = firm_flow(source_);
   std::vector<id> position_ = positions(flow_.order, graph_.node_count());
-  walks walks_{graph_, flow_};
-  spines spines_{graph_, flow_, walks_, least_spine_steps};
+  std::vector<path_rule> rules_ = path_rules_of(graph_);
+  long_paths chains_{path_graph_of(flow_, rules_)};
+  spines spines_{path_graph_of(flow_, rules_), chains_, least_spine_steps};
   std::vector<hop> hops_ = std::vector<hop>(graph_.node_count(), hop{});
 };
 

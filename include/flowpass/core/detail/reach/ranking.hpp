@@ -1,9 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include <flowpass/core/detail/plan_state.hpp>
+#include <flowpass/core/detail/walk/judge.hpp>
+#include <flowpass/core/detail/walk/reduce.hpp>
 
 namespace flowpass::detail {
 
@@ -28,40 +29,29 @@ constexpr bool ends_paths(role r) {
 /// Where each node stands in the DAG that is reduced. One that ends paths is split in two: one half takes its inputs,
 /// and the other has its outputs.
 struct ranking {
-  std::vector<id> order;  ///< Of the nodes, by rank.
   std::vector<id> as_source;
   std::vector<id> as_target;
   id ranks = 0;
 };
 
-/// The order, with the roots that it starts with each moved to just before its first successor. Their edges would
-/// otherwise be long, and draw the sweeps back to the start.
-constexpr std::vector<id> with_late_roots(const precedence& flow) {
-  const id nodes = count_of(flow.order);
-  const std::vector<id> position = positions(flow.order, nodes);
-  std::vector<id> needed_at;
-  for (id root = 0, roots = nodes; root < roots; ++root) {
-    id first = nodes;
-    for (const id successor : flow.successors[flow.order[root]]) first = std::min(first, position[successor]);
-    needed_at.push_back(first);
-    roots = std::min(roots, first);
-  }
-  const id roots = count_of(needed_at);
-  return group(nodes + 1,
-               [&](auto emit) {
-                 for (id at = 0; const id node : flow.order) {
-                   emit(at < roots ? needed_at[at] : at, node);
-                   ++at;
-                 }
-               })
-      .items;
+/// A path that implies an edge passes deadness on. Empty if every node lets it.
+constexpr std::vector<path_rule> path_rules_of(const topology& graph) {
+  std::vector<path_rule> rules(is_all_ordinary(graph) ? 0 : graph.node_count(), path_rule{});
+  for (id node = 0; node < rules.size(); ++node)
+    rules[node] = {.may_enter = !ignores_dead_inputs(graph.role_of(node)),
+                   .may_leave = !ends_paths(graph.role_of(node))};
+  return rules;
+}
+
+constexpr path_graph path_graph_of(const precedence& flow, const std::vector<path_rule>& rules) {
+  return {count_of(flow.order), flow.successors.first.data(), flow.successors.items.data(), flow.order.data(),
+          rules.empty() ? nullptr : rules.data()};
 }
 
 constexpr ranking ranking_of(const topology& graph, const precedence& flow) {
-  ranking ranked{.order = with_late_roots(flow),
-                 .as_source = std::vector<id>(graph.node_count(), none),
-                 .as_target = std::vector<id>(graph.node_count(), none)};
-  for (const id node : ranked.order) {
+  ranking ranked{.as_source = zeros(graph.node_count()), .as_target = zeros(graph.node_count())};
+  rank_with_late_roots(flow.successors, flow.order.data(), ranked.as_target.data());
+  for (const id node : positions(ranked.as_target, graph.node_count())) {
     ranked.as_target[node] = ranked.ranks;
     ranked.ranks += ends_paths(quick_role(graph, node)) ? 2U : 1U;
     ranked.as_source[node] = ranked.ranks - 1;

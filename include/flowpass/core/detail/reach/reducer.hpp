@@ -6,16 +6,13 @@
 
 #include <flowpass/core/basic_rewriter.hpp>
 #include <flowpass/core/detail/reach/delays.hpp>
-#include <flowpass/core/detail/reach/implied_edges.hpp>
-#include <flowpass/core/detail/reach/spine.hpp>
+#include <flowpass/core/detail/walk/reduce.hpp>
 
 namespace flowpass::detail {
 
 /// Gives out the verdicts in turn.
-constexpr auto by_verdicts(const std::vector<edge_verdict>& verdicts) {
-  return [next = verdicts.data()](id /*edge*/, const edge_record& /*it*/) mutable {
-    return *next++ == edge_verdict::implied;
-  };
+constexpr auto by_verdicts(const edge_verdict* verdicts) {
+  return [next = verdicts](id /*edge*/, const edge_record& /*it*/) mutable { return *next++ == edge_verdict::implied; };
 }
 
 /// Removes the control edges that other paths imply.
@@ -33,14 +30,6 @@ class reducer {
     reduce_strict();
     if (may_ignore_dead_inputs(graph_)) reduce_lenient();
     if (graph_.has_delays()) drop_outlasted(edit_);
-  }
-
-  /// Sifts by the longest walk, and then, where long ones run side by side, by each of those.
-  constexpr std::vector<id> sift_by_spines(const precedence& flow) {
-    const walks all(graph_, flow);
-    std::vector<id> left = sift(spines(graph_, flow, all).bypasses());
-    if (all.count_with(method_.least_spine_steps) < 2) return left;
-    return sift(spines(graph_, flow, all, method_.least_spine_steps).bypasses());
   }
 
  private:
@@ -72,20 +61,10 @@ class reducer {
       const edge_record& it = edges[numbers[place]];
       return ranked_edge{.source = as_source[it.source], .target = as_target[it.target], .removable = removable(it)};
     };
-    const ranked_dag dag(ranked_.ranks, count_of(chosen), edge_at);
-    edit_.remove_edges_if(chosen, by_verdicts(judge_edges(dag, method_)), reason::implied);
-  }
-
-  /// Sweeps alone are quickest on a sparse graph whose edges are all short.
-  [[nodiscard]] constexpr bool needs_spine() const {
-    if (flow_.successors.items.size() > method_.pretest_above * flow_.order.size()) return true;
-    const std::uint64_t longest = method_.pretest_above * kernel_for(method_.instructions).width;
-    for (id node = 0; ranked_.ranks > longest && node < flow_.order.size(); ++node) {
-      for (const id next : flow_.successors[node]) {
-        if (ranked_.as_source[next] > ranked_.as_source[node] + longest) return true;
-      }
-    }
-    return false;
+    ranked_dag dag(ranked_.ranks, count_of(chosen), edge_at);
+    scratch_array<edge_verdict> verdicts(chosen.size(), edge_verdict::stays);
+    judge_edges(dag, method_, verdicts.data());
+    edit_.remove_edges_if(chosen, by_verdicts(verdicts.data()), reason::implied);
   }
 
   /// The flow without the edges that imply no order, or nothing if there are none.
@@ -102,13 +81,11 @@ class reducer {
   /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
   constexpr void reduce_strict() {
     std::vector<id> strict;
-    if (needs_spine()) {
+    if (flow_.successors.items.size() > method_.pretest_above * flow_.order.size()) {  // Too many to rank them all.
       const precedence firm = firm_flow();
-      strict = sift_by_spines(firm.order.empty() ? flow_ : firm);
-    } else if (flow_.plain && is_all_ordinary(graph_)) {  // Straight from the successor lists.
-      const ranked_dag dag(flow_.successors, ranked_.order, ranked_.as_target);
-      edit_.remove_edges_if(by_verdicts(judge_edges(dag, method_)), reason::implied);
-      return;
+      const std::vector<path_rule> rules = path_rules_of(graph_);
+      const path_graph paths = path_graph_of(firm.order.empty() ? flow_ : firm, rules);
+      sift_by_spines(paths, long_paths(paths), method_, [&](const spines& along) { strict = sift(along.bypasses()); });
     } else {
       strict = all_edges();
     }

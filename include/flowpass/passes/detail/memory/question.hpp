@@ -26,7 +26,7 @@ constexpr result<memory_question, Node> ask_memory(const plan<Node>& source, con
                                                    const Options& options) {
   if (!is_alignment(options.alignment)) return error<Node>{.what = fault::bad_alignment};
   if (const std::optional<problem> found = find_loop(source.records())) return source.named(*found);
-  auto bytes = ask_bytes(source, value_for_each_edge{source.records().edge_count()}, bytes_of, std::uint64_t{0});
+  auto bytes = ask_edge_bytes(source, bytes_of, std::uint64_t{0});
   if (!bytes) return bytes.error();
   auto answers = ask_memory_options(source, options);
   if (!answers) return answers.error();

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/dependencies.hpp>
 #include <flowpass/core/detail/firing.hpp>
 #include <flowpass/passes/detail/partition/control_loops.hpp>
 #include <flowpass/passes/detail/partition/layout.hpp>

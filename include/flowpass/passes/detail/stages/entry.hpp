@@ -27,7 +27,7 @@ constexpr std::optional<problem> time_crossings(stage_facts& facts, const crossi
 constexpr std::optional<problem> count_runs(stage_facts& facts, const runs_callback& fill_in_runs) {
   const topology& graph = facts.source->records();
   if (!graph.may_have(role::switch_) && !graph.may_have(role::enter)) return {};
-  workload work(*facts.source);
+  run_counts work(*facts.source);
   if (auto found = fill_in_runs(work)) return found;
   for (id node = 0; node < facts.cost.size(); ++node)
     facts.cost[node] = saturating_times(facts.cost[node], work.runs_of(node));

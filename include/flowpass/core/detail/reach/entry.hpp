@@ -1,0 +1,10 @@
+#pragma once
+
+#include <flowpass/core/detail/reach/declarations.hpp>
+#include <flowpass/core/detail/reach/plain.hpp>
+
+namespace flowpass::detail {
+
+FLOWPASS_ENTRY void remove_implied(basic_rewriter& edit) { reduce(edit, {}); }
+
+}  // namespace flowpass::detail
