@@ -8,6 +8,7 @@
 #include <flowpass/analysis/simulate.hpp>
 #include <flowpass/analysis/times.hpp>
 #include <flowpass/analysis/verify.hpp>
+#include <flowpass/core/detail/reach/delay_hops.hpp>
 #include <flowpass/passes/cycles.hpp>
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/partition.hpp>

@@ -82,7 +82,7 @@ TEST_CASE("an exit follows the body of its loop, which runs as often as it is to
   const int body = 6;
   const auto timing = flowpass::estimate_times(graph, cost).value();
   CHECK(ticks{timing.makespan, timing[body].slack, flowpass::savings(graph, cost).value()[body]} == ticks{251, 0, 100});
-  CHECK(test::names_of(graph, timing.critical_path) == "x e m s b n y z");
+  CHECK(test::names_of(graph, timing.critical_path) == "x e m t c s b n y z");
   const auto thrice = [](int /*enter*/) { return 3; };
   CHECK(flowpass::estimate_times(graph, cost, flowpass::times_options{.trips = thrice}).value().makespan == 451);
   CHECK(flowpass::savings(graph, cost, flowpass::savings_options{.trips = thrice}).value()[body] == 300);
