@@ -5,6 +5,8 @@ A name is public unless it is in a `detail` folder or namespace, or in a private
 namespace level needs a comment, which adjacent overloads may share, and a function that returns a `result` must give
 its errors and its complexity. Without `--update` nothing is written, and any drift is an error.
 
+A header is on the page of its folder, unless docs/reference.md lists it for the writer of a pass.
+
 It relies on clang-format's layout: a space stands before the brace of a body, and not of an initialiser.
 """
 
@@ -19,8 +21,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = ROOT / "include" / "flowpass"
 FOLDER = ROOT / "docs" / "reference"
-TITLES = {"core": "Graphs, plans and the engine", "analysis": "Analyses", "passes": "Passes",
-          "io": "Text, pictures and views", "adapters": "Adapters"}
+INDEX = ROOT / "docs" / "reference.md"
+WRITERS_HEADING = "\n## Headers for the writer of a pass\n"
+TITLES = {"core": "Graphs and plans", "analysis": "Analyses", "passes": "Passes",
+          "io": "Text, pictures and views", "adapters": "Adapters", "engine": "The engine, for the writer of a pass"}
 
 NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|^\#[^\n]*|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\])*"|(?<!\w)'(?:\\.|[^'\\])+'""",
                       re.DOTALL | re.MULTILINE)
@@ -209,6 +213,18 @@ def section(path: Path, text: str, declarations: list[Declaration]) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
+def writers_headers() -> set[Path]:
+    """The headers that the index lists for the writer of a pass."""
+    listing = INDEX.read_text(encoding="utf-8").split(WRITERS_HEADING)[1].split("\n## ")[0]
+    return {Path(name) for name in re.findall(r"`([\w/]+\.hpp)`", listing)}
+
+
+def page_of(header: Path) -> str:
+    if header in writers_headers():
+        return "engine"
+    return header.parts[0] if len(header.parts) > 1 else "io"
+
+
 def pages() -> tuple[dict[Path, str], list[str]]:
     """Each page as it should be, and what the headers' comments lack."""
     rows: dict[str, list[str]] = {page: [] for page in TITLES}
@@ -225,7 +241,7 @@ def pages() -> tuple[dict[Path, str], list[str]]:
             continue
         lacking += [f"include/flowpass/{path}:{it}" for it in omissions(declarations)]
         if declarations:
-            page = path.parts[0] if len(path.parts) > 1 else "io"
+            page = page_of(path)
             names = ", ".join(f"`{name}`" for name in dict.fromkeys(it.name for it in declarations))
             rows[page].append(f"| [{path}](#{re.sub(r'[/.]', '', str(path))}) | {names} |")
             sections[page].append(section(path, text, declarations))

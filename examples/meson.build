@@ -1,5 +1,5 @@
 examples = []
-foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compiler', 'own_pass', 'planning', 'signal_pipeline', 'storage', 'task_runtime']
+foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compiler', 'own_lists', 'own_pass', 'planning', 'signal_pipeline', 'storage', 'task_runtime']
   # These two run passes at compile time.
   passes_dep = name in ['embedded', 'signal_pipeline'] ? flowpass_dep : flowpass_compiled_dep
   examples += executable(name, name + '.cpp', dependencies: [passes_dep, range_v3_dep, dependency('threads')])
@@ -8,6 +8,11 @@ endforeach
 
 if boost_dep.found()
   test('boost_slack', executable('boost_slack', 'boost_slack.cpp', dependencies: [flowpass_compiled_dep, boost_dep]))
+endif
+
+if get_option('taskflow_prefix') != ''
+  taskflow_dep = declare_dependency(compile_args: '-isystem' + get_option('taskflow_prefix') / 'include', dependencies: dependency('threads'))
+  test('task_flow', executable('task_flow', 'task_flow.cpp', dependencies: [flowpass_dep, taskflow_dep]))
 endif
 
 subdir('mpi')

@@ -82,6 +82,7 @@ if is_variable('examples')
 endif
 
 test('every entry is compiled', python, args: [files('packaging/entries_test.py'), compiled_sources])
+test('examples use only public names', python, args: files('packaging/public_names_test.py'))
 
 if not get_option('quick')
   # These use the headers alone.

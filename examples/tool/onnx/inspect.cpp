@@ -6,7 +6,7 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/stringbuffer.h>
 
-#include <flowpass/adapters/detail/onnx/dropouts.hpp>
+#include <flowpass/adapters/onnx/optimize.hpp>
 #include <flowpass/io/names.hpp>
 
 #include "model/unused_names.hpp"
@@ -51,14 +51,6 @@ graph as_graph(const adapter::outline& nodes, const adapter::pricing& prices) {
   return made;
 }
 
-/// So that a picture of `optimize` shows them going.
-void lower_dropouts(onnx::ModelProto& model) {
-  namespace detail = adapter::detail;
-  if (detail::hidden_reader_in(model) != nullptr) return;
-  const detail::name_set falses = detail::false_values(model.graph(), {}, model.ir_version() >= 4);
-  detail::lower_dropouts(*model.mutable_graph(), detail::opsets_of(model), falses);
-}
-
 }  // namespace
 
 void times(const options& given) {
@@ -75,7 +67,7 @@ void draw(const options& given) {
   onnx::ModelProto model = read_model(given.input);
   const surroundings around = sources_of(model, given);
   load_shape_constants(model, given.input);
-  if (given.drawn_pass == optimized) lower_dropouts(model);
+  if (given.drawn_pass == optimized) adapter::lower_dropouts(model);  // So that the picture shows them going.
   const adapter::outline nodes = outline_of(model);
   commands::write_drawing(as_graph(nodes, prices_of(model, nodes, given.model)), given, around);
 }

@@ -19,7 +19,7 @@
 
 #include <fmt/format.h>
 
-#include <flowpass/adapters/detail/onnx/needs.hpp>
+#include <flowpass/adapters/onnx/costs.hpp>
 
 #include "onnx/profile.hpp"
 #include "system/failure.hpp"
@@ -60,11 +60,10 @@ double time_of(std::span<const kernel> kernels) {
   return total;
 }
 
-/// The nodes that a run must have computed. A runtime may skip the rest, or compute them when it loads the model.
 std::vector<bool> computed_items(const adapter::outline& nodes) {
   const auto order = flowpass::topological_order(nodes);
   if (!order) throw failure("the model has a cycle");
-  return adapter::detail::staged_items(nodes, order->handles, adapter::detail::fixed_items(nodes, order->handles));
+  return adapter::computed_items(nodes, order->handles);
 }
 
 class kernel_matcher {
@@ -152,12 +151,16 @@ class kernel_matcher {
 
   /// A kernel may compute in floats what the model has in halves, so the inferred type of element comes first.
   void note_type(const std::string& value, const kernel_output& output) {
-    namespace detail = adapter::detail;
-    detail::tensor seen{.element = detail::tensor_named(prices_->types, value).element};
+    int element = prices_->types[value].tensor_type().elem_type();
     const bool may_be_widened = widens_halves_ && output.element == "float";
-    if (seen.element == 0 && !may_be_widened) seen.element = element_named(output.element);
-    if (!output.changed_rank) seen = detail::shaped(seen.element, detail::amounts_of(output.shape));
-    prices_->types[value] = prices_->measured[value] = detail::type_of(seen);
+    if (element == 0 && !may_be_widened) element = element_named(output.element);
+    onnx::TypeProto seen;
+    seen.mutable_tensor_type()->set_elem_type(element);
+    if (!output.changed_rank) {
+      onnx::TensorShapeProto& shape = *seen.mutable_tensor_type()->mutable_shape();
+      for (const auto size : output.shape) shape.add_dim()->set_dim_value(size);
+    }
+    prices_->types[value] = prices_->measured[value] = seen;
   }
 
   /// Nodes that have no names are told apart by the shapes of their results.
@@ -195,7 +198,7 @@ class kernel_matcher {
   void charge_group(const node_list& waiting, std::span<const kernel> kernels, const node_list& missing) {
     for (const node_id node : waiting) {
       const onnx::NodeProto& proto = proto_of(node);
-      const bool is_standard = adapter::detail::plain_domain(proto.domain()).empty();
+      const bool is_standard = proto.domain().empty() || proto.domain() == "ai.onnx";
       const bool is_explained = proto.op_type() == "CastLike" || (is_standard && !kernels.empty());
       if (is_computed_[node] && !is_explained) refuse("has no time for the node", nodes_->items[node].name);
     }

@@ -14,17 +14,6 @@
 namespace tool::onnx_files {
 namespace {
 
-/// With those of its bodies and functions.
-std::size_t nodes_in(const onnx::ModelProto& model) {
-  std::size_t count = 0;
-  const auto add = [&](const auto& holder) {
-    for (const onnx::NodeProto& node : holder.node()) count += adapter::detail::nodes_within(node).size();
-  };
-  add(model.graph());
-  for (const onnx::FunctionProto& function : model.functions()) add(function);
-  return count;
-}
-
 int weights_in(const onnx::ModelProto& model) {
   return model.graph().initializer_size() + model.graph().sparse_initializer_size();
 }
@@ -38,7 +27,7 @@ void optimize(const options& given) {
   }
   onnx::ModelProto model = read_model(given.input);
   const surroundings around = sources_of(model, given);
-  const std::pair before(nodes_in(model), weights_in(model));
+  const std::pair before(adapter::count_operations(model), weights_in(model));
   std::string report;
   const auto explain = [&](const adapter::outline& nodes, const flowpass::plan<flowpass::node_id>& edits) {
     if (!given.explain) return;
@@ -46,8 +35,8 @@ void optimize(const options& given) {
     for (const flowpass::edit& change : edits.edits()) report += flowpass::explain(edits, change, name_of) + '\n';
   };
   refuse_if_any(adapter::optimize_in_place(model, explain));
-  report += fmt::format("optimize: nodes {} -> {}, initializers {} -> {}\n", before.first, nodes_in(model),
-                        before.second, weights_in(model));
+  report += fmt::format("optimize: nodes {} -> {}, initializers {} -> {}\n", before.first,
+                        adapter::count_operations(model), before.second, weights_in(model));
   std::vector<output_file> files = files_of(std::move(model), given.input, path);
   files[0].may_replace_input = true;
   write_files(files, around);

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/adapters/detail/onnx/tensor.hpp>
+#include <flowpass/adapters/onnx/types.hpp>
 
 #include "system/failure.hpp"
 #include "system/files.hpp"
@@ -67,10 +67,9 @@ std::uint64_t number_in(const onnx::StringStringEntryProto& entry, const std::st
 
 /// The bytes that a tensor's type and shape call for.
 std::uint64_t own_length(const onnx::TensorProto& tensor) {
-  namespace detail = flowpass::onnx_adapter::detail;
-  const detail::amount bytes = detail::bytes_in(detail::tensor_of(tensor));
-  if (!bytes.known()) throw failure("weight \"{}\" has no valid shape", shortened(tensor.name()));
-  return static_cast<std::uint64_t>(detail::as_integer(bytes.value));
+  const auto bytes = flowpass::onnx_adapter::stored_size(tensor);
+  if (!bytes) throw failure("weight \"{}\" has no valid shape", shortened(tensor.name()));
+  return *bytes;
 }
 
 stored_bytes locate(const onnx::TensorProto& tensor, const std::string& source) {

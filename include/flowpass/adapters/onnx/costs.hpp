@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/adapters/detail/onnx/needs.hpp>
 #include <flowpass/adapters/onnx/types.hpp>
 #include <flowpass/analysis/roofline.hpp>
 
@@ -135,6 +136,12 @@ inline std::vector<std::int64_t> costs_of(const onnx::ModelProto& model, const o
   costs.reserve(nodes.items.size());
   for (const item& it : nodes.items) costs.push_back(it.kind == kind::operation ? cost_of(it) : 0);
   return costs;
+}
+
+/// Which items a run must compute, given a topological `order` of them: the operations that are needed, and depend on
+/// more than weights. A runtime may skip the rest, or compute them when it loads the model.
+inline std::vector<bool> computed_items(const outline& nodes, const std::vector<node_id>& order) {
+  return detail::staged_items(nodes, order, detail::fixed_items(nodes, order));
 }
 
 }  // namespace flowpass::onnx_adapter

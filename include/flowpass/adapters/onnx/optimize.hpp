@@ -67,6 +67,13 @@ struct graph_optimizer {
 
 }  // namespace detail
 
+/// The first step of `optimize_in_place` on the main graph: makes an Identity of each inference Dropout whose mask is
+/// not read, so that a plan from `optimize` can drop it.
+inline void lower_dropouts(onnx::ModelProto& model) {
+  if (detail::hidden_reader_in(model) != nullptr) return;
+  detail::lower_dropouts(*model.mutable_graph(), detail::opsets_of(model), detail::false_values(model));
+}
+
 /// Drops identities, inference Dropouts, and unused nodes and weights from a model, its bodies and its functions.
 /// Returns the problem with a model that is broken, or else nothing.
 [[nodiscard]] inline std::string optimize_in_place(onnx::ModelProto& model, const plan_observer& observe = {}) {
@@ -79,7 +86,7 @@ struct graph_optimizer {
     detail::graph_optimizer{&purity, detail::opsets_of(function), &observe}.run_body(body, {});
     body.mutable_node()->Swap(function.mutable_node());
   }
-  const detail::name_set falses = detail::false_values(model.graph(), {}, model.ir_version() >= 4);
+  const detail::name_set falses = detail::false_values(model);
   return detail::graph_optimizer{&purity, detail::opsets_of(model), &observe}.run(*model.mutable_graph(), falses);
 }
 

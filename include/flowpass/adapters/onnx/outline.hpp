@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -143,6 +144,17 @@ class outline {
 
   node_id redefiner_ = no_id;
 };
+
+/// How many operations a model has, with those of its bodies and functions.
+inline std::size_t count_operations(const onnx::ModelProto& model) {
+  std::size_t count = 0;
+  const auto add = [&](const auto& holder) {
+    for (const onnx::NodeProto& node : holder.node()) count += detail::nodes_within(node).size();
+  };
+  add(model.graph());
+  for (const onnx::FunctionProto& function : model.functions()) add(function);
+  return count;
+}
 
 }  // namespace flowpass::onnx_adapter
 

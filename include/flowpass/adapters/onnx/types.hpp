@@ -3,6 +3,8 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -30,6 +32,13 @@ inline tensor tensor_named(const type_table& types, const std::string& name) {
 inline type_table infer_types(const onnx::ModelProto& model, const outline& nodes) {
   const auto is_static = [](const onnx::ValueInfoProto& input) { return detail::tensor_of(input.type()).is_sized(); };
   return detail::survey_of(model, nodes, {.trusts_sizes = std::ranges::all_of(model.graph().input(), is_static)}).types;
+}
+
+/// The bytes that a weight's type and shape call for, or nothing if its shape is not valid.
+inline std::optional<std::uint64_t> stored_size(const onnx::TensorProto& weight) {
+  const detail::amount bytes = detail::bytes_in(detail::tensor_of(weight));
+  if (!bytes.known()) return std::nullopt;
+  return static_cast<std::uint64_t>(detail::as_integer(bytes.value));
 }
 
 }  // namespace flowpass::onnx_adapter

@@ -25,6 +25,11 @@ inline name_set false_values(const onnx::GraphProto& graph, name_set outside, bo
   return outside;
 }
 
+/// Those of the main graph. From IR version 4 on, an input may override the initializer of its name.
+inline name_set false_values(const onnx::ModelProto& model) {
+  return false_values(model.graph(), {}, model.ir_version() >= 4);
+}
+
 /// An input chooses the mode from opset 12 on, and an attribute up to opset 6. In between there is no way to train.
 inline bool is_inference_dropout(const onnx::NodeProto& node, const opsets& versions, const name_set& falses) {
   if (!is_standard(node, "Dropout") || node.input_size() == 0 || node.output_size() == 0) return false;
