@@ -5,7 +5,8 @@ A name is public unless it is in a `detail` folder or namespace, or in a private
 namespace level needs a comment, which adjacent overloads may share, and a function that returns a `result` must give
 its errors and its complexity. Without `--update` nothing is written, and any drift is an error.
 
-A header is on the page of its folder, unless docs/reference.md lists it for the writer of a pass.
+A header is on the page of its folder, unless docs/reference.md lists it for the writer of a pass. If it lists
+it for a caller too, only the names in the writer's row go to the writer's page.
 
 It relies on clang-format's layout: a space stands before the brace of a body, and not of an initialiser.
 """
@@ -213,14 +214,10 @@ def section(path: Path, text: str, declarations: list[Declaration]) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def writers_headers() -> set[Path]:
-    """The headers that the index lists for the writer of a pass."""
-    listing = INDEX.read_text(encoding="utf-8").split(WRITERS_HEADING)[1].split("\n## ")[0]
-    return {Path(name) for name in re.findall(r"`([\w/]+\.hpp)`", listing)}
-
-
-def page_of(header: Path) -> str:
-    if header in writers_headers():
+def page_of(header: Path, name: str, index: str) -> str:
+    for_callers, for_writers = index.split(WRITERS_HEADING)
+    row = next((line for line in for_writers.split("\n") if f"`{header}`" in line), None)
+    if row and (f"`{header}`" not in for_callers or f"`{name}`" in row):
         return "engine"
     return header.parts[0] if len(header.parts) > 1 else "io"
 
@@ -230,6 +227,7 @@ def pages() -> tuple[dict[Path, str], list[str]]:
     rows: dict[str, list[str]] = {page: [] for page in TITLES}
     sections: dict[str, list[str]] = {page: [] for page in TITLES}
     lacking: list[str] = []
+    index = INDEX.read_text(encoding="utf-8")
     for path in sorted(it.relative_to(INCLUDE) for it in INCLUDE.rglob("*.hpp")):
         if "detail" in path.parts:
             continue
@@ -240,11 +238,13 @@ def pages() -> tuple[dict[Path, str], list[str]]:
             lacking.append(f"include/flowpass/{path}: docs/reference.py cannot follow its declarations")
             continue
         lacking += [f"include/flowpass/{path}:{it}" for it in omissions(declarations)]
-        if declarations:
-            page = page_of(path)
-            names = ", ".join(f"`{name}`" for name in dict.fromkeys(it.name for it in declarations))
+        by_page: dict[str, list[Declaration]] = {}
+        for declaration in declarations:
+            by_page.setdefault(page_of(path, declaration.name, index), []).append(declaration)
+        for page, shown in by_page.items():
+            names = ", ".join(f"`{name}`" for name in dict.fromkeys(it.name for it in shown))
             rows[page].append(f"| [{path}](#{re.sub(r'[/.]', '', str(path))}) | {names} |")
-            sections[page].append(section(path, text, declarations))
+            sections[page].append(section(path, text, shown))
     return {FOLDER / f"{page}.md": "\n\n".join([
         f"# Reference: {title[0].lower()}{title[1:]}",
         "Made from the headers by `docs/reference.py --update`. [The index](../reference.md#reading-an-entry) says how "
