@@ -181,8 +181,9 @@ static_assert(only_the_chain_stays(ladder(70, 3), 0), "the pre-tests run at comp
 }  // namespace
 
 TEST_CASE("every kernel agrees with a naive reduction around the block boundaries") {
-  // The first node takes no bit, so where all others have inputs, 65 and 513 nodes fill one block exactly.
-  for (const id nodes : {0U, 1U, 2U, 3U, 64U, 65U, 66U, 129U, 130U, 257U, 258U, 512U, 513U, 514U, 1025U, 1026U}) {
+  // The first node takes no bit, so where all others have inputs, 65 and 1025 nodes fill one block exactly.
+  for (const id nodes :
+       {0U, 1U, 2U, 3U, 64U, 65U, 66U, 129U, 130U, 257U, 258U, 512U, 513U, 514U, 1025U, 1026U, 2049U, 2050U}) {
     for (const id reach : {1U, 6U, 2000U}) {
       for (const id percent_removable : {100U, 70U, 10U}) {
         CAPTURE(nodes, reach, percent_removable);

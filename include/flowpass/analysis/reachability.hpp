@@ -93,7 +93,7 @@ struct node_pair {
 };
 
 /// `reachability::precedes` for many pairs at once, on the kernels of `transitive_reduction`: at worst one pass over
-/// the graph for each 512 later nodes. `order` is topological.
+/// the graph for each 1,024 later nodes. `order` is topological.
 constexpr flags precedes(const adjacency& successors, std::span<const node_id> order,
                          std::span<const node_pair> pairs) {
   using detail::ranked_edge;

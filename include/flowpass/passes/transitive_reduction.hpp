@@ -13,7 +13,7 @@ namespace flowpass {
 /// Removes each control edge that another path implies, for order and for deadness alike. Data edges and `keep` edges
 /// stay, and of parallel control edges the first. On a plain DAG this is the unique transitive reduction.
 /// Fails as `validate` does. Memory is linear. Time is linear where control edges are short or run beside long paths,
-/// and at worst one pass over the graph for each 512 nodes that have control edges in.
+/// and at worst one pass over the graph for each 1,024 nodes that have control edges in.
 template <graph Graph>
 constexpr plan_result<Graph> transitive_reduction(Graph&& input) {
   auto edit = rewrite(std::forward<Graph>(input));

@@ -81,7 +81,7 @@ class reducer {
   /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
   constexpr void reduce_strict() {
     std::vector<id> strict;
-    if (flow_.successors.items.size() > method_.pretest_above * flow_.order.size()) {  // Too many to rank them all.
+    if (method_.is_dense(flow_.order.size(), flow_.successors.items.size())) {  // Too many to rank them all.
       const precedence firm = firm_flow();
       const std::vector<path_rule> rules = path_rules_of(graph_);
       const path_graph paths = path_graph_of(firm.order.empty() ? flow_ : firm, rules);

@@ -18,7 +18,7 @@ struct reduction_method {
   bool may_use_table = true;
   bool may_use_wide_vectors = true;
   /// Spines and pre-tests are used if the sweeps would cost more than this many passes over the whole graph.
-  std::uint64_t pretest_above = 16;
+  std::uint64_t pretest_above = 8;
   /// Short searches see to the edges beside a shorter chain than this.
   id least_spine_steps = 128;
   /// The sweeps are split into at most this many jobs, and into no more than one for each `least_job_cost` steps.
@@ -26,6 +26,11 @@ struct reduction_method {
   std::uint64_t least_job_cost = 1U << 18U;
   /// Runs a job, and each like it whose `first` is greater by less than the stride. Null with one job.
   void (*run_jobs)(sweep_job) = nullptr;
+
+  /// So many edges that to sift them pays, however cheap the sweeps.
+  [[nodiscard]] constexpr bool is_dense(std::uint64_t nodes, std::uint64_t edges) const {
+    return edges > 2 * pretest_above * nodes;
+  }
 };
 
 /// Calls `sift(spines)` for the longest chain, and then, where long ones run side by side, for all of those.
@@ -35,6 +40,17 @@ struct reduction_method {
     sift(spines(graph, all, least_steps));
     if (least_steps != none || all.count_with(method.least_spine_steps) < 2) return;
   }
+}
+
+constexpr void drop_beside_spines(ranked_dag& dag, const path_graph graph, const long_paths& paths,
+                                  const reduction_method& method, edge_verdict* verdicts) {
+  sift_by_spines(graph, paths, method, [&](const spines& along) {
+    dag.drop_if([verdicts, bypasses = along.bypasses()](id source, id target, id edge) {
+      const bool is_implied = bypasses(source, target);
+      if (edge != none) add_verdict(verdicts[edge], is_implied);
+      return is_implied;
+    });
+  });
 }
 
 /// Sweeps the blocks from the last to the first. Where that is costly it goes in rounds, and between them drops the
@@ -75,20 +91,18 @@ constexpr void judge_edges(ranked_dag& dag, const reduction_method& method, edge
   plan.assign(horizon.data());
   const std::uint64_t cost = plan.cost(dag, 0, plan.count);
   const std::uint64_t cheap = method.pretest_above * (std::uint64_t{dag.size} + dag.arc_count());
-  if (cost > cheap || dag.arc_count() > method.pretest_above * dag.size) {
+  if (cost > cheap || method.is_dense(dag.size, dag.arc_count())) {
     const path_graph graph{dag.size, dag.first.data(), dag.target.data()};
     const long_paths paths(graph);
-    sift_by_spines(graph, paths, method, [&](const spines& along) {
-      dag.drop_if([verdicts, bypasses = along.bypasses()](id source, id target, id edge) {
-        const bool is_implied = bypasses(source, target);
-        if (edge != none) add_verdict(verdicts[edge], is_implied);
-        return is_implied;
-      });
-    });
-    // Searches that give up may waste a small part of what the sweeps would cost.
-    constexpr std::uint64_t wasted_share = 256;
-    pretest(dag, paths, cost / wasted_share / short_search::max_steps, verdicts, horizon.data());
-    plan.assign(horizon.data());
+    // In a shallow graph the forest decides little, so only far costlier sweeps are worth a try.
+    const bool is_deep = paths.depth(paths.longest()) >= method.least_spine_steps;
+    if (is_deep) drop_beside_spines(dag, graph, paths, method, verdicts);
+    if (is_deep || cost >= 4 * cheap) {
+      // Searches that give up may waste a small part of what the sweeps would cost.
+      constexpr std::uint64_t wasted_share = 128;
+      pretest(dag, paths, cost / wasted_share / short_search::max_steps, verdicts, horizon.data());
+      plan.assign(horizon.data());
+    }
   }
   sweep_blocks(dag, plan, method, verdicts);
 }

@@ -105,22 +105,25 @@ class sweeper {
   scratch_array<Row> rows_;  ///< By distance from `last_`. The first stays empty, and serves for all beyond the block.
 };
 
+/// Two cache lines. Each node of a sweep costs a mispredicted branch, and one line would make twice the sweeps.
+inline constexpr id block_bits = 2 * cache_line_bits;
+
 #if defined(FLOWPASS_HAS_WIDE_LANES)
 [[gnu::target("avx2,bmi2")]] inline void sweep_wide(const sweep_job& job) {
-  sweeper<bit_row<wide_lane, cache_line_bits>>(job).run();
+  sweeper<bit_row<wide_lane, block_bits>>(job).run();
 }
 #endif
 
 /// A compiler takes as long for each word as for a whole vector, so at compile time a block is one word.
-constexpr id block_shift(bool is_compiling) { return is_compiling ? 6 : 9; }
-static_assert(1U << block_shift(true) == word_bits && 1U << block_shift(false) == cache_line_bits);
+constexpr id block_shift(bool is_compiling) { return is_compiling ? 6 : 10; }
+static_assert(1U << block_shift(true) == word_bits && 1U << block_shift(false) == block_bits);
 
 constexpr void run_sweeps(const sweep_job& job) {
   if (std::is_constant_evaluated()) return sweeper<bit_row<std::uint64_t, word_bits>>(job).run();
 #if defined(FLOWPASS_HAS_WIDE_LANES)
   if (job.may_use_wide_vectors && has_wide_lanes()) return sweep_wide(job);
 #endif
-  sweeper<bit_row<narrow_lane, cache_line_bits>>(job).run();
+  sweeper<bit_row<narrow_lane, block_bits>>(job).run();
 }
 
 }  // namespace flowpass::detail
