@@ -2,8 +2,8 @@
 #include <random>
 
 #include <flowpass/core/adaptors.hpp>
-#include <flowpass/passes/partition.hpp>
 #include <flowpass/passes/detail/place/free_time.hpp>
+#include <flowpass/passes/partition.hpp>
 #include <flowpass/passes/place.hpp>
 
 #include "support/harness.hpp"

@@ -11,5 +11,4 @@
 #include <flowpass/core/detail/reach/entry.hpp>
 #include <flowpass/core/detail/rewriter/entry.hpp>
 #include <flowpass/core/detail/walk/entry.hpp>
-
 #include <flowpass/detail/macros_on.hpp>
