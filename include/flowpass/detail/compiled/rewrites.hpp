@@ -4,11 +4,10 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <flowpass/detail/macros_on.hpp>
 #include <flowpass/passes/detail/cluster/entry.hpp>
 #include <flowpass/passes/detail/clustering/entry.hpp>
 #include <flowpass/passes/detail/decluster/entry.hpp>
 #include <flowpass/passes/detail/optimize/entry.hpp>
 #include <flowpass/passes/detail/partition/entry.hpp>
 #include <flowpass/passes/detail/schedule_recvs/entry.hpp>
-
-#include <flowpass/detail/macros_on.hpp>
