@@ -50,7 +50,7 @@ struct last_words {
     text("'");
   }
 
-  [[noreturn]] void say() const {
+  [[noreturn, gnu::noinline]] void say() const {
     text("flowpass: the value of a result was taken, but it is an error: ");
     spell(pattern_of(why.what), why.nodes.size(), why.number, why.step, *this);
     std::fputc('\n', stderr);
@@ -70,7 +70,8 @@ template <class Value, class Node>
 class [[nodiscard]] result {
  public:
   constexpr result(Value&& value) : value_(std::move(value)) {}
-  constexpr result(flowpass::error<Node> why) : error_(std::move(why)) {}
+  // Cold, so that a compiler spends little on the many paths that only hand an error on.
+  [[gnu::cold, gnu::noinline]] constexpr result(const flowpass::error<Node>& why) : error_(why) {}
 
   [[nodiscard]] constexpr bool has_value() const { return value_.has_value(); }
 
@@ -94,6 +95,14 @@ class [[nodiscard]] result {
   constexpr Value* operator->() & { return &value(); }
   const Value* operator->() const&& = delete;  // It would dangle: write .value(). in place of ->
 
+  /// The result of `place`, `stages`, `cluster` or `coarsen` answers as its value does, so another pass takes it as a
+  /// `device_of` or `cluster_of`, and hands its error on.
+  template <std::same_as<Value> Map = Value>
+    requires std::invocable<const Map&, const Node&>
+  constexpr auto operator()(const Node& node) const {
+    return value()(node);
+  }
+
   /// Requires that there is no value.
   [[nodiscard]] constexpr const flowpass::error<Node>& error() const& {
     detail::require(!has_value(), "the error of a result was taken, but it has a value");
@@ -112,6 +121,36 @@ class [[nodiscard]] result {
   std::optional<Value> value_;
   flowpass::error<Node> error_;
 };
+
+namespace detail {
+
+/// An argument that the user may also give as the `result` of a pass, without the result round it.
+template <class Argument>
+constexpr const Argument& without_result(const Argument& argument) {
+  return argument;
+}
+template <class Value, class Node>
+constexpr const Value& without_result(const result<Value, Node>& argument) {
+  return argument.value();
+}
+
+template <class Argument>
+using without_result_t = std::remove_cvref_t<decltype(detail::without_result(std::declval<const Argument&>()))>;
+
+/// The error of the first argument that is a `result` and has no value.
+template <class Node, class... Arguments>
+constexpr std::optional<error<Node>> first_error(const Arguments&... arguments) {
+  std::optional<error<Node>> found;
+  const auto note = [&found]<class Argument>([[maybe_unused]] const Argument& argument) {
+    if constexpr (!std::same_as<Argument, without_result_t<Argument>>) {
+      if (!found && !argument.has_value()) found = argument.error();
+    }
+  };
+  (note(arguments), ...);
+  return found;
+}
+
+}  // namespace detail
 
 }  // namespace flowpass
 
