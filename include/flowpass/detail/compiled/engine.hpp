@@ -13,4 +13,6 @@
 #include <flowpass/core/detail/sizes/entry.hpp>
 #include <flowpass/core/detail/variables/entry.hpp>
 #include <flowpass/core/detail/walk/entry.hpp>
+
+// Last, and not to be sorted with the rest.
 #include <flowpass/detail/macros_on.hpp>
