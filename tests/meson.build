@@ -27,6 +27,7 @@ suites = {
     'analysis/verify.cpp',
     'analysis/walks.cpp',
     'core/adaptors.cpp',
+    'core/ask.cpp',
     'core/engine.cpp',
     'core/misuse.cpp',
     'core/views.cpp',

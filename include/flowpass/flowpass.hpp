@@ -18,6 +18,7 @@
 #include <flowpass/analysis/verify.hpp>
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/apply.hpp>
+#include <flowpass/core/ask.hpp>
 #include <flowpass/core/freeze.hpp>
 #include <flowpass/core/rebuild.hpp>
 #include <flowpass/core/rewriter.hpp>

@@ -28,23 +28,6 @@ concept offset_map =
 
 namespace detail::audit {
 
-/// The size on each live data edge. A new edge answers through one that it replaces.
-template <class Node, class BytesOf>
-result<std::vector<std::uint64_t>, Node> ask_edge_sizes(const plan<Node>& source, const BytesOf& bytes_of) {
-  const topology& graph = source.records();
-  std::vector<std::uint64_t> sizes(graph.edge_count(), 0);
-  for (id edge = 0; edge < graph.edge_count(); ++edge) {
-    if (!graph.edges[edge].live() || !graph.edges[edge].is_data()) continue;
-    const plan_edge carrier = source.edge(edge);
-    const id origin = carrier.origin == none ? carrier.source_origin : carrier.origin;
-    if (origin == none) continue;
-    const std::optional<std::uint64_t> size = as_size<std::uint64_t>(std::invoke(bytes_of, source.user_edge(origin)));
-    if (!size) return source.named({.what = fault::bad_size, .nodes = {carrier.source}});
-    sizes[edge] = *size;
-  }
-  return sizes;
-}
-
 template <class Node, class OffsetOf>
 std::optional<std::uint64_t> offset_of(const plan<Node>& source, value made, const OffsetOf& offsets) {
   if constexpr (requires { offsets.block_at(made.maker, made.output); }) {
@@ -66,9 +49,9 @@ std::optional<std::uint64_t> offset_of(const plan<Node>& source, value made, con
 /// `cluster_cycle`. O(n log n) for n nodes and edges, and at worst one more pass over them for each stream.
 template <graph Graph, launch_order<node_t<Graph>> Run, optional_cluster_map<node_t<Graph>> ClusterOf = unset>
 result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& run, const ClusterOf& cluster_of = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, cluster_of);
   if (!source) return source.error();
-  auto given = detail::ask_run(*source, run);
+  auto given = detail::number_run(*source, run);
   if (!given) return given.error();
   auto step_count = detail::audit::judge_order(*source, std::move(*given), sites(*source, unset{}, cluster_of));
   if (!step_count) return source->named(step_count.error());
@@ -83,28 +66,22 @@ template <graph Graph, launch_order<node_t<Graph>> Run, offset_map<node_t<Graph>
           bytes_map<edge_ref<node_t<Graph>>> BytesOf, memory_options_for<node_t<Graph>> Options = memory_options<>>
 result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& run, const OffsetOf& offset_of,
                                                  const BytesOf& bytes_of, const Options& options = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, run, offset_of, options.device_of, options.cluster_of);
   if (!source) return source.error();
   if (!detail::is_alignment(options.alignment)) return error<node_t<Graph>>{.what = fault::bad_alignment};
   if (const auto found = detail::find_loop(source->records())) return source->named(*found);
-  auto given = detail::ask_run(*source, run);
+  auto given = detail::number_run(*source, run);
   if (!given) return given.error();
-  if constexpr (!std::invocable<const OffsetOf&, const node_t<Graph>&, int>) {
-    if (!offset_of.has_value()) return offset_of.error();
-  }
-  auto answers = detail::ask_memory_options(*source, options);
+  auto answers = detail::memory_answers_of(*source, bytes_of, options);
   if (!answers) return answers.error();
-  auto sizes = detail::audit::ask_edge_sizes(*source, bytes_of);
-  if (!sizes) return sizes.error();
-  const auto ask_offset = [&](value made) {
+  const auto offset_of_value = [&](value made) {
     return detail::audit::offset_of(*source, made, detail::without_result(offset_of));
   };
   auto size = detail::audit::judge_arena(*source, std::move(*given),
-                                         {.edge_bytes = std::move(*sizes),
-                                          .answers = std::move(*answers),
+                                         {.answers = std::move(*answers),
                                           .where = sites(*source, options.device_of, options.cluster_of),
                                           .rules = {options.alignment, options.capacity},
-                                          .offset_of = ask_offset});
+                                          .offset_of = offset_of_value});
   if (!size) return source->named(size.error());
   return std::move(*size);
 }
@@ -114,7 +91,7 @@ result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& 
 template <buffer_range Buffers>
 result<std::uint64_t, std::size_t> check_packing(Buffers&& buffers, std::span<const std::uint64_t> offsets,
                                                  const pack_options& options = {}) {
-  const auto asked = detail::ask_buffers(buffers, options.alignment);
+  const auto asked = detail::checked_buffers(buffers, options.alignment);
   if (!asked) return asked.error();
   return detail::audit::judge_packing(*asked, offsets, options);
 }

@@ -15,7 +15,7 @@ namespace flowpass {
 template <graph Graph, optional_cluster_map<node_t<Graph>> ClusterOf = unset>
 constexpr result<sequence<node_t<Graph>>, node_t<Graph>> program_order(const Graph& input,
                                                                        const ClusterOf& cluster_of = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, cluster_of);
   if (!source) return source.error();
   const auto found = detail::find_program_order(*source, sites(*source, unset{}, cluster_of));
   if (!found) return source->named(found.error());

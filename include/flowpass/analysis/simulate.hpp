@@ -42,42 +42,25 @@ concept optional_launch_order = !given<Run> || launch_order<Run, Node>;
 
 namespace detail {
 
-/// Empty if it is unset. A count below 1 gives a device no slot.
-template <class Device, class SlotsOf>
-constexpr std::vector<id> ask_slots(const id_table<Device>& devices, const SlotsOf& slots_of) {
-  std::vector<id> slots;
-  if constexpr (given<SlotsOf>) {
-    for (id device = 0; device < devices.size(); ++device) {
-      const auto count = std::invoke(slots_of, devices[device]);
-      slots.push_back(count < 1 ? 0 : saturating_cast<id>(static_cast<std::uint64_t>(count)));
-    }
-  }
-  return slots;
-}
+/// A count below 1 gives a device no slot.
+inline constexpr auto read_slots = [](auto count) {
+  return count < 1 ? id{0} : saturating_cast<id>(static_cast<std::uint64_t>(count));
+};
+
+inline constexpr auto read_urgency = [](time_value auto priority) {
+  const auto ticks = ticks_of(priority);
+  return is_finite(ticks) ? std::optional(order_key(ticks)) : std::nullopt;
+};
 
 /// Empty if it is unset.
 template <class Node, class Follow>
-constexpr result<numbered_run, Node> ask_followed(const plan<Node>& source, const Follow& follow) {
+constexpr result<numbered_run, Node> followed_run(const plan<Node>& source, const Follow& follow) {
   if constexpr (given<Follow>) {
     if (const auto found = find_loop(source.records())) return source.named(*found);
-    return ask_run(source, follow);
+    return number_run(source, follow);
   } else {
     return numbered_run{};
   }
-}
-
-/// Empty if it is unset.
-template <class Node, class Priority>
-constexpr result<std::vector<std::int64_t>, Node> ask_urgency(const plan<Node>& source, const Priority& priority) {
-  std::vector<std::int64_t> urgency;
-  if constexpr (given<Priority>) {
-    for (id node = 0; node < source.id_limit(); ++node) {
-      const auto ticks = ticks_of(std::invoke(priority, source.handle_of(node)));
-      if (!is_finite(ticks)) return source.named({.what = fault::bad_cost, .nodes = {node}});
-      urgency.push_back(order_key(ticks));
-    }
-  }
-  return urgency;
 }
 
 /// Words a schedule in the user's nodes, devices and times. Only the time that a device is busy can exceed the
@@ -132,32 +115,31 @@ constexpr result<schedule<Node, Device, Time>, Node> simulate(
     const simulate_options<Bytes, TransferTime, Latency, Slots, Priority, Branch, Trips, ResultBytes, MayOverwrite,
                            Prefilled, ClusterOf, Follow>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
+  if (const auto failed = detail::first_error<Node>(input, device_of, options.cluster_of)) return *failed;
   const auto source = validate(input);
   if (!source) return source.error();
-  const auto costs = detail::ask_times<Time>(*source, cost_of);
+  const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  auto memory = detail::ask_memory_options(*source, options);
+  auto memory = detail::memory_answers_of(*source, options.bytes, options);
   if (!memory) return memory.error();
-  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, std::uint64_t{0});
-  if (!edge_bytes) return edge_bytes.error();
-  auto followed = detail::ask_followed(*source, options.follow);
+  auto followed = detail::followed_run(*source, options.follow);
   if (!followed) return followed.error();
-  auto urgency = detail::ask_urgency(*source, options.priority);
+  auto urgency =
+      ask<std::int64_t>(by_node(*source, asked::all), options.priority, detail::read_urgency, fault::bad_cost);
   if (!urgency) return urgency.error();
   const detail::device_numbers<Device> devices(*source, device_of);
   const sites clusters(*source, devices, options.cluster_of);
-  const auto fill_in_runs = detail::ask_runs_later(*source, options);
-  const auto transfer_time = detail::ask_transfer_times<Time>(options.transfer_time, devices.keys);
+  const auto fill_in_runs = detail::runs_callback_of(*source, options);
+  const auto transfer_time = detail::transfer_callback_of<Time>(options.transfer_time, devices.keys);
 
   detail::simulation_question<Ticks> question{
       .costs = detail::saturating_cast<Ticks>(*costs),
-      .edge_bytes = std::move(*edge_bytes),
       .memory = std::move(*memory),
       .fill_in_runs = &fill_in_runs,
-      .clock = {&transfer_time, detail::ask_latency<Time>(options.control_latency)},
+      .clock = {&transfer_time, detail::widened_latency<Time>(options.control_latency)},
       .devices = devices.keys.size(),
       .device = devices.of_each_node(source->records()),
-      .slots = detail::ask_slots(devices.keys, options.slots),
+      .slots = ask<detail::id>(by_device(devices.keys), options.slots, detail::read_slots),
       .clusters = &clusters,
       .policy = options.policy,
       .urgency = std::move(*urgency),

@@ -74,7 +74,7 @@ template <graph Graph, time_map<node_t<Graph>> StartOf, handle Node = node_t<Gra
 constexpr result<timed_order<Node, Time>, Node> time_priority_order(const Graph& input, const StartOf& start_of) {
   const auto source = detail::open(input);
   if (!source) return source.error();
-  auto ticks = detail::ask_times<Time>(*source, start_of);
+  auto ticks = detail::ticks_by_node<Time>(*source, start_of);
   if (!ticks) return ticks.error();
   const node_id nodes = source->id_limit();
   adjacency with_ends;

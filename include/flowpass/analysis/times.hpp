@@ -99,9 +99,9 @@ constexpr result<Value, Node> with_plan_sweeps(const Graph& input, const CostOf&
   using Ticks = ticks_t<Time>;
   const auto source = open(input);
   if (!source) return source.error();
-  auto costs = ask_times<Time>(*source, cost_of);
+  auto costs = ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  auto delays = ask_edge_times<Time>(*source, options.delay);
+  auto delays = ticks_by_edge<Time>(*source, options.delay);
   if (!delays) return delays.error();
   std::optional<run_counts> runs;
   if (const auto found = charge_runs(*source, options, *costs, runs)) return source->named(*found);

@@ -73,8 +73,9 @@ constexpr verdict<Node> in_handles(const verdict<culprit>& found, const plan<Nod
 /// values, the same keep nodes, every guaranteed order, and termination. docs/verify.md says what that proves. It
 /// shares no logic with the rewrites. Nodes correspond by handle, and a `partitioned` plan brings its own parts.
 ///
-/// An invalid `after` is rejected. It is an error if `before` is invalid, or `too_deep` if loops nest too deeply to
-/// unroll. A run takes linear memory, and at worst linear time for each 64 effects and keep nodes.
+/// A `result` hands its error on. An invalid `after` is rejected. It is an error if `before` is invalid, or `too_deep`
+/// if loops nest too deeply to unroll. A run takes linear memory, and at worst linear time for each 64 effects and keep
+/// nodes.
 template <graph Before, graph After, handle Node = node_t<Before>, handle Other = node_t<After>,
           optional_node_map<Other, Node> CopyOf = unset, optional_node_map<Other, Node> OriginalOf = unset,
           optional_device_map<Other> PartOf = unset, optional_cluster_map<Other> ClusterOf = unset>
@@ -85,7 +86,10 @@ constexpr result<verdict<Node>, Node> verify(
   namespace proof = detail::proof;
   const auto first = detail::numbered(before);
   if (!first) return first.error();
-  std::vector<node_id> parts_before = proof::parts_of(before, *first);
+  if constexpr (std::same_as<Node, Other>) {
+    if (const auto failed = detail::first_error<Node>(after, options.part_of, options.cluster_of)) return *failed;
+  }
+  std::vector<node_id> parts_before = proof::parts_of(detail::without_result(before), *first);
   const auto second = detail::numbered(after);
   if (!second) {
     if (const auto found = proof::find_fault(*first, parts_before)) return first->named(*found);
@@ -98,20 +102,22 @@ constexpr result<verdict<Node>, Node> verify(
       }
     });
   }
-  proof::question asked{.parts_before = std::move(parts_before),
-                        .parts_after = proof::parts_of(after, *second, options.part_of),
-                        .matches = {},
-                        .has_new_handles = given<OriginalOf>,
-                        .clusters = sites(*second, unset{}, options.cluster_of),
-                        .most_runs = options.most_runs,
-                        .most_trips = options.most_trips,
-                        .seed = options.seed};
+  if (const auto failed = detail::first_error<Other>(options.part_of, options.cluster_of))
+    return error<Node>{.what = failed->what};  // Its culprits are of another type.
+  proof::question question{.parts_before = std::move(parts_before),
+                           .parts_after = proof::parts_of(detail::without_result(after), *second, options.part_of),
+                           .matches = {},
+                           .has_new_handles = given<OriginalOf>,
+                           .clusters = sites(*second, unset{}, options.cluster_of),
+                           .most_runs = options.most_runs,
+                           .most_trips = options.most_trips,
+                           .seed = options.seed};
   if constexpr (given<OriginalOf>) {
-    asked.matches = proof::matches_by_map(*first, *second, options.original_of);
+    question.matches = proof::matches_by_map(*first, *second, options.original_of);
   } else {
-    asked.matches = proof::matches_by_handle(*first, *second, options.copy_of);
+    question.matches = proof::matches_by_handle(*first, *second, options.copy_of);
   }
-  const auto found = proof::judge(*first, *second, asked);
+  const auto found = proof::judge(*first, *second, question);
   if (!found.has_value()) return first->named(found.error());
   return proof::in_handles(*found, *first, *second);
 }

@@ -63,7 +63,7 @@ struct byte_counter {
 
 /// The user's buffers, checked and aligned.
 template <class Buffers>
-constexpr result<std::vector<buffer>, std::size_t> ask_buffers(Buffers& given, std::uint64_t alignment) {
+constexpr result<std::vector<buffer>, std::size_t> checked_buffers(Buffers& given, std::uint64_t alignment) {
   if (!is_alignment(alignment)) return error<std::size_t>{.what = fault::bad_alignment};
   std::vector<buffer> all;
   byte_counter counter{alignment};

@@ -8,21 +8,9 @@
 #include <type_traits>
 #include <vector>
 
-#include <flowpass/core/flags.hpp>
-#include <flowpass/core/plan.hpp>
+#include <flowpass/core/ask.hpp>
 
 namespace flowpass {
-
-/// Stands where an optional callable was not given.
-struct unset {};
-
-/// What callable `F` answers about an `Argument`. A pointer to a member counts as a callable.
-template <class F, class Argument>
-using answer_t = std::remove_cvref_t<std::invoke_result_t<const F&, const Argument&>>;
-
-/// False for the type of an option that was left `unset`.
-template <class F>
-inline constexpr bool given = !std::same_as<F, unset>;
 
 namespace detail {
 
@@ -153,14 +141,7 @@ class sites {
 /// Asks the user about each node that does the work of one of theirs, and gives those of which it `holds`.
 template <numbered_graph Source, optional_predicate<node_t<Source>> Predicate>
 constexpr flags ask_nodes(const Source& source, const Predicate& holds) {
-  flags found;
-  if constexpr (given<Predicate>) {
-    found = flags(source.id_limit());
-    for (node_id node = 0; node < source.id_limit(); ++node) {
-      if (source.records().does_users_work(node) && std::invoke(holds, source.handle_of(node))) found.set(node);
-    }
-  }
-  return found;
+  return ask<bool>(by_node(source), holds);
 }
 
 /// The answers of `ask_edges`. A new edge answers through the user's edge that it replaces at one end.
@@ -178,14 +159,7 @@ struct edge_fact {
 /// Asks the user about each of their data edges. The question is about its `end`: `at_source` or `at_target`.
 template <numbered_graph Source, optional_predicate<edge_ref<node_t<Source>>> Predicate>
 constexpr edge_fact ask_edges(const Source& source, const Predicate& holds, edge_id edge_origins::* end) {
-  edge_fact fact{&source.records(), end};
-  if constexpr (given<Predicate>) {
-    fact.holds = flags(fact.graph->user_edges);
-    for (edge_id edge = 0; edge < fact.graph->user_edges; ++edge) {
-      if (fact.graph->edges[edge].is_data() && std::invoke(holds, source.user_edge(edge))) fact.holds.set(edge);
-    }
-  }
-  return fact;
+  return {&source.records(), end, ask<bool>(by_edge(source), holds)};
 }
 
 }  // namespace flowpass

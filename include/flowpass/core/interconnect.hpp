@@ -63,38 +63,17 @@ constexpr std::optional<Size> as_size(number auto bytes) {
 
 /// The bytes that each node holds for the whole run. They add up to less than 2^53, so doubles hold their sums exactly.
 template <class Node, class MemoryOf>
-constexpr result<std::vector<double>, Node> ask_held_bytes(const plan<Node>& source, const MemoryOf& memory_of) {
-  std::vector<double> held(source.id_limit(), 0);
-  if constexpr (given<MemoryOf>) {
-    double total = 0;
-    for (id node = 0; node < source.id_limit(); ++node) {
-      if (!source.records().does_users_work(node)) continue;
-      const auto bytes = as_size<std::uint64_t>(std::invoke(memory_of, source.handle_of(node)));
-      total += held[node] = static_cast<double>(bytes.value_or(UINT64_MAX));
-      if (total >= 0x1p53) return source.named({.what = fault::bad_size, .nodes = {node}});
-    }
-  }
+constexpr result<std::vector<double>, Node> held_bytes(const plan<Node>& source, const MemoryOf& memory_of) {
+  constexpr double too_much = 0x1p53;
+  double total = 0;
+  const auto add_up = [&total](number auto answer) {
+    const auto bytes = static_cast<double>(as_size<std::uint64_t>(answer).value_or(UINT64_MAX));
+    total += bytes;
+    return total < too_much ? std::optional(bytes) : std::nullopt;
+  };
+  auto held = ask<double>(by_node(source), memory_of, add_up, fault::bad_size);
+  if (held) held->resize(source.id_limit(), 0);
   return held;
-}
-
-/// The size on each edge, or `otherwise` if `bytes_of` is unset. A new edge answers through one that it replaces.
-template <class Size, class Node, class BytesOf>
-constexpr result<std::vector<Size>, Node> ask_edge_bytes(const plan<Node>& source, const BytesOf& bytes_of,
-                                                         Size otherwise) {
-  const topology& graph = source.records();
-  std::vector<Size> sizes(graph.edge_count(), given<BytesOf> ? 0 : otherwise);
-  if constexpr (given<BytesOf>) {
-    for (id edge = 0; edge < graph.edge_count(); ++edge) {
-      const edge_record& ends = graph.edges[edge];
-      const edge_origins origins = graph.origins(edge);
-      const id origin = origins.at_target == none ? origins.at_source : origins.at_target;
-      if (!ends.live() || !ends.is_data() || origin == none) continue;
-      const std::optional<Size> bytes = as_size<Size>(std::invoke(bytes_of, source.user_edge(origin)));
-      if (!bytes) return source.named({.what = fault::bad_size, .nodes = {ends.source, ends.target}});
-      sizes[edge] = *bytes;
-    }
-  }
-  return sizes;
 }
 
 }  // namespace detail

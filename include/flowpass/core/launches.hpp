@@ -37,23 +37,6 @@ struct launches : sequence<Node> {
   }
 };
 
-namespace detail {
-
-/// An argument that the user may also give as the `result` of a pass, without the result round it.
-template <class Argument>
-constexpr const Argument& without_result(const Argument& argument) {
-  return argument;
-}
-template <class Value, class Node>
-constexpr const Value& without_result(const result<Value, Node>& argument) {
-  return argument.value();
-}
-
-template <class Argument>
-using without_result_t = std::remove_cvref_t<decltype(detail::without_result(std::declval<const Argument&>()))>;
-
-}  // namespace detail
-
 /// The order in which a graph's nodes are launched: any range of its handles, a `sequence`, `launches`, or a `result`
 /// of one of these, whose error is then handed on.
 template <class Run, class Node>
@@ -90,7 +73,7 @@ constexpr std::optional<error<Node>> each_launched(const plan<Node>& source, con
 }
 
 template <class Node, class Run>
-constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const Run& run) {
+constexpr result<numbered_run, Node> number_run(const plan<Node>& source, const Run& run) {
   std::vector<id> listed;
   listed.reserve(source.id_limit());
   if (auto found = each_launched(source, run, [&](id node) { listed.push_back(node); })) return *found;
@@ -114,9 +97,9 @@ constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const Run
 }
 
 template <class Node, class Run>
-constexpr result<numbered_run, Node> ask_run(const plan<Node>& source, const result<Run, Node>& run) {
+constexpr result<numbered_run, Node> number_run(const plan<Node>& source, const result<Run, Node>& run) {
   if (!run.has_value()) return run.error();
-  return ask_run(source, run.value());
+  return number_run(source, run.value());
 }
 
 }  // namespace detail
@@ -128,9 +111,9 @@ template <graph Graph, launch_order<node_t<Graph>> Run, cluster_map<node_t<Graph
           nodes_map<node_t<Graph>> WaitsOf, handle Node = node_t<Graph>>
 constexpr result<launches<Node>, Node> on_streams(const Graph& input, const Run& run, const StreamOf& stream_of,
                                                   const WaitsOf& waits_of) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, run, stream_of);
   if (!source) return source.error();
-  const auto given = detail::ask_run(*source, run);
+  const auto given = detail::number_run(*source, run);
   if (!given) return given.error();
   const sites where(*source, unset{}, stream_of);
   std::vector<std::uint32_t> stream(source->id_limit(), no_id);

@@ -94,6 +94,14 @@ class [[nodiscard]] result {
   constexpr Value* operator->() & { return &value(); }
   const Value* operator->() const&& = delete;  // It would dangle: write .value(). in place of ->
 
+  /// The result of `place`, `stages`, `cluster` or `coarsen` answers as its value does, so another pass takes it as a
+  /// `device_of` or `cluster_of`, and hands its error on.
+  template <std::same_as<Value> Map = Value>
+    requires std::invocable<const Map&, const Node&>
+  constexpr auto operator()(const Node& node) const {
+    return value()(node);
+  }
+
   /// Requires that there is no value.
   [[nodiscard]] constexpr const flowpass::error<Node>& error() const& {
     detail::require(!has_value(), "the error of a result was taken, but it has a value");
@@ -112,6 +120,36 @@ class [[nodiscard]] result {
   std::optional<Value> value_;
   flowpass::error<Node> error_;
 };
+
+namespace detail {
+
+/// An argument that the user may also give as the `result` of a pass, without the result round it.
+template <class Argument>
+constexpr const Argument& without_result(const Argument& argument) {
+  return argument;
+}
+template <class Value, class Node>
+constexpr const Value& without_result(const result<Value, Node>& argument) {
+  return argument.value();
+}
+
+template <class Argument>
+using without_result_t = std::remove_cvref_t<decltype(detail::without_result(std::declval<const Argument&>()))>;
+
+/// The error of the first argument that is a `result` and has no value.
+template <class Node, class... Arguments>
+constexpr std::optional<error<Node>> first_error(const Arguments&... arguments) {
+  std::optional<error<Node>> found;
+  const auto note = [&found]<class Argument>([[maybe_unused]] const Argument& argument) {
+    if constexpr (!std::same_as<Argument, without_result_t<Argument>>) {
+      if (!found && !argument.has_value()) found = argument.error();
+    }
+  };
+  (note(arguments), ...);
+  return found;
+}
+
+}  // namespace detail
 
 }  // namespace flowpass
 

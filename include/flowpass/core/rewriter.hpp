@@ -44,6 +44,17 @@ constexpr result<rewriter<node_t<Graph>>, node_t<Graph>> rewrite(Graph&& input) 
   }
 }
 
+/// The same, but first it hands on the error of any of a pass's other arguments that is a `result`.
+template <graph Graph, class... Others>
+  requires(sizeof...(Others) > 0)
+constexpr result<rewriter<node_t<Graph>>, node_t<Graph>> rewrite(Graph&& input,
+                                                                 [[maybe_unused]] const Others&... others) {
+  if constexpr ((detail::is_result<Others> || ...)) {
+    if (const auto failed = detail::first_error<node_t<Graph>>(input, others...)) return *failed;
+  }
+  return rewrite(std::forward<Graph>(input));
+}
+
 }  // namespace flowpass
 
 #include <flowpass/detail/macros_on.hpp>

@@ -5,61 +5,35 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/sizes/declarations.hpp>
 #include <flowpass/core/interconnect.hpp>
 
 namespace flowpass {
 namespace detail {
 
-/// Calls `visit(edge)` for each of the user's edges whose storage an output shared, before any edit.
-constexpr void each_shared_as_described(const topology& graph, const adjacency& inputs, value made, const auto& visit) {
-  const role kind = graph.nodes[made.maker].role;
-  const int slot = forwards_storage(kind) ? 0 : graph.storage.viewed_input(made.maker, made.output);
-  for (const id edge : slot == no_view ? std::span<const id>() : inputs[made.maker]) {
-    if (kind == role::merge ? made.output == 0 : graph.ports(edge).input == slot) visit(edge);
-  }
-}
+template <class Size>
+struct read_size {
+  constexpr std::optional<Size> operator()(number auto bytes) const { return as_size<Size>(bytes); }
+};
 
-/// Raises the size on each of the user's data edges to that of its value.
-constexpr void spread_sizes(const topology& graph, std::vector<std::uint64_t>& on_edge) {
-  const auto each_data_edge = [&](const auto& visit) {
-    for (id edge = 0; edge < on_edge.size(); ++edge) {
-      if (graph.edges[edge].is_data()) visit(edge, graph.edges[edge]);
-    }
-  };
-  outlet_table values;
-  std::vector<id> value_on(on_edge.size(), none);
-  std::vector<std::uint64_t> size;
-  each_data_edge([&](id edge, const edge_record& ends) {
-    value_on[edge] = values.intern(ends.source, graph.ports(edge).output);
-    size.resize(values.size(), 0);
-    size[value_on[edge]] = std::max(size[value_on[edge]], on_edge[edge]);
-  });
-
-  if (std::ranges::find(size, 0U) != size.end()) {
-    const adjacency inputs = group(graph.user_nodes, [&](auto emit) {
-      each_data_edge([&](id edge, const edge_record& ends) { emit(ends.target, edge); });
-    });
-    heap<std::pair<std::uint64_t, id>> largest;  // First, so that storage takes the size of its largest view.
-    for (id number = 0; number < values.size(); ++number) {
-      if (size[number] > 0) largest.push({~size[number], number});
-    }
-    while (!largest.empty()) {
-      const id view = largest.pop().second;
-      each_shared_as_described(graph, inputs, {values.source_of(view), values.output_of(view)}, [&](id edge) {
-        if (size[value_on[edge]] > 0) return;
-        size[value_on[edge]] = size[view];
-        largest.push({~size[view], value_on[edge]});
-      });
-    }
+/// The size on each edge of a plan, or `otherwise` if `bytes_of` is unset: `edge_sizes`, carried through the edits. An
+/// output whose every edge was removed gets its size in `results`, if that is given.
+template <class Size, class Node, class BytesOf>
+constexpr result<std::vector<Size>, Node> planned_sizes(const plan<Node>& source, const BytesOf& bytes_of,
+                                                        [[maybe_unused]] Size otherwise,
+                                                        [[maybe_unused]] std::vector<sized<Size>>* results = nullptr) {
+  if constexpr (given<BytesOf>) {
+    auto sizes = ask<Size>(by_edge(source), bytes_of, read_size<Size>{}, fault::bad_size);
+    std::vector<sized<Size>> unwanted;
+    if (sizes) carry_sizes(source.records(), *sizes, results == nullptr ? unwanted : *results);
+    return sizes;
+  } else {
+    return std::vector<Size>(source.records().edge_count(), otherwise);
   }
-  each_data_edge([&](id edge, const edge_record& /*ends*/) { on_edge[edge] = size[value_on[edge]]; });
 }
 
 }  // namespace detail
@@ -69,21 +43,17 @@ constexpr void spread_sizes(const topology& graph, std::vector<std::uint64_t>& o
 /// plan. The error is `bad_size`. O(edges log edges).
 template <handle Node, optional_bytes_map<edge_ref<Node>> BytesOf>
 constexpr result<std::vector<std::uint64_t>, Node> edge_sizes(const plan<Node>& source, const BytesOf& bytes_of) {
-  const topology& graph = source.records();
-  std::vector<std::uint64_t> sizes(graph.user_edges, 0);
-  if constexpr (given<BytesOf>) {
-    for (edge_id edge = 0; edge < graph.user_edges; ++edge) {
-      const edge_record& ends = graph.edges[edge];
-      if (!ends.is_data()) continue;
-      const auto bytes = detail::as_size<std::uint64_t>(std::invoke(bytes_of, source.user_edge(edge)));
-      if (!bytes) return source.named({.what = fault::bad_size, .nodes = {ends.source, ends.target}});
-      sizes[edge] = *bytes;
-    }
-    detail::spread_sizes(graph, sizes);
-  }
+  auto sizes = ask<std::uint64_t>(by_edge(source), bytes_of, detail::read_size<std::uint64_t>{}, fault::bad_size);
+  if (!sizes) return sizes;
+  sizes->resize(source.records().user_edges, 0);
+  if constexpr (given<BytesOf>) detail::spread_sizes(source.records(), *sizes);
   return sizes;
 }
 
 }  // namespace flowpass
+
+#if !defined(FLOWPASS_COMPILED)
+#include <flowpass/core/detail/sizes/entry.hpp>
+#endif
 
 #include <flowpass/detail/macros_on.hpp>

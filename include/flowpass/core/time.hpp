@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <functional>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
@@ -40,36 +41,30 @@ constexpr std::vector<Time> as_times(const std::vector<ticks_t<Time>>& ticks) {
   return times;
 }
 
+/// Reads an answer as ticks of `Time`, unless it is negative or not finite.
+template <class Time>
+struct read_ticks {
+  constexpr std::optional<ticks_t<Time>> operator()(time_value auto time) const {
+    if (!is_valid_cost<Time>(time)) return {};
+    return ticks_of(static_cast<Time>(time));
+  }
+};
+
 /// The time that `time_of` gives each node, in ticks of `Time`. Nodes that only pass tokens on for a plan get zero.
 template <class Time, class Node, class Base, class TimeOf>
-constexpr result<std::vector<ticks_t<Time>>, Node> ask_times(const plan<Node, Base>& source, const TimeOf& time_of) {
-  std::vector<ticks_t<Time>> times(source.id_limit(), 0);
-  for (id node = 0; node < source.id_limit(); ++node) {
-    if (!source.records().does_users_work(node)) continue;
-    const auto time = std::invoke(time_of, source.handle_of(node));
-    if (!is_valid_cost<Time>(time)) return source.named({.what = fault::bad_cost, .nodes = {node}});
-    times[node] = ticks_of(static_cast<Time>(time));
-  }
-  return times;
+constexpr result<std::vector<ticks_t<Time>>, Node> ticks_by_node(const plan<Node, Base>& source,
+                                                                 const TimeOf& time_of) {
+  return ask<ticks_t<Time>>(by_node(source), time_of, read_ticks<Time>{}, fault::bad_cost);
 }
 
 /// The time that `time_of` gives each edge, or nothing if it is unset. A new edge answers through the one that it
 /// replaces at its target.
 template <class Time, class Node, class TimeOf>
-constexpr result<std::vector<ticks_t<Time>>, Node> ask_edge_times(const plan<Node>& source, const TimeOf& time_of) {
-  std::vector<ticks_t<Time>> times;
-  if constexpr (given<TimeOf>) {
-    const topology& graph = source.records();
-    times.assign(graph.edge_count(), 0);
-    for (id edge = 0; edge < graph.edge_count(); ++edge) {
-      const id origin = graph.origins(edge).at_target;
-      if (origin == none) continue;
-      const auto time = std::invoke(time_of, source.user_edge(origin));
-      const edge_record& it = graph.edges[origin];
-      if (!is_valid_cost<Time>(time)) return source.named({.what = fault::bad_cost, .nodes = {it.source, it.target}});
-      times[edge] = ticks_of(static_cast<Time>(time));
-    }
-  }
+constexpr result<std::vector<ticks_t<Time>>, Node> ticks_by_edge(const plan<Node>& source, const TimeOf& time_of) {
+  auto times = ask<ticks_t<Time>>(by_edge(source, asked::all), time_of, read_ticks<Time>{}, fault::bad_cost);
+  if (!given<TimeOf> || !times) return times;
+  for (const edge_origins& origins : source.records().origin_table)
+    times->push_back(origins.at_target == none ? ticks_t<Time>{} : (*times)[origins.at_target]);
   return times;
 }
 

@@ -16,6 +16,16 @@ constexpr plan_result<Graph> open(const Graph& input) {
   return source;
 }
 
+/// The same, but first it hands on the error of any of a pass's other arguments that is a `result`.
+template <graph Graph, class... Others>
+  requires(sizeof...(Others) > 0)
+constexpr plan_result<Graph> open(const Graph& input, [[maybe_unused]] const Others&... others) {
+  if constexpr ((is_result<Others> || ...)) {
+    if (const auto failed = first_error<node_t<Graph>>(input, others...)) return *failed;
+  }
+  return detail::open(input);
+}
+
 }  // namespace detail
 
 /// Checks handles, input slots, roles, channels, cycles and frames, as every pass does first, and returns a plan, which

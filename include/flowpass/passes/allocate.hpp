@@ -25,11 +25,11 @@ template <graph Graph, launch_order<node_t<Graph>> Run, bytes_map<edge_ref<node_
 constexpr result<allocation<node_t<Graph>>, node_t<Graph>> allocate(const Graph& input, const Run& run,
                                                                     const BytesOf& bytes_of,
                                                                     const Options& options = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
-  const auto question = detail::ask_memory(*source, bytes_of, options);
+  const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();
-  auto given = detail::ask_run(*source, run);
+  auto given = detail::number_run(*source, run);
   if (!given) return given.error();
   auto found = detail::find_allocation(*source, *question, std::move(*given));
   if (!found) return source->named(found.error());
@@ -41,9 +41,9 @@ template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<allocation<node_t<Graph>>, node_t<Graph>> allocate(const Graph& input, const BytesOf& bytes_of,
                                                                     const Options& options = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
-  const auto question = detail::ask_memory(*source, bytes_of, options);
+  const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();
   auto found = detail::find_allocation(*source, *question, std::nullopt);
   if (!found) return source->named(found.error());

@@ -92,7 +92,7 @@ template <graph Graph, std::predicate<const node_t<Graph>&> Fusible,
           optional_fusion_gain<node_t<Graph>> Gain = unset>
 constexpr result<clustering<node_t<Graph>>, node_t<Graph>> cluster(
     const Graph& input, const Fusible& fusible, const cluster_options<DeviceOf, MayFuse, Gain>& options = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of);
   if (!source) return source.error();
   detail::cluster_question question{.fusible = ask_nodes(*source, fusible),
                                     .where = sites(*source, options.device_of),

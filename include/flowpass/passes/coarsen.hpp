@@ -41,11 +41,11 @@ template <graph Graph, time_value Overhead, time_map<node_t<Graph>> CostOf,
 constexpr result<coarsening<Node>, Node> coarsen(const Graph& input, std::size_t workers, Overhead overhead,
                                                  const CostOf& cost_of, const coarsen_options<DeviceOf>& options = {}) {
   using Time = detail::common_time_t<answer_t<CostOf, Node>, Overhead>;
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of);
   if (!source) return source.error();
   if (workers == 0) return error<Node>{.what = fault::no_devices};
   if (!detail::is_valid_cost<Time>(overhead)) return error<Node>{.what = fault::bad_overhead};
-  const auto costs = detail::ask_times<Time>(*source, cost_of);
+  const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
   const sites devices(*source, options.device_of);
   const detail::coarsen_question question{

@@ -99,7 +99,7 @@ class contraction : public plan<node_id> {
 template <graph Graph, class GroupOf, handle Node = node_t<Graph>>
   requires cluster_map<GroupOf, Node> || device_map<GroupOf, Node>
 constexpr result<contraction<Node>, Node> contract(const Graph& input, const GroupOf& group_of) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, group_of);
   if (!source) return source.error();
   auto found = [&] {
     if constexpr (cluster_map<GroupOf, Node>) {

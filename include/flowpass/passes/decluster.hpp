@@ -136,7 +136,7 @@ constexpr plan_result<Graph> decluster(
     Graph&& input, const ClusterOf& cluster_of,
     const decluster_options<DeviceOf, MustCompile, ReadsShapeOnly, FromHost, ToHost, MustBeConstant>& options = {}) {
   // [door]
-  auto edit = rewrite(std::forward<Graph>(input));
+  auto edit = rewrite(std::forward<Graph>(input), cluster_of, options.device_of);
   if (!edit) return edit.error();
   declusterer{.edit = *edit,
               .where = sites(*edit, options.device_of, cluster_of),

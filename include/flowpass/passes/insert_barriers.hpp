@@ -19,7 +19,7 @@ template <graph Graph, optional_device_map<node_t<Graph>> DeviceOf = unset,
           optional_cluster_map<node_t<Graph>> ClusterOf = unset>
 constexpr plan_result<Graph> insert_barriers(Graph&& input, const DeviceOf& device_of = {},
                                              const ClusterOf& cluster_of = {}) {
-  auto edit = rewrite(std::forward<Graph>(input));
+  auto edit = rewrite(std::forward<Graph>(input), device_of, cluster_of);
   if (!edit) return edit.error();
   detail::settle_barriers(*edit, sites(*edit, device_of, cluster_of));
   return std::move(*edit).finish();

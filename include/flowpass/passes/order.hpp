@@ -31,9 +31,9 @@ template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& input, const BytesOf& bytes_of,
                                                                const Options& options = {}) {
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
-  const auto question = detail::ask_memory(*source, bytes_of, options);
+  const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();
   const auto found = detail::find_order(*source, *question);
   if (!found) return source->named(found.error());

@@ -27,7 +27,7 @@ struct packing {
 /// steps.
 template <buffer_range Buffers>
 constexpr result<packing, std::size_t> pack(Buffers&& buffers, const pack_options& options = {}) {
-  const auto all = detail::ask_buffers(buffers, options.alignment);
+  const auto all = detail::checked_buffers(buffers, options.alignment);
   if (!all) return all.error();
   auto found = detail::find_packing(*all, options);
   if (!found) return found.error();

@@ -44,47 +44,29 @@ struct partition_options {
 namespace detail {
 
 template <class Device, class PartOf>
-constexpr std::vector<id> ask_parts(const id_table<Device>& devices, const PartOf& part_of) {
-  std::vector<id> parts;
+constexpr std::vector<id> parts_by_device(const id_table<Device>& devices, const PartOf& part_of) {
   if constexpr (given<PartOf>) {
     id_table<answer_t<PartOf, Device>> names;
-    for (id device = 0; device < devices.size(); ++device) {
-      parts.push_back(names.intern(std::invoke(part_of, devices[device])));
-    }
+    return ask<id>(by_device(devices), part_of, [&](const auto& name) { return names.intern(name); });
   } else {
-    for (id device = 0; device < devices.size(); ++device) parts.push_back(device);
+    return first_ids(devices.size());
   }
-  return parts;
 }
 
-template <class Device, class Predicate>
-constexpr flags ask_each_device(const id_table<Device>& devices, const Predicate& holds) {
-  flags found;
-  if constexpr (given<Predicate>) {
-    for (id device = 0; device < devices.size(); ++device) found.set(device, std::invoke(holds, devices[device]));
-  }
-  return found;
-}
-
+/// Numbered from 1, with 0 for no cast. Empty if it is unset.
 template <class Node, class WireType>
-constexpr std::vector<id> ask_wire_types(const rewriter<Node>& source, const WireType& wire_type) {
-  std::vector<id> types;
+constexpr std::vector<id> wire_types_by_edge(const rewriter<Node>& source, const WireType& wire_type) {
   if constexpr (given<WireType>) {
-    const topology& graph = source.records();
     id_table<std::remove_cvref_t<decltype(*std::declval<answer_t<WireType, edge_ref<Node>>>())>> names;
-    types.assign(graph.user_edges, 0);
-    for (id edge = 0; edge < graph.user_edges; ++edge) {
-      if (!graph.edges[edge].is_data()) continue;
-      const auto& type = std::invoke(wire_type, source.user_edge(edge));
-      if (type.has_value()) types[edge] = names.intern(*type) + 1;
-    }
+    const auto number_of = [&](const auto& type) { return type.has_value() ? names.intern(*type) + 1 : 0; };
+    return ask<id>(by_edge(source), wire_type, number_of);
+  } else {
+    return {};
   }
-  return types;
 }
 
 template <class Node, class Device, class Options>
-constexpr std::uint64_t ask_incarnation(const plan<Node>& source, const transfer<Device>& pair,
-                                        const Options& options) {
+constexpr std::uint64_t incarnation_of(const plan<Node>& source, const transfer<Device>& pair, const Options& options) {
   if constexpr (given<decltype(options.own_incarnation)>) {
     for (const id end : {pair.send, pair.recv}) {
       if (end >= source.records().user_nodes) continue;
@@ -161,16 +143,16 @@ constexpr result<partitioned<Node, Device>, Node> partition(
     Graph&& input, const DeviceOf& device_of,
     const partition_options<ClusterOf, PartOf, HasHostMemory, FromHost, ToHost, WireType, Incarnation, OwnIncarnation,
                             NotOn>& options = {}) {
-  auto edit = rewrite(std::forward<Graph>(input));
+  auto edit = rewrite(std::forward<Graph>(input), device_of, options.cluster_of);
   if (!edit) return edit.error();
   detail::device_numbers<Device> devices(*edit, device_of);
-  std::vector<std::uint32_t> part_of_device = detail::ask_parts(devices.keys, options.part_of);
+  std::vector<std::uint32_t> part_of_device = detail::parts_by_device(devices.keys, options.part_of);
   detail::partition_question question{.placed = sites(*edit, devices, options.cluster_of),
                                       .part_of_device = part_of_device,
-                                      .has_host_memory = detail::ask_each_device(devices.keys, options.has_host_memory),
+                                      .has_host_memory = ask<bool>(by_device(devices.keys), options.has_host_memory),
                                       .from_host = ask_edges(*edit, options.from_host, &edge_origins::at_source),
                                       .to_host = ask_edges(*edit, options.to_host, &edge_origins::at_target),
-                                      .wire_types = detail::ask_wire_types(*edit, options.wire_type),
+                                      .wire_types = detail::wire_types_by_edge(*edit, options.wire_type),
                                       .trust_loop_conds = options.trust_loop_conds};
   auto cuts = detail::cut_between_parts(*edit, std::move(question));
   if (!cuts) return edit->named(cuts.error());
@@ -180,7 +162,7 @@ constexpr result<partitioned<Node, Device>, Node> partition(
 
   std::vector<transfer<Device>> pairs = detail::list_transfers(split->records(), cuts->crossings, devices);
   for (transfer<Device>& pair : pairs) {
-    pair.incarnation = detail::ask_incarnation(*split, pair, options);
+    pair.incarnation = detail::incarnation_of(*split, pair, options);
     if (pair.incarnation == 0) return split->named({.what = fault::bad_incarnation, .nodes = {pair.send}});
   }
   return detail::access::make<partitioned<Node, Device>>(

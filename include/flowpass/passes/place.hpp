@@ -13,6 +13,7 @@
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
+#include <flowpass/core/sizes.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/detail/place/question.hpp>
 
@@ -95,33 +96,30 @@ inline constexpr bool links_are_alike = !given<TransferTime>;
 template <class Time>
 inline constexpr bool links_are_alike<interconnect<Time>> = true;
 
+/// `none` for a free node, as each new one is.
 template <class Node, class Device, class Pinned>
-constexpr std::vector<id> ask_pins(const plan<Node>& source, const Pinned& pinned, id_table<Device>& devices) {
-  std::vector<id> pins(source.id_limit(), none);
-  if constexpr (given<Pinned>) {
-    for (id node = 0; node < source.records().user_nodes; ++node) {
-      const auto& pin = std::invoke(pinned, source.handle_of(node));
-      if (pin.has_value()) pins[node] = devices.intern(Device(*pin));
-    }
-  }
+constexpr std::vector<id> pins_of(const plan<Node>& source, const Pinned& pinned, id_table<Device>& devices) {
+  const auto number_of = [&](const auto& pin) { return pin.has_value() ? devices.intern(Device(*pin)) : none; };
+  std::vector<id> pins = ask<id>(by_node(source, asked::all), pinned, number_of);
+  pins.resize(source.records().user_nodes, none);
+  pins.resize(source.id_limit(), none);
   return pins;
 }
 
 /// Empty if it is unset. A device that is not on offer is `none`.
 template <class Node, class Device, class StartFrom>
-constexpr std::vector<id> ask_start(const plan<Node>& source, const StartFrom& start_from,
-                                    const id_table<Device>& devices) {
-  std::vector<id> start;
-  if constexpr (given<StartFrom>) {
-    for (const node_record& record : source.records().nodes)
-      start.push_back(devices.find(Device(std::invoke(start_from, source.handle_of(record.beside)))));
-  }
+constexpr std::vector<id> start_of(const plan<Node>& source, const StartFrom& start_from,
+                                   const id_table<Device>& devices) {
+  const auto number_of = [&](const auto& device) { return devices.find(Device(device)); };
+  const std::vector<id> said = ask<id>(by_node(source, asked::all), start_from, number_of);
+  std::vector<id> start = said;
+  for (id node = 0; node < start.size(); ++node) start[node] = said[source.records().nodes[node].beside];
   return start;
 }
 
 /// The callback refers to its arguments.
 template <class Node, class Device, class NotOn>
-constexpr auto ask_not_on(const plan<Node>& source, const NotOn& not_on, const id_table<Device>& devices) {
+constexpr auto not_on_callback_of(const plan<Node>& source, const NotOn& not_on, const id_table<Device>& devices) {
   if constexpr (given<NotOn>) {
     return make_callback<placed_callback<bool>>([&source, &not_on, &devices](id node, id device) {
       return static_cast<bool>(std::invoke(not_on, source.handle_of(node), devices[device]));
@@ -133,14 +131,13 @@ constexpr auto ask_not_on(const plan<Node>& source, const NotOn& not_on, const i
 
 /// Empty if no limit could ever be met. A negative one leaves no room.
 template <class Device, class Limit>
-constexpr std::vector<double> ask_room(const id_table<Device>& devices, const Limit& limit) {
+constexpr std::vector<double> room_of(const id_table<Device>& devices, const Limit& limit) {
   std::vector<double> room;
-  for (id device = 0; device < devices.size(); ++device) {
-    if constexpr (number<Limit>) {
-      room.push_back(std::max(0.0, static_cast<double>(limit)));
-    } else if constexpr (given<Limit>) {
-      room.push_back(std::max(0.0, static_cast<double>(std::invoke(limit, devices[device]))));
-    }
+  const auto read_room = [](auto bytes) { return std::max(0.0, static_cast<double>(bytes)); };
+  if constexpr (number<Limit>) {
+    room.assign(devices.size(), read_room(limit));
+  } else {
+    room = ask<double>(by_device(devices), limit, read_room);
   }
   if (std::ranges::all_of(room, [](double bytes) { return bytes >= 0x1p53; })) room.clear();
   return room;
@@ -188,24 +185,24 @@ constexpr result<placement<Node, Device, Time>, Node> place(
     const place_options<Bytes, TransferTime, Latency, Pinned, GroupOf, Branch, Trips, MemoryOf, Limit, NotOn,
                         StartFrom>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.pinned, options.group_of, options.start_from);
   if (!source) return source.error();
   detail::id_table<Device> table;
   for (auto&& device : devices) table.intern(device);
   const detail::id choices = table.size();
   if (choices == 0) return error<Node>{.what = fault::no_devices};
-  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, std::uint64_t{0});
+  auto edge_bytes = detail::planned_sizes(*source, options.bytes, std::uint64_t{0});
   if (!edge_bytes) return edge_bytes.error();
-  auto held = detail::ask_held_bytes(*source, options.memory_of);
+  auto held = detail::held_bytes(*source, options.memory_of);
   if (!held) return held.error();
-  std::vector<detail::id> pins = detail::ask_pins(*source, options.pinned, table);
+  std::vector<detail::id> pins = detail::pins_of(*source, options.pinned, table);
   const sites groups(*source, unset{}, options.group_of);
-  const auto fill_in_runs = detail::ask_runs_later(*source, options);
-  const auto transfer_time = detail::ask_transfer_times<Time>(options.transfer_time, table);
+  const auto fill_in_runs = detail::runs_callback_of(*source, options);
+  const auto transfer_time = detail::transfer_callback_of<Time>(options.transfer_time, table);
   const auto cost = detail::make_callback<detail::placed_callback<Ticks>>([&](node_id node, detail::id device) {
     return detail::widened<Time>(detail::cost_on(cost_of, source->handle_of(node), table[device]));
   });
-  const auto not_on = detail::ask_not_on(*source, options.not_on, table);
+  const auto not_on = detail::not_on_callback_of(*source, options.not_on, table);
 
   const detail::place_question<Ticks> question{
       .choices = choices,
@@ -215,13 +212,13 @@ constexpr result<placement<Node, Device, Time>, Node> place(
       .not_on = given<NotOn> ? &not_on : nullptr,
       .edge_bytes = std::move(*edge_bytes),
       .fill_in_runs = &fill_in_runs,
-      .clock = {&transfer_time, detail::ask_latency<Time>(options.control_latency)},
+      .clock = {&transfer_time, detail::widened_latency<Time>(options.control_latency)},
       .links_differ = !detail::links_are_alike<TransferTime>,
       .pins = std::move(pins),
-      .start = detail::ask_start(*source, options.start_from, table),
+      .start = detail::start_of(*source, options.start_from, table),
       .groups = &groups,
       .held = std::move(*held),
-      .room = detail::ask_room(table, options.memory_limit),
+      .room = detail::room_of(table, options.memory_limit),
       .by_heft = options.strategy == strategy::heft,
       .effort = {options.effort, options.progress}};
   auto chosen = detail::find_placement(*source, question);

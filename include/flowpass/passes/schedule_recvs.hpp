@@ -52,9 +52,9 @@ constexpr result<partitioned<Node, Device>, Node> schedule_recvs(partitioned<Nod
                                                                  const StartOf& start_of, const LeadOf& lead_of = {}) {
   using Time = detail::common_time_t<answer_t<StartOf, Node>, detail::answer_or_unset_t<LeadOf, edge_ref<Node>>>;
   plan<Node>& edits = split;
-  const auto starts = detail::ask_times<Time>(edits, start_of);
+  const auto starts = detail::ticks_by_node<Time>(edits, start_of);
   if (!starts) return starts.error();
-  const auto leads = detail::ask_edge_times<Time>(edits, lead_of);
+  const auto leads = detail::ticks_by_edge<Time>(edits, lead_of);
   if (!leads) return leads.error();
 
   auto question = detail::recv_question_of<detail::gate_ticks_t<Time>>(split, *starts, *leads);
@@ -63,6 +63,14 @@ constexpr result<partitioned<Node, Device>, Node> schedule_recvs(partitioned<Nod
   auto gated = std::move(edit).finish();
   if (!gated) return gated.error();
   return detail::access::make<partitioned<Node, Device>>(std::move(split), std::move(*gated));
+}
+
+/// The same for the `result` of `partition`, whose error is handed on.
+template <handle Node, handle Device, time_map<Node> StartOf, optional_time_map<edge_ref<Node>> LeadOf = unset>
+constexpr result<partitioned<Node, Device>, Node> schedule_recvs(result<partitioned<Node, Device>, Node> split,
+                                                                 const StartOf& start_of, const LeadOf& lead_of = {}) {
+  if (!split) return split;
+  return schedule_recvs(std::move(*split), start_of, lead_of);
 }
 
 }  // namespace flowpass

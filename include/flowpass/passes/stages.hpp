@@ -12,6 +12,7 @@
 #include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
+#include <flowpass/core/sizes.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/detail/stages/question.hpp>
 
@@ -53,7 +54,7 @@ namespace detail {
 
 /// The callback refers to its argument.
 template <class Time, class TransferTime>
-constexpr auto ask_crossing_time(const TransferTime& transfer_time) {
+constexpr auto crossing_callback_of(const TransferTime& transfer_time) {
   if constexpr (given<TransferTime>) {
     return make_callback<crossing_callback>([&transfer_time](std::uint64_t bytes) {
       return static_cast<double>(widened<Time>(std::invoke(transfer_time, bytes, std::size_t{0}, std::size_t{1})));
@@ -82,18 +83,18 @@ constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t cou
                                              const stages_options<Bytes, Inseparable, TransferTime, MemoryOf, ClusterOf,
                                                                   Backward, Branch, Trips>& options = {}) {
   using Time = detail::linked_time_t<answer_t<CostOf, Node>, TransferTime, std::size_t, unset>;
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.cluster_of);
   if (!source) return source.error();
   if (count == 0) return error<Node>{.what = fault::no_devices};
-  const auto costs = detail::ask_times<Time>(*source, cost_of);
+  const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  auto edge_bytes = detail::ask_edge_bytes(*source, options.bytes, 1.0);
+  auto edge_bytes = detail::planned_sizes(*source, options.bytes, 1.0);
   if (!edge_bytes) return edge_bytes.error();
-  auto held = detail::ask_held_bytes(*source, options.memory_of);
+  auto held = detail::held_bytes(*source, options.memory_of);
   if (!held) return held.error();
   const sites clusters(*source, unset{}, options.cluster_of);
-  const auto fill_in_runs = detail::ask_runs_later(*source, options);
-  const auto crossing_time = detail::ask_crossing_time<Time>(options.transfer_time);
+  const auto fill_in_runs = detail::runs_callback_of(*source, options);
+  const auto crossing_time = detail::crossing_callback_of<Time>(options.transfer_time);
 
   const detail::stages_question question{
       .count = count,

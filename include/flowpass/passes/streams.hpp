@@ -51,12 +51,12 @@ template <graph Graph, time_map<node_t<Graph>> CostOf, optional_device_map<node_
 constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, const CostOf& cost_of,
                                                         const streams_options<DeviceOf, ClusterOf>& options = {}) {
   using Ticks = detail::ticks_t<Time>;
-  const auto source = detail::open(input);
+  const auto source = detail::open(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   if (options.count == 0U) return error<Node>{.what = fault::no_devices};
   if (const auto found = detail::find_loop(source->records())) return source->named(*found);
   if (const auto found = detail::find_delay(source->records())) return source->named(*found);
-  const auto costs = detail::ask_times<Time>(*source, cost_of);
+  const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
   detail::stream_question<detail::stream_ticks_t<Ticks>> question{
       .where = sites(*source, options.device_of, options.cluster_of),

@@ -79,7 +79,7 @@ struct run_counts {
 
 /// Asks which way branches go, and how often loops go round.
 template <class Node, class Options>
-constexpr std::optional<problem> ask_runs(const plan<Node>& source, const Options& options, run_counts& work) {
+constexpr std::optional<problem> count_runs_into(const plan<Node>& source, const Options& options, run_counts& work) {
   if constexpr (given<decltype(options.branch)>) {
     work.take_branches([&](id node) {
       if (!work.graph->does_users_work(node)) return -1;
@@ -104,7 +104,7 @@ template <class Node, class Options, number Ticks>
 constexpr std::optional<problem> charge_runs(const plan<Node>& source, const Options& options,
                                              std::vector<Ticks>& costs, std::optional<run_counts>& work) {
   if (!source.records().may_have(role::switch_) && !source.records().may_have(role::enter)) return {};
-  if (auto found = ask_runs(source, options, work.emplace(source))) return found;
+  if (auto found = count_runs_into(source, options, work.emplace(source))) return found;
   for (id node = 0; node < costs.size(); ++node) costs[node] = saturating_times(costs[node], work->runs_of(node));
   return {};
 }

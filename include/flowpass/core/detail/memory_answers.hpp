@@ -7,17 +7,14 @@
 #include <vector>
 
 #include <flowpass/core/memory_options.hpp>
+#include <flowpass/core/sizes.hpp>
 #include <flowpass/core/variables.hpp>
 
 namespace flowpass::detail {
 
-struct sized_value {
-  value made = {};
-  std::uint64_t bytes = 0;
-};
-
 /// What the options say about memory, in numbers. The planners, the checks and the simulator all ask it so.
 struct memory_answers {
+  std::vector<std::uint64_t> edge_bytes = {};
   std::vector<sized_value> results = {};  ///< The outputs that have a size, though no edge carries them.
   edge_fact may_overwrite = {};
   flags prefilled = {};
@@ -38,7 +35,7 @@ constexpr bool add_result(std::vector<sized_value>& results, value made, number 
 
 /// False if an answer is no size.
 template <class Node, class ResultBytes>
-constexpr bool ask_results_of(const plan<Node>& source, id node, const ResultBytes& result_bytes,
+constexpr bool add_results_of(const plan<Node>& source, id node, const ResultBytes& result_bytes,
                               std::vector<sized_value>& results) {
   if constexpr (number<answer_t<ResultBytes, Node>>) {
     if (is_carried(source, {node, 0})) return true;
@@ -65,8 +62,9 @@ constexpr bool is_input(const basic_plan& source, id node) {
   return source.inputs(node).empty() || !graph.edges[source.inputs(node)[0]].is_data();
 }
 
-template <class Node, class Options>
-constexpr result<memory_answers, Node> ask_memory_options(const plan<Node>& source, const Options& options) {
+template <class Node, class BytesOf, class Options>
+constexpr result<memory_answers, Node> memory_answers_of(const plan<Node>& source, const BytesOf& bytes_of,
+                                                         const Options& options) {
   memory_answers answers{.may_overwrite = ask_edges(source, options.may_overwrite, &edge_origins::at_target)};
   for (id node = 0; node < source.id_limit(); ++node) {
     if (!source.records().does_users_work(node)) continue;
@@ -74,10 +72,13 @@ constexpr result<memory_answers, Node> ask_memory_options(const plan<Node>& sour
     if constexpr (given<decltype(options.prefilled)>) said = std::invoke(options.prefilled, source.handle_of(node));
     if (said ? *said : is_input(source, node)) answers.prefilled.set(node);
     if constexpr (given<decltype(options.result_bytes)>) {
-      if (!ask_results_of(source, node, options.result_bytes, answers.results))
+      if (!add_results_of(source, node, options.result_bytes, answers.results))
         return source.named({.what = fault::bad_size, .nodes = {node}});
     }
   }
+  auto sizes = planned_sizes(source, bytes_of, std::uint64_t{0}, &answers.results);
+  if (!sizes) return sizes.error();
+  answers.edge_bytes = std::move(*sizes);
   return answers;
 }
 

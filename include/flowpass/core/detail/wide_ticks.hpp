@@ -90,7 +90,7 @@ struct transfer_clock {
 
 /// `devices[number]` is the user's name for a device. The callback refers to both arguments.
 template <time_value Time, class TransferTime, class Devices>
-constexpr auto ask_transfer_times(const TransferTime& transfer_time, const Devices& devices) {
+constexpr auto transfer_callback_of(const TransferTime& transfer_time, const Devices& devices) {
   using Ticks = wide_ticks_t<Time>;
   if constexpr (given<TransferTime>) {
     return make_callback<transfer_callback<Ticks>>([&transfer_time, &devices](std::uint64_t bytes, id from, id to) {
@@ -103,7 +103,7 @@ constexpr auto ask_transfer_times(const TransferTime& transfer_time, const Devic
 }
 
 template <time_value Time, class Latency>
-constexpr std::optional<wide_ticks_t<Time>> ask_latency([[maybe_unused]] const Latency& latency) {
+constexpr std::optional<wide_ticks_t<Time>> widened_latency([[maybe_unused]] const Latency& latency) {
   if constexpr (given<Latency>) {
     return widened<Time>(latency);
   } else {

@@ -10,5 +10,6 @@
 #include <flowpass/core/detail/plan_state/entry.hpp>
 #include <flowpass/core/detail/reach/entry.hpp>
 #include <flowpass/core/detail/rewriter/entry.hpp>
+#include <flowpass/core/detail/sizes/entry.hpp>
 #include <flowpass/core/detail/walk/entry.hpp>
 #include <flowpass/detail/macros_on.hpp>

@@ -47,6 +47,14 @@ constexpr result<std::vector<sequence<Node>>, Node> blocking_order(const partiti
   return named;
 }
 
+/// The same for the `result` of `partition` or `schedule_recvs`, whose error is handed on.
+template <handle Node, handle Device>
+constexpr result<std::vector<sequence<Node>>, Node> blocking_order(
+    const result<partitioned<Node, Device>, Node>& split) {
+  if (!split) return split.error();
+  return blocking_order(*split);
+}
+
 }  // namespace flowpass
 
 #include <flowpass/detail/macros_on.hpp>

@@ -53,7 +53,7 @@ inline result<cluster_table, id> whole_clusters(const basic_plan& source, number
 inline std::vector<claim> claims_of(const basic_plan& source, const arena_question& question) {
   storage_walk walk(source, question.answers.results);
   for (output_record& output : walk.outputs) {
-    for (const id edge : output.edges) output.bytes = std::max(output.bytes, question.edge_bytes[edge]);
+    for (const id edge : output.edges) output.bytes = std::max(output.bytes, question.answers.edge_bytes[edge]);
   }
   std::vector<claim> claims;
   for (id at = 0; at < walk.outputs.size(); ++at) {

@@ -15,7 +15,6 @@
 namespace flowpass::detail::audit {
 
 struct arena_question {
-  std::vector<std::uint64_t> edge_bytes;
   memory_answers answers;
   sites where;
   pack_options rules;

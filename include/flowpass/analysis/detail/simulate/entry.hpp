@@ -77,7 +77,7 @@ constexpr task_choice choice_by(policy chosen, std::vector<std::int64_t> urgency
 template <number Ticks>
 FLOWPASS_ENTRY result<numbered_schedule<Ticks>, id> find_schedule(const basic_plan& source,
                                                                   simulation_question<Ticks> question) {
-  auto work = sized_workload(source, question.edge_bytes, *question.fill_in_runs, std::move(question.memory));
+  auto work = sized_workload(source, std::move(question.memory), *question.fill_in_runs);
   if (!work) return work.error();
   work->followed = std::move(question.followed);
   if (const auto found = form_units(*question.clusters, *work)) return *found;

@@ -17,7 +17,6 @@ namespace flowpass::detail {
 template <number Ticks>
 struct simulation_question {
   std::vector<Ticks> costs;
-  std::vector<std::uint64_t> edge_bytes;
   memory_answers memory;
   const runs_callback* fill_in_runs;
   transfer_clock<Ticks> clock;

@@ -10,10 +10,10 @@
 namespace flowpass::detail {
 
 /// The workload that the user's answers describe.
-constexpr result<workload, id> sized_workload(const basic_plan& source, const std::vector<std::uint64_t>& edge_bytes,
-                                              const runs_callback& fill_in_runs, memory_answers memory = {}) {
+constexpr result<workload, id> sized_workload(const basic_plan& source, memory_answers memory,
+                                              const runs_callback& fill_in_runs) {
   workload work(source);
-  work.bytes = bytes_by_value(work.carried, edge_bytes);
+  work.bytes = bytes_by_value(work.carried, memory.edge_bytes);
   work.memory = std::move(memory);
   for (const sized_value& unread : work.memory.results) work.bytes.push_back(unread.bytes);
   size_storage_by_views(source, work.state, work, work.bytes);

@@ -17,8 +17,9 @@ using runs_callback = callback<std::optional<problem>, run_counts&>;
 
 /// The callback refers to both arguments.
 template <class Node, class Options>
-constexpr auto ask_runs_later(const plan<Node>& source, const Options& options) {
-  return make_callback<runs_callback>([&source, &options](auto& work) { return ask_runs(source, options, work); });
+constexpr auto runs_callback_of(const plan<Node>& source, const Options& options) {
+  return make_callback<runs_callback>(
+      [&source, &options](auto& work) { return count_runs_into(source, options, work); });
 }
 
 /// The size of each value is the greatest that its edges have.

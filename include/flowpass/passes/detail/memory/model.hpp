@@ -125,7 +125,7 @@ class model_builder {
     each_edge(graph_, [&](id edge, const edge_record& ends) {
       if (!ends.is_data()) return;
       std::uint64_t& bytes = bytes_[outputs_.on(edge)];
-      bytes = std::max(bytes, question_.edge_bytes[edge]);
+      bytes = std::max(bytes, question_.answers.edge_bytes[edge]);
     });
     for (const sized_value& unread : question_.answers.results) bytes_[outputs_.find(unread.made)] = unread.bytes;
     size_storage_by_views(source_, state_, outputs_, bytes_);

@@ -13,7 +13,6 @@ namespace flowpass::detail {
 
 /// All that the user says to the passes for memory, in numbers.
 struct memory_question {
-  std::vector<std::uint64_t> edge_bytes;
   memory_answers answers;
   sites where;
   std::uint64_t alignment = 1;
@@ -22,16 +21,13 @@ struct memory_question {
 };
 
 template <class Node, class BytesOf, class Options>
-constexpr result<memory_question, Node> ask_memory(const plan<Node>& source, const BytesOf& bytes_of,
-                                                   const Options& options) {
+constexpr result<memory_question, Node> memory_question_of(const plan<Node>& source, const BytesOf& bytes_of,
+                                                           const Options& options) {
   if (!is_alignment(options.alignment)) return error<Node>{.what = fault::bad_alignment};
   if (const std::optional<problem> found = find_loop(source.records())) return source.named(*found);
-  auto bytes = ask_edge_bytes(source, bytes_of, std::uint64_t{0});
-  if (!bytes) return bytes.error();
-  auto answers = ask_memory_options(source, options);
+  auto answers = memory_answers_of(source, bytes_of, options);
   if (!answers) return answers.error();
-  return memory_question{.edge_bytes = std::move(*bytes),
-                         .answers = std::move(*answers),
+  return memory_question{.answers = std::move(*answers),
                          .where = sites(source, options.device_of, options.cluster_of),
                          .alignment = options.alignment,
                          .capacity = options.capacity,

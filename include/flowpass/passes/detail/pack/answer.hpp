@@ -15,7 +15,7 @@ struct found_packing {
   std::uint64_t lower_bound = 0;
 };
 
-/// `buffers` are as `ask_buffers` gives them.
+/// `buffers` are as `checked_buffers` gives them.
 FLOWPASS_ENTRY result<found_packing, std::size_t> find_packing(const std::vector<buffer>& buffers,
                                                                const pack_options& options);
 

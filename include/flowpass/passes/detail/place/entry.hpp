@@ -124,7 +124,7 @@ class placer {
 template <number Ticks>
 FLOWPASS_ENTRY result<timed_placement<Ticks>, id> find_placement(const basic_plan& source,
                                                                  const place_question<Ticks>& question) {
-  const auto work = sized_workload(source, question.edge_bytes, *question.fill_in_runs);
+  const auto work = sized_workload(source, {.edge_bytes = question.edge_bytes}, *question.fill_in_runs);
   if (!work) return work.error();
   if (const auto found = find_reentry(source.records(), work->frames)) return *found;
   transfer_clock<Ticks> clock = question.clock;
