@@ -39,6 +39,7 @@ struct flowpass::graph_traits<sized_graph> {
   }
 };
 
+namespace asking {
 namespace {
 
 using flowpass::fault;
@@ -158,3 +159,5 @@ TEST_CASE("a chain of passes hands on its first error") {
   expect({{kept, pure}, {{0, 1}, {1, 0}}}, {0, 1}, fault::cycle);
   expect(diamond(), {}, fault::no_devices);
 }
+
+}  // namespace asking

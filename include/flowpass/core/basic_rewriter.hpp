@@ -177,8 +177,7 @@ class basic_rewriter : public basic_plan {
   constexpr basic_rewriter(basic_rewriter&&) = default;
 
   /// Takes the state for its own, which is a copy only if another plan shares it.
-  constexpr explicit basic_rewriter(detail::shared_ptr<detail::plan_state> state)
-      : basic_plan(unshared(std::move(state))) {}
+  FLOWPASS_ENTRY explicit basic_rewriter(detail::shared_ptr<detail::plan_state> state);
 
   /// The first fault that the edits have made.
   FLOWPASS_ENTRY std::optional<detail::problem> check();
@@ -189,19 +188,13 @@ class basic_rewriter : public basic_plan {
   }
 
   /// Frees what only edits need, and readies the state for readers.
-  constexpr void settle() {
-    lists_ = {};
-    own_.make_room();
-  }
+  FLOWPASS_ENTRY void settle();
 
  private:
   static constexpr std::uint32_t most_own_reasons = 224;
   static_assert(static_cast<std::uint32_t>(reason::own) + most_own_reasons <= 256);
 
-  static constexpr detail::shared_ptr<detail::plan_state> unshared(detail::shared_ptr<detail::plan_state> state) {
-    if (!state.is_unique()) state = detail::shared_ptr(state->copy());
-    return state;
-  }
+  static FLOWPASS_ENTRY detail::shared_ptr<detail::plan_state> unshared(detail::shared_ptr<detail::plan_state> state);
 
   [[gnu::always_inline]] constexpr detail::edge_lists& lists() {
     if (!lists_.is_built()) lists_.build(graph_);

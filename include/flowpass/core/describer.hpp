@@ -16,13 +16,6 @@
 namespace flowpass {
 namespace detail {
 
-/// A label as the key of a table.
-struct label_key {
-  label name;
-
-  constexpr operator std::string_view() const { return name.key(); }
-};
-
 /// Characters that may be a string, or a buffer whose address is the name: any but those of a string literal.
 template <class Name, class Bare = std::remove_reference_t<Name>>
 concept text_or_buffer = text<Bare> && (std::is_pointer_v<Bare> || (std::is_array_v<Bare> && !std::is_const_v<Bare>));
@@ -155,12 +148,11 @@ class describer {
     graph_.user_nodes = graph_.node_count();
     graph_.user_edges = graph_.edge_count();
     graph_.frames = frames_.size() + 1;
-    for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.reserve(channels_[at].name);
-    for (detail::id at = 0; at < channels_.size(); ++at) graph_.channels.add(channels_[at].name);
+    detail::number_channels(graph_, channels_);
     std::optional<detail::problem> found =
         detail::settle_description(graph_, {views, names_slots_, has_keep_, outputs_are_marked_});
     auto described = detail::access::make<plan<Node>>(detail::handle_table<Node>(std::move(handles_)),
-                                                      detail::shared_ptr(detail::plan_state{std::move(graph_)}));
+                                                      detail::shared_state(std::move(graph_)));
     if (!found && settle_ != nullptr) found = settle_(detail::access::state(described));
     if (found) return described.named(*found);
     return described;

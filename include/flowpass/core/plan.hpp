@@ -92,7 +92,7 @@ class plan : public Base {
   }
 
   /// An error about ids, with its culprits in the user's handles.
-  [[nodiscard]] constexpr error<Node> named(const error<node_id>& found) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] constexpr error<Node> named(const error<node_id>& found) const {
     error<Node> why{.what = found.what, .number = found.number, .step = found.step};
     for (const node_id node : found.nodes) why.nodes.push_back(handle_of(node));
     return why;

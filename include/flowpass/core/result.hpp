@@ -50,7 +50,7 @@ struct last_words {
     text("'");
   }
 
-  [[noreturn]] void say() const {
+  [[noreturn, gnu::noinline]] void say() const {
     text("flowpass: the value of a result was taken, but it is an error: ");
     spell(pattern_of(why.what), why.nodes.size(), why.number, why.step, *this);
     std::fputc('\n', stderr);
@@ -70,7 +70,8 @@ template <class Value, class Node>
 class [[nodiscard]] result {
  public:
   constexpr result(Value&& value) : value_(std::move(value)) {}
-  constexpr result(flowpass::error<Node> why) : error_(std::move(why)) {}
+  // Cold, so that a compiler spends little on the many paths that only hand an error on.
+  [[gnu::cold, gnu::noinline]] constexpr result(const flowpass::error<Node>& why) : error_(why) {}
 
   [[nodiscard]] constexpr bool has_value() const { return value_.has_value(); }
 

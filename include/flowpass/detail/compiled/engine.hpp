@@ -11,5 +11,6 @@
 #include <flowpass/core/detail/reach/entry.hpp>
 #include <flowpass/core/detail/rewriter/entry.hpp>
 #include <flowpass/core/detail/sizes/entry.hpp>
+#include <flowpass/core/detail/variables/entry.hpp>
 #include <flowpass/core/detail/walk/entry.hpp>
 #include <flowpass/detail/macros_on.hpp>

@@ -2,12 +2,20 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include <flowpass/core/basic_plan.hpp>
 #include <flowpass/detail/entry.hpp>
 
 namespace flowpass::detail {
+
+/// A label as the key of a table.
+struct label_key {
+  label name;
+
+  constexpr operator std::string_view() const { return name.key(); }
+};
 
 /// What a describer has been told besides the records.
 struct description {
@@ -16,6 +24,10 @@ struct description {
   bool has_keep = false;
   std::optional<bool> outputs_are_marked = {};
 };
+
+FLOWPASS_ENTRY void number_channels(topology& graph, const id_table<label_key>& channels);
+
+FLOWPASS_ENTRY shared_ptr<plan_state> shared_state(topology&& graph);
 
 /// Gives out the input slots, and checks the ports, views and channels of a graph that has just been described.
 FLOWPASS_ENTRY std::optional<problem> settle_description(topology& graph, const description& said);

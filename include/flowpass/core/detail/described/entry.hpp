@@ -10,6 +10,15 @@
 
 namespace flowpass::detail {
 
+FLOWPASS_ENTRY void number_channels(topology& graph, const id_table<label_key>& channels) {
+  for (id channel = 0; channel < channels.size(); ++channel) graph.channels.reserve(channels[channel].name);
+  for (id channel = 0; channel < channels.size(); ++channel) graph.channels.add(channels[channel].name);
+}
+
+FLOWPASS_ENTRY shared_ptr<plan_state> shared_state(topology&& graph) {
+  return shared_ptr(plan_state{std::move(graph)});
+}
+
 FLOWPASS_ENTRY std::optional<problem> settle_description(topology& graph, const description& said) {
   graph.outputs_are_marked = said.outputs_are_marked ? *said.outputs_are_marked : said.has_keep && has_an_output(graph);
   auto [inputs, found] = count_inputs(graph, {}, !said.names_slots);

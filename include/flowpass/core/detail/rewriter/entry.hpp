@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include <flowpass/core/basic_rewriter.hpp>
 #include <flowpass/core/detail/checks.hpp>
@@ -60,5 +61,19 @@ FLOWPASS_ENTRY reason basic_rewriter::code_of_own(std::string_view words) {
   }
   return static_cast<reason>(static_cast<std::uint32_t>(reason::own) + (number % most_own_reasons));
 }
+
+FLOWPASS_ENTRY void basic_rewriter::settle() {
+  lists_ = {};
+  own_.make_room();
+}
+
+FLOWPASS_ENTRY detail::shared_ptr<detail::plan_state> basic_rewriter::unshared(
+    detail::shared_ptr<detail::plan_state> state) {
+  if (!state.is_unique()) state = detail::shared_ptr(state->copy());
+  return state;
+}
+
+FLOWPASS_ENTRY basic_rewriter::basic_rewriter(detail::shared_ptr<detail::plan_state> state)
+    : basic_plan(unshared(std::move(state))) {}
 
 }  // namespace flowpass
