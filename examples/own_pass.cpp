@@ -39,7 +39,7 @@ int main() {
   // [use]
   formula sum{{{"x"}, {"sin", {0}}, {"sin", {0}}, {"copy", {2}}, {"add", {1, 3}}, {"print", {4}}}};
   const auto op_of = [&](int n) { return sum.terms[n].op; };
-  const auto lean = flowpass::optimize(merge_equal_nodes(sum, op_of).value()).value();
+  const auto lean = flowpass::optimize(merge_equal_nodes(sum, op_of)).value();
   for (const flowpass::edit& edit : lean.edits()) std::cout << flowpass::explain(lean, edit, op_of) << '\n';
   flowpass::apply(lean, sum);  // Now print(add(sin(x), sin(x))), with one `sin`.
   // [use]

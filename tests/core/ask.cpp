@@ -133,6 +133,12 @@ TEST_CASE("place and stages see a size that stood on a removed edge") {
   CHECK(flowpass::place(lean, std::array{0, 1}, unit_cost, options).value().makespan == 66);
 }
 
+TEST_CASE("stages gives storage that has no size that of its view") {
+  const sized_graph graph{{kept, view, kept}, {{0, 1}, {1, 2, 64}}};
+  const auto cut = flowpass::stages(graph, 3, unit_cost, flowpass::stages_options{.bytes = graph.bytes()}).value();
+  CHECK(cut.bytes == std::vector{64.0, 64.0});
+}
+
 TEST_CASE("a chain of passes hands on its first error") {
   const auto expect = [](const sized_graph& graph, const std::vector<int>& devices, std::optional<fault> wanted) {
     const auto check = [&](const auto& found) {

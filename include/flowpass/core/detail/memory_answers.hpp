@@ -84,14 +84,15 @@ constexpr result<memory_answers, Node> memory_answers_of(const plan<Node>& sourc
 
 /// Gives storage that has no size the greatest of its views'. One that has a size keeps it, since a view that repeats
 /// its elements may be larger. `values` numbers the values as `bytes` does.
+template <class Size>
 constexpr void size_storage_by_views(const basic_plan& source, const variables& state, const auto& values,
-                                     std::vector<std::uint64_t>& bytes) {
+                                     std::vector<Size>& bytes) {
   const topology& graph = source.records();
   if (graph.roles <= 1 && !graph.storage.has_views()) return;
   const adjacency made_by = group(graph.node_count(), [&](auto emit) {
     for (id number = 0; number < bytes.size(); ++number) emit(values[number].maker, number);
   });
-  const std::vector<std::uint64_t> said = bytes;
+  const std::vector<Size> said = bytes;
   for (std::size_t at = source.order().size(); at-- > 0;) {
     for (const id view : made_by[source.order()[at]]) {
       for (const id edge : state.shared_edges(source, values[view])) {

@@ -43,6 +43,7 @@ constexpr std::optional<problem> fill_in_facts(stage_facts& facts, const stages_
   facts.cost = question.costs;
   facts.held = question.held;
   facts.bytes = bytes_by_value(facts.carried, question.edge_bytes);
+  size_storage_by_views(*facts.source, variables(*facts.source), facts.carried, facts.bytes);
   facts.time.assign(facts.bytes.size(), 0);
   facts.backward = question.backward;
   facts.inseparable = question.inseparable;
