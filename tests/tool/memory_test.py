@@ -95,8 +95,8 @@ class Memory(ToolTest):
         nodes = [node(f"{step}{it}", device=device, cost=10) for it in batches for step, device in (("f", 0), ("g", 1), ("b", 0))]
         edges = [edge(f"{source}{it}", f"{target}{it}", output=0, bytes=size) for it in batches
                  for source, target, size in (("f", "g", 1), ("g", "b", 1))] + [edge(f"f{it}", f"b{it}", output=1, bytes=100) for it in batches]
-        for column, makespan, flags in (1, 80, []), (2, 120, ["--capacity", "150"]):
-            report = self.succeed("compile", "-", "-o", "out.json", *flags, given=graph(nodes, edges))[0]
+        for column, makespan, flags in (1, 80, ""), (2, 120, "--capacity 150"):
+            report = self.succeed("compile", "-", "-o", "out.json", *flags.split(), given=graph(nodes, edges))[0]
             rows = {line[:11].strip(): line[11:].split() for line in report.split("\n\n")[-1].splitlines()}
             run = json.loads(self.succeed("simulate", "out.json", "--json")[0])
             self.assertEqual((int(rows["makespan"][column]), run["makespan"]), (makespan, makespan))
