@@ -70,7 +70,7 @@ struct step {
 
 // [bake]
 constexpr std::vector<step> bake() {
-  const auto parts = flowpass::partition(flowpass::optimize(pipeline).value(), &core_of).value();
+  const auto parts = flowpass::partition(flowpass::optimize(pipeline), &core_of).value();
   const auto times = flowpass::simulate(parts, &core_of, &microseconds_of).value().nodes;
   std::vector<step> by_id(parts.id_limit(), step{});
   for (const auto& edge : parts.edges()) by_id[edge.target].reads.at(edge.input) = edge.source;

@@ -125,6 +125,7 @@ constexpr table_t<Value> ask(const Items& items, const Callable& callable, const
 
 /// The same by node or edge, where `read` gives a std::optional<Value> that is empty for a bad answer. The first of
 /// those is the error `if_bad`, which names the node or the edge's ends. A `result` as the callable hands its error on.
+/// Linear time.
 template <std::default_initializable Value, class Items, class Callable, class Read>
 constexpr result<table_t<Value>, typename Items::node_type> ask(const Items& items, const Callable& callable,
                                                                 const Read& read, [[maybe_unused]] fault if_bad) {
