@@ -32,7 +32,7 @@ if meson.is_subproject()
   subdir_done()
 endif
 
-install_subdir('include/flowpass', install_dir: get_option('includedir'))
+install_subdir('include/flowpass', exclude_files: 'detail/compiled/.clang-tidy', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'flowpass',
   description: 'The passes of a dataflow compiler, for any graph type',

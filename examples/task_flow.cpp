@@ -17,16 +17,16 @@ namespace {
 
 // [reduce]
 // A set, because `remove_dependency` removes all parallel edges at once.
-std::unordered_set<tf::Task> successors_of(tf::Task task) {
+std::unordered_set<tf::Task> successors_of(const tf::Task& task) {
   std::unordered_set<tf::Task> successors;
-  task.for_each_successor([&](tf::Task next) { successors.insert(next); });
+  task.for_each_successor([&](const tf::Task& next) { successors.insert(next); });
   return successors;
 }
 
 bool reduce(tf::Taskflow& flow) {
   std::vector<tf::Task> tasks;
-  flow.for_each_task([&](tf::Task task) { tasks.push_back(task); });
-  const auto follows_a_condition = [](tf::Task task) { return task.num_weak_dependencies() > 0; };
+  flow.for_each_task([&](const tf::Task& task) { tasks.push_back(task); });
+  const auto follows_a_condition = [](const tf::Task& task) { return task.num_weak_dependencies() > 0; };
   if (std::ranges::any_of(tasks, follows_a_condition)) return false;
 
   const auto implied = flowpass::implied_edges(flowpass::from_successors(tasks, &successors_of));
@@ -82,7 +82,7 @@ int main() {  // NOLINT(bugprone-exception-escape): Taskflow throws if it cannot
   tf::Executor(4).run(flow).wait();
 
   std::size_t remaining = 0;
-  flow.for_each_task([&](tf::Task task) { remaining += task.num_successors(); });
+  flow.for_each_task([&](const tf::Task& task) { remaining += task.num_successors(); });
   const auto was_kept = [](const dependency& edge) { return edge.source->finish < edge.target->start; };
   const auto kept = static_cast<std::size_t>(std::ranges::count_if(original, was_kept));
   std::cout << remaining << " of " << original.size() << " dependencies remain, and the run kept " << kept << '\n';

@@ -61,7 +61,7 @@ struct bare_builder : pinned {
   int edges = 0;
 
   static name add_node(const flowpass::plan_node<node>& /*it*/) { return name(0); }
-  void add_edge(name /*source*/, name /*target*/, const flowpass::plan_edge& /*edge*/) { ++edges; }
+  void add_edge(const name& /*source*/, const name& /*target*/, const flowpass::plan_edge& /*edge*/) { ++edges; }
   [[nodiscard]] int finish() const { return edges; }
 };
 

@@ -15,6 +15,7 @@
 #include <flowpass/analysis/simulate/schedule.hpp>
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/describer.hpp>
+#include <flowpass/core/flags.hpp>
 
 namespace flowpass::views {
 namespace detail {

@@ -179,7 +179,6 @@ TEST_CASE("verify counts no delay on a path that is not waited for") {
     const meeting before(start + ",^a)", {{{"a", "o"}, 5}, {{"a", "b"}, 5}});
     const meeting after(start + ")", {{{"a", "o"}, 5}});
     const auto verdict = flowpass::verify(before.graph, after.graph).value();
-    REQUIRE(verdict.witness.has_value());
-    CHECK(verdict.witness->what == flowpass::loss::delay);
+    CHECK((verdict.witness && verdict.witness->what == flowpass::loss::delay));
   }
 }

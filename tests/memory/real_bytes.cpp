@@ -42,8 +42,8 @@ struct launch_plan {
     std::map<std::size_t, flowpass::node_id> of_cluster;
     std::map<std::uint32_t, flowpass::node_id> last;
     for (const flowpass::node_id at : order) {
-      first[at] =
-          at < code.size() && code[at].cluster ? of_cluster.try_emplace(*code[at].cluster, at).first->second : at;
+      const auto cluster = at < code.size() ? code[at].cluster : std::nullopt;
+      first[at] = cluster ? of_cluster.try_emplace(*cluster, at).first->second : at;
       if (at < code.size()) members[first[at]].push_back(at);
       if (last.contains(lane_of(at))) hold_back(last[lane_of(at)], at);
       last[lane_of(at)] = at;

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include <flowpass/detail/order_list.hpp>
 #include <flowpass/passes/cluster.hpp>
 
 #include "support/harness.hpp"

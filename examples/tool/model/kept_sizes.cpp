@@ -43,6 +43,23 @@ void set_result_bytes(node& maker, int output, std::uint64_t size) {
                                                                       fmt::format("[{}]", fmt::join(*sizes, ", "))));
 }
 
+/// Writes each size that no edge says any more: on an edge that carries the value, or else on its maker.
+void restore_sizes(const std::unordered_map<std::uint64_t, changed_value>& changed, const flowpass::topology& records,
+                   graph& result) {
+  std::vector<node_index> position;
+  for (flowpass::node_id id = 0, live = 0; id < records.node_count(); live += records.live(id++) ? 1U : 0U)
+    position.push_back(live);
+  for (const auto& [key, one] : changed) {
+    if (one.size <= one.still_said) continue;
+    const flowpass::role kind = records.role_of(one.made.maker);
+    if (one.carrier != nullptr) {
+      one.carrier->attributes.set("bytes", value::of_integer(static_cast<std::int64_t>(one.size)));
+    } else if (kind == flowpass::role::ordinary || kind == flowpass::role::opaque || kind == flowpass::role::identity) {
+      set_result_bytes(result.nodes[position[one.made.maker]], one.made.output, one.size);
+    }
+  }
+}
+
 }  // namespace
 
 void keep_sizes(const graph& source, const plan& edits, graph& result) {
@@ -75,18 +92,7 @@ void keep_sizes(const graph& source, const plan& edits, graph& result) {
     if (one.carrier == nullptr) one.carrier = carrier;
   }
 
-  std::vector<node_index> position;
-  for (flowpass::node_id id = 0, live = 0; id < edits.id_limit(); live += records.live(id++) ? 1U : 0U)
-    position.push_back(live);
-  for (const auto& [key, one] : changed) {
-    if (one.size <= one.still_said) continue;
-    const flowpass::role kind = records.role_of(one.made.maker);
-    if (one.carrier != nullptr) {
-      one.carrier->attributes.set("bytes", value::of_integer(static_cast<std::int64_t>(one.size)));
-    } else if (kind == flowpass::role::ordinary || kind == flowpass::role::opaque || kind == flowpass::role::identity) {
-      set_result_bytes(result.nodes[position[one.made.maker]], one.made.output, one.size);
-    }
-  }
+  restore_sizes(changed, records, result);
 }
 
 }  // namespace tool

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <queue>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,8 +26,10 @@ using timed_node = std::pair<double, node_index>;
 std::vector<node_index> launch_order(const graph& source, const schedule& run) {
   std::vector<node_index> by_start(run.graph.order().begin(), run.graph.order().end());
   std::erase_if(by_start, [&](node_index index) { return index >= source.nodes.size(); });
-  std::ranges::stable_sort(by_start, {},
-                           [&](node_index index) { return std::pair(run[index].start, run[index].finish); });
+  std::vector<std::size_t> place(source.nodes.size());
+  for (std::size_t at = 0; at < by_start.size(); ++at) place[by_start[at]] = at;
+  std::ranges::sort(by_start, {},
+                    [&](node_index index) { return std::tuple(run[index].start, run[index].finish, place[index]); });
   const graph sorted = relisted(source, by_start);
   const auto whole = value_of(flowpass::program_order(validated(sorted), field_of(sorted, &node::cluster)), sorted);
   std::vector<node_index> order;

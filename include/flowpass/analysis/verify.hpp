@@ -41,7 +41,7 @@ namespace detail::proof {
 
 template <class Node>
 constexpr witness<Node> in_handles(const witness<culprit>& found, const auto& name) {
-  if (found.invalid) return *invalid<Node>(*found.invalid, name).witness;
+  if (found.invalid) return invalid_witness<Node>(*found.invalid, name);
   const auto named = [&](const occurrence<culprit>& at) {
     return occurrence<Node>{name(at.node), at.iteration, at.added};
   };

@@ -109,6 +109,23 @@ constexpr auto from_lists(Lists&& lists) {
   }
 }
 
+template <class Node, class FactsOf>
+constexpr void declare(auto& out, const Node& node, [[maybe_unused]] const FactsOf& facts_of) {
+  if constexpr (std::same_as<FactsOf, default_facts>) {
+    out.node(node);
+  } else {
+    out.node(node, std::invoke(facts_of, node));
+  }
+}
+
+template <says Says>
+constexpr void link_each(auto& out, const auto& node, auto&& list, unlisted others) {
+  for (auto&& listed : list) {
+    if (others == unlisted::leaf) out.node_if_new(listed);
+    link<Says>(out, node, listed);
+  }
+}
+
 /// The graph of `items`, each of which has the node `node_of(item)` and the list `list_of(item)`.
 template <class Node, says Says, class Items, class NodeOf, class ListOf, class FactsOf>
 constexpr auto from_items(Items&& items, NodeOf node_of, ListOf list_of, FactsOf facts_of, unlisted others) {
@@ -118,27 +135,17 @@ constexpr auto from_items(Items&& items, NodeOf node_of, ListOf list_of, FactsOf
   static_assert(!owns_items || !views_into<Node, std::remove_cvref_t<Listed>>,
                 "the handles would point into temporary strings: return a reference, or make them std::string");
   constexpr bool has_facts = !std::same_as<FactsOf, default_facts>;
-  const auto declare = [facts_of](auto& out, const Node& node) {
-    if constexpr (has_facts) {
-      out.node(node, std::invoke(facts_of, node));
-    } else {
-      out.node(node);
-    }
-  };
   return described_by<Node, has_facts ? says::anything : Says>(
-      [source = held<Items>{std::forward<Items>(items)}, node_of, list_of, declare, others](auto& out) {
+      [source = held<Items>{std::forward<Items>(items)}, node_of, list_of, facts_of, others](auto& out) {
         if (others == unlisted::leaf) {
           source.use([&](auto& all) {
-            for (const item_t<Items>& item : all) declare(out, node_of(item));
+            for (const item_t<Items>& item : all) declare<Node>(out, node_of(item), facts_of);
           });
         }
         source.use([&](auto& all) {
           for (const item_t<Items>& item : all) {
-            if (others == unlisted::error) declare(out, node_of(item));
-            for (auto&& listed : std::invoke(list_of, item)) {
-              if (others == unlisted::leaf) out.node_if_new(listed);
-              link<Says>(out, node_of(item), listed);
-            }
+            if (others == unlisted::error) declare<Node>(out, node_of(item), facts_of);
+            link_each<Says>(out, node_of(item), std::invoke(list_of, item), others);
           }
         });
       });

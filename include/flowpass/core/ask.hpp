@@ -98,6 +98,15 @@ using table_t = std::conditional_t<std::same_as<Value, bool>, flags, std::vector
 
 namespace detail {
 
+template <class Value>
+constexpr table_t<Value> blank_table(id size) {
+  if constexpr (std::same_as<Value, bool>) {
+    return flags(size);
+  } else {
+    return zeros<Value>(size);
+  }
+}
+
 constexpr void set_entry(flags& table, id place, bool entry) { table.set(place, entry); }
 
 template <class Value>
@@ -112,7 +121,7 @@ constexpr void set_entry(std::vector<Value>& table, id place, Value entry) {
 template <std::default_initializable Value, class Items, class Callable, class Read = std::identity>
 constexpr table_t<Value> ask(const Items& items, const Callable& callable, const Read& read = {}) {
   if constexpr (given<Callable>) {
-    table_t<Value> table(items.size());
+    table_t<Value> table = detail::blank_table<Value>(items.size());
     for (detail::id item = 0; item < items.size(); ++item) {
       if (!items.is_asked(item)) continue;
       detail::set_entry(table, item, static_cast<Value>(read(std::invoke(callable, items[item]))));
@@ -133,7 +142,7 @@ constexpr result<table_t<Value>, typename Items::node_type> ask(const Items& ite
     if (!callable.has_value()) return callable.error();
   }
   if constexpr (given<Callable>) {
-    table_t<Value> table(items.size());
+    table_t<Value> table = detail::blank_table<Value>(items.size());
     for (detail::id item = 0; item < items.size(); ++item) {
       if (!items.is_asked(item)) continue;
       std::optional<Value> entry = read(std::invoke(callable, items[item]));

@@ -143,6 +143,7 @@ class describer {
     resolve_ends();
     resolve_names();
     std::vector<std::pair<detail::id, view_facts>> views;
+    views.reserve(views_.size());
     for (const auto& [handle, facts] : views_) views.emplace_back(number_of(handle), facts);
     if (error_) return *error_;
     graph_.user_nodes = graph_.node_count();
@@ -227,7 +228,7 @@ class describer {
   constexpr detail::id end_of(const Node& handle, bool is_target) {
     detail::id number = detail::none;
     if constexpr (std::is_integral_v<Node>) {
-      if (detail::hash_of(handle) < detail::none) number = static_cast<detail::id>(handle);
+      if (const auto value = detail::hash_of(handle); value < detail::none) number = static_cast<detail::id>(value);
       if (number != detail::none && number > greatest_end_) greatest_end_ = number;
     } else {
       number = handles_.find(handle);

@@ -34,7 +34,7 @@ concept hashes = requires(const Key& key) {
 };
 
 template <class Key>
-concept tuple_like = requires { std::tuple_size<Key>::value; };
+concept tuple_like = requires { sizeof(std::tuple_size<Key>); };
 
 template <class Key>
 constexpr bool can_hash() {

@@ -127,7 +127,7 @@ namespace detail {
 /// An argument that the user may also give as the `result` of a pass, without the result round it.
 template <class Argument>
 constexpr const Argument& without_result(const Argument& argument) {
-  return argument;
+  return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): it is a parameter of the pass that calls this.
 }
 template <class Value, class Node>
 constexpr const Value& without_result(const result<Value, Node>& argument) {

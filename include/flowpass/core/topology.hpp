@@ -184,7 +184,8 @@ struct topology {
   }
   /// True if the edge's target starts only when its source has ended. A merge needs just one of its values.
   [[nodiscard]] constexpr bool holds_back(edge_id id) const {
-    return !is_loose(id) && !(edges[id].is_data() && role_of(edges[id].target) == role::merge);
+    const bool is_one_of_several = edges[id].is_data() && role_of(edges[id].target) == role::merge;
+    return !is_loose(id) && !is_one_of_several;
   }
 
   [[nodiscard]] constexpr bool may_have_loose_edges() const { return has_leads || may_have(role::opaque); }

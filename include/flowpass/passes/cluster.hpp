@@ -94,16 +94,18 @@ constexpr result<clustering<node_t<Graph>>, node_t<Graph>> cluster(
     const Graph& input, const Fusible& fusible, const cluster_options<DeviceOf, MayFuse, Gain>& options = {}) {
   const auto source = detail::open(input, options.device_of);
   if (!source) return source.error();
-  detail::cluster_question question{.fusible = ask_nodes(*source, fusible),
-                                    .where = sites(*source, options.device_of),
-                                    .min_size = options.min_size,
-                                    .max_size = options.max_size};
+  const auto judged_by = [&](decltype(detail::cluster_question::judge) judge) {
+    return detail::clustering_of(*source, detail::cluster_question{.fusible = ask_nodes(*source, fusible),
+                                                                   .where = sites(*source, options.device_of),
+                                                                   .min_size = options.min_size,
+                                                                   .max_size = options.max_size,
+                                                                   .judge = judge});
+  };
   if constexpr (given<MayFuse> || given<Gain>) {
     detail::users_fusion_judge judge(*source, options);
-    question.judge = &judge;
-    return detail::clustering_of(*source, question);
+    return judged_by(&judge);
   } else {
-    return detail::clustering_of(*source, question);
+    return judged_by(nullptr);
   }
 }
 

@@ -23,7 +23,9 @@ namespace detail {
 inline void run_on_threads(sweep_job first) {
   std::vector<std::future<void>> others;
   others.reserve(first.stride);
-  for (sweep_job job = first; ++job.first < first.first + first.stride && job.first < job.end;) {
+  for (id offset = 1; offset < first.stride && first.first + offset < first.end; ++offset) {
+    sweep_job job = first;
+    job.first += offset;
     // With both policies, a job whose thread cannot be started is run by `get` instead.
     others.push_back(std::async(std::launch::async | std::launch::deferred, run_sweeps, job));
   }

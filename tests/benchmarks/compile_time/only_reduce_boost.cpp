@@ -5,7 +5,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/transitive_reduction.hpp>
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): Boost.Graph throws only on a cycle.
   using graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
   graph whole(3);
   add_edge(0, 1, whole);

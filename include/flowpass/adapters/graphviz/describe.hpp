@@ -124,7 +124,10 @@ struct flowpass::graph_traits<Agraph_t*> {
 
   static void describe(Agraph_t* graph, describer<node>& out) {
     namespace keys = graphviz::detail;
-    if (agisdirected(graph) == 0) return out.fail({.what = fault::undirected});
+    if (agisdirected(graph) == 0) {
+      out.fail({.what = fault::undirected});
+      return;
+    }
     out.dependencies_are_explicit(keys::flag_of(graph, "dependencies_explicit", false).value_or(false));
     if (const auto marked = keys::flag_of(graph, "outputs_marked", false)) out.outputs_are_marked(*marked);
     for (Agnode_t* const it : graphviz::nodes_of(graph)) {
@@ -153,7 +156,10 @@ struct flowpass::graph_traits<flowpass::graphviz::plain> {
   using node = Agnode_t*;
 
   static void describe(const graphviz::plain& view, describer<node>& out) {
-    if (agisdirected(view.graph) == 0) return out.fail({.what = fault::undirected});
+    if (agisdirected(view.graph) == 0) {
+      out.fail({.what = fault::undirected});
+      return;
+    }
     for (Agnode_t* const it : graphviz::nodes_of(view.graph)) out.node(it);
     for (Agedge_t* const it : graphviz::edges_of(view.graph)) out.control(agtail(it), aghead(it));
   }

@@ -39,7 +39,7 @@ class event_loop {
   constexpr void offer(id task, bool is_ready, id after) {
     if (!is_ready || !machine_->note_ready(task, now_, after)) return;
     const id number = machine_->resource_of(task);
-    if (number == none) return machine_->start(task, none, now_, none, ends_);
+    if (number == none) return machine_->start(task, /*slot=*/number, now_, none, ends_);
     resources_[number].ready.push({machine_->key_of(task, now_), task});
     changed_.push_back(number);
   }

@@ -29,7 +29,7 @@ constexpr bool is_carried(const basic_plan& source, value made) {
 /// False if the size is none.
 constexpr bool add_result(std::vector<sized_value>& results, value made, number auto size) {
   const std::optional<std::uint64_t> bytes = as_size<std::uint64_t>(size);
-  if (bytes > 0U) results.push_back({made, *bytes});
+  if (bytes && *bytes > 0) results.push_back({made, *bytes});
   return bytes.has_value();
 }
 

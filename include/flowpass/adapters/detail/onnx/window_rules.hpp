@@ -39,7 +39,7 @@ inline amount positions(const call& it, const amount& size, const window& along)
 /// ONNX Runtime pads a pool to the same size as if its kernel had no gaps, so a dilated one has fewer windows.
 inline amount pooled_size(const call& it, const amount& size, int axis, int axes) {
   const window along = window_of(it, axis, axes, {});
-  const amount count = positions(it, size, along);
+  amount count = positions(it, size, along);
   const amount gaps = along.span - it.entry("kernel_shape", axis, {});
   if (!pads_to_same(it) || gaps.is(0)) return count;
   const amount steps = count - 1 - gaps / along.stride;

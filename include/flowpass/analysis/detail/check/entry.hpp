@@ -74,7 +74,7 @@ FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& so
   const auto clusters = whole_clusters(source, run, where);
   if (!clusters) return clusters.error();
   if (run.stream.empty()) return run.order.size();
-  if (std::optional<problem> found = find_unenforced(source, run, *clusters)) return std::move(*found);
+  if (const auto found = find_unenforced(source, run, *clusters)) return *found;
   return run.order.size();
 }
 

@@ -25,16 +25,27 @@ constexpr std::vector<id> streams_on_devices(const numbered_run& plan, const tas
   return counts;
 }
 
+/// Calls `visit(earlier, later)` for the nodes that follow each other on a stream, or without streams on a device, and
+/// for each wait.
+constexpr void each_turn(const numbered_run& plan, const std::vector<id>& device, id nodes, const auto& visit) {
+  const std::vector<id>& stream = plan.stream.empty() ? device : plan.stream;
+  std::vector<id> last(nodes, none);
+  for (const id node : plan.order) {
+    const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], node);
+    if (previous != none) visit(previous, node);
+    if (plan.stream.empty()) continue;
+    for (const id awaited : plan.waits[node]) visit(awaited, node);
+  }
+}
+
 /// The successors of the tasks, with those that the plan adds. A send keeps its turn until its bytes are out, since
 /// they may then be used again.
 template <number Ticks>
 constexpr adjacency with_turns(const workload& work, const std::vector<id>& device, const task_graph<Ticks>& tasks) {
-  const numbered_run& plan = work.followed;
   std::vector<id> ending = first_ids(work.graph->node_count());
   for (const shipment& sent : tasks.shipments) {
     if (sent.recv != none) ending[work.send_of(sent.recv)] = sent.task;
   }
-  const std::vector<id>& stream = plan.stream.empty() ? device : plan.stream;
   return group(tasks.size(), [&](auto emit) {
     for (id task = 0; task < tasks.size(); ++task) {
       for (const id next : tasks.successors[task]) emit(task, next);
@@ -44,13 +55,7 @@ constexpr adjacency with_turns(const workload& work, const std::vector<id>& devi
       emit(work.units.first(earlier), work.units.first(later));
       if (ending[earlier] != earlier) emit(ending[earlier], work.units.first(later));
     };
-    std::vector<id> last(work.graph->node_count(), none);
-    for (const id node : plan.order) {
-      const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], node);
-      if (previous != none) holds_back(previous, node);
-      if (plan.stream.empty()) continue;
-      for (const id awaited : plan.waits[node]) holds_back(awaited, node);
-    }
+    each_turn(work.followed, device, work.graph->node_count(), holds_back);
   });
 }
 

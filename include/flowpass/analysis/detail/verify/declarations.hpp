@@ -34,14 +34,19 @@ struct culprit {
   bool in_after = false;
 };
 
-/// The verdict on an invalid graph. `name` gives a culprit's handle in the first graph, if it has one.
+/// The witness of an invalid graph. `name` gives a culprit's handle in the first graph, if it has one.
 template <class Node, class Culprit, class Name>
-constexpr verdict<Node> invalid(const error<Culprit>& why, const Name& name) {
+constexpr witness<Node> invalid_witness(const error<Culprit>& why, const Name& name) {
   error<Node> named{.what = why.what, .number = why.number};
   for (const Culprit& node : why.nodes) {
     if (const std::optional<Node> handle = name(node)) named.nodes.push_back(*handle);
   }
-  return {.witness = witness<Node>{.what = loss::invalid, .invalid = named}};
+  return {.what = loss::invalid, .invalid = named};
+}
+
+template <class Node, class Culprit, class Name>
+constexpr verdict<Node> invalid(const error<Culprit>& why, const Name& name) {
+  return {.witness = invalid_witness<Node>(why, name)};
 }
 
 /// Why a graph cannot be the first of a comparison, if it cannot.

@@ -32,11 +32,7 @@ class delay_gauge {
       if (is_opaque && !is_source) continue;
       for (const id edge : graph_.outputs(node)) {
         const edge_record& it = records.edges[edge];
-        const role to = records.role_of(it.target);
-        const bool leaves_early = it.is_data() && is_opaque && !is_value;
-        const bool is_not_awaited = it.is_data() && (to == role::merge || to == role::opaque);
-        if (leaves_early || (is_not_awaited && !(is_value && it.target == target))) continue;
-        reach(it.target, length_[node] + records.delay(edge));
+        if (is_step(it, is_value, target)) reach(it.target, length_[node] + records.delay(edge));
       }
       for (const id next : graph_.successors()[node]) {
         if (records.role_of(node) == role::send && records.role_of(next) == role::recv) reach(next, length_[node]);
@@ -46,6 +42,14 @@ class delay_gauge {
   }
 
  private:
+  /// True if a path to `target` may take an edge.
+  [[nodiscard]] constexpr bool is_step(const edge_record& edge, bool is_value, id target) const {
+    if (!edge.is_data()) return true;
+    if (graph_.records().role_of(edge.source) == role::opaque && !is_value) return false;
+    const role to = graph_.records().role_of(edge.target);
+    return (to != role::merge && to != role::opaque) || (is_value && edge.target == target);
+  }
+
   constexpr void reach(id node, double length) {
     const bool is_new = seen_.insert(node);
     length_[node] = is_new ? length : std::max(length_[node], length);

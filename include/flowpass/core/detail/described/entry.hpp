@@ -5,7 +5,7 @@
 
 #include <flowpass/core/detail/checks.hpp>
 #include <flowpass/core/detail/dependencies.hpp>
-#include <flowpass/core/detail/described/declarations.hpp>
+#include <flowpass/core/detail/described/declarations.hpp>  // NOLINT(*-include-cycle)
 #include <flowpass/core/detail/storage_checks.hpp>
 
 namespace flowpass::detail {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <flowpass/core/detail/edge_lists.hpp>
+#include <flowpass/core/detail/edge_lists.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass::detail {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <flowpass/core/detail/orders.hpp>
-#include <flowpass/core/detail/plan_state.hpp>
+#include <flowpass/core/detail/plan_state.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass::detail {
 

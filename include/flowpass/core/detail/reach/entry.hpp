@@ -1,6 +1,6 @@
 #pragma once
 
-#include <flowpass/core/detail/reach/declarations.hpp>
+#include <flowpass/core/detail/reach/declarations.hpp>  // NOLINT(*-include-cycle)
 #include <flowpass/core/detail/reach/plain.hpp>
 
 namespace flowpass::detail {

@@ -7,7 +7,10 @@ namespace flowpass::detail {
 /// As `reducer`, but a graph of nothing but ordinary nodes and control edges goes straight from its successor lists.
 constexpr void reduce(basic_rewriter& edit, const reduction_method& method) {
   const precedence& flow = flow_of(edit);
-  if (!flow.plain || !is_all_ordinary(edit.records())) return reducer(edit, method).run();
+  if (!flow.plain || !is_all_ordinary(edit.records())) {
+    reducer(edit, method).run();
+    return;
+  }
   const id edges = count_of(flow.successors.items);
   scratch_array<edge_verdict> verdicts(edges);
   const verdict_sink sink{flow.successors.first.data(), verdicts.data()};

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <flowpass/core/basic_rewriter.hpp>
+#include <flowpass/core/basic_rewriter.hpp>  // NOLINT(*-include-cycle)
 #include <flowpass/core/detail/checks.hpp>
 #include <flowpass/core/detail/storage_checks.hpp>
 

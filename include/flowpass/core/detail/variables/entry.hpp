@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include <flowpass/core/variables.hpp>
+#include <flowpass/core/variables.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <flowpass/core/detail/walk/judge.hpp>
-#include <flowpass/core/detail/walk/reduce.hpp>
+#include <flowpass/core/detail/walk/reduce.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass::detail {
 

@@ -68,10 +68,10 @@ class short_search {
     }
   }
 
-  /// Marks `node` as reached from `source`, and says whether it was before.
-  constexpr bool test_and_mark(id source, id node) {
-    const bool was_marked = reached_from_[node] == source;
-    reached_from_[node] = source;
+  /// Marks `target` as reached from `source`, and says whether it was before.
+  constexpr bool test_and_mark(id source, id target) {
+    const bool was_marked = reached_from_[target] == source;
+    reached_from_[target] = source;
     return was_marked;
   }
 

@@ -37,8 +37,8 @@ constexpr void rank_with_late_roots(const Lists& successors, const id* sorted, i
 }
 
 /// Tells a sink, as `judge_by_table` does. `judge(dag, verdicts)` is like `judge_ranked_dag`.
-template <successor_lists Lists, class Sink>
-constexpr Sink judge_by_sweeps(const Lists& successors, const id* sorted, id edges, Sink sink, const auto& judge) {
+template <successor_lists Lists, class Sink, std::invocable<ranked_dag&, edge_verdict*> Judge>
+constexpr Sink judge_by_sweeps(const Lists& successors, const id* sorted, id edges, Sink sink, const Judge& judge) {
   const id nodes = successors.size();
   scratch_array<id> rank(nodes);
   scratch_array<id> order(nodes);
@@ -49,6 +49,7 @@ constexpr Sink judge_by_sweeps(const Lists& successors, const id* sorted, id edg
     first_edge[node] = edge;
     edge += static_cast<id>(std::ranges::distance(successors[node]));
   }
+  // NOLINTNEXTLINE(misc-const-correctness): `judge` uses it up.
   ranked_dag dag(successors, edges, order.data(), rank.data(), first_edge.data());
   scratch_array<edge_verdict> verdicts(edges, edge_verdict::stays);
   judge(dag, verdicts.data());

@@ -119,9 +119,15 @@ constexpr id block_shift(bool is_compiling) { return is_compiling ? 6 : 10; }
 static_assert(1U << block_shift(true) == word_bits && 1U << block_shift(false) == block_bits);
 
 constexpr void run_sweeps(const sweep_job& job) {
-  if (std::is_constant_evaluated()) return sweeper<bit_row<std::uint64_t, word_bits>>(job).run();
+  if (std::is_constant_evaluated()) {
+    sweeper<bit_row<std::uint64_t, word_bits>>(job).run();
+    return;
+  }
 #if defined(FLOWPASS_HAS_WIDE_LANES)
-  if (job.may_use_wide_vectors && has_wide_lanes()) return sweep_wide(job);
+  if (job.may_use_wide_vectors && has_wide_lanes()) {
+    sweep_wide(job);
+    return;
+  }
 #endif
   sweeper<bit_row<narrow_lane, block_bits>>(job).run();
 }

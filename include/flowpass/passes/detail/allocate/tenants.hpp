@@ -10,6 +10,18 @@
 
 namespace flowpass::detail {
 
+/// Calls `visit(earlier, later)` for the steps that follow each other on a stream, or else in a cluster.
+constexpr void each_step_in_turn(const basic_plan& source, const std::vector<id>& stream, const steps& run,
+                                 const run_units& units, const auto& visit) {
+  std::vector<id> last(source.id_limit(), none);
+  for (id step = 0; step < run.size(); ++step) {
+    const id node = run.node[step];
+    const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], step);
+    if (previous != none) visit(previous, step);
+    if (previous == none && units.first(node) != node) visit(step - 1, step);
+  }
+}
+
 /// What is sure to end before what starts, between the steps of a run: by edges, waits and the order of each stream.
 /// Without streams, each device is one.
 constexpr adjacency sure_order(const basic_plan& source, const memory_model& model, const steps& run,
@@ -26,14 +38,9 @@ constexpr adjacency sure_order(const basic_plan& source, const memory_model& mod
     for (const channel_ends& ends : channels_of(graph)) {
       if (ends.joined()) holds_back(ends.send, ends.recv);
     }
-    std::vector<id> last(source.id_limit(), none);
-    for (id step = 0; step < run.size(); ++step) {
-      const id node = run.node[step];
-      const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], step);
-      if (previous != none) emit(previous, step);
-      if (previous == none && units.first(node) != node) emit(step - 1, step);
-      if (given.stream.empty()) continue;
-      for (const id earlier : given.waits[node]) holds_back(earlier, node);
+    each_step_in_turn(source, stream, run, units, emit);
+    for (id step = 0; step < run.size() && !given.stream.empty(); ++step) {
+      for (const id earlier : given.waits[run.node[step]]) holds_back(earlier, run.node[step]);
     }
   });
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <flowpass/passes/cluster/clustering.hpp>
+#include <flowpass/passes/cluster/clustering.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass::detail {
 

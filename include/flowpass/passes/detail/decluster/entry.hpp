@@ -1,6 +1,6 @@
 #pragma once
 
-#include <flowpass/passes/decluster.hpp>
+#include <flowpass/passes/decluster.hpp>  // NOLINT(*-include-cycle)
 
 namespace flowpass {
 

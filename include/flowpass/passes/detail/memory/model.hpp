@@ -97,7 +97,7 @@ class model_builder {
     model_.clusters = std::move(*clusters);
     list_devices();
     size_outputs();
-    if (std::optional<problem> found = list_stores()) return std::move(*found);
+    if (const std::optional<problem> found = list_stores()) return *found;
     number_lives();
     list_users();
     if (!model_.clusters.empty()) find_inner_lives();

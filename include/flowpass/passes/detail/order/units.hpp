@@ -94,6 +94,11 @@ class unit_builder {
       heads.push_back(step);
       problem_.units.push_back({.made = made[step], .passing = passing, .device = model_.device[node]});
     }
+    link_units(precedence, heads);
+  }
+
+  /// `heads` has the first step of each unit.
+  constexpr void link_units(const dag& precedence, const std::vector<id>& heads) {
     problem_.graph = dag{group(count_of(heads), [&](auto emit) {
       for (const id head : heads) {
         for (const id earlier : precedence.before[head]) {
@@ -150,6 +155,10 @@ class unit_builder {
         }
       }
     });
+    list_users();
+  }
+
+  constexpr void list_users() {
     problem_.users = group(holdings_.size(), [&](auto emit) {
       for (id user = 0; user < problem_.size(); ++user) {
         for (const holding_use& use : problem_.uses[user]) emit(use.held, user);
