@@ -14,6 +14,7 @@
 #include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/analysis/times.hpp>
 #include <flowpass/analysis/topological_order.hpp>
+#include <flowpass/analysis/track.hpp>
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/analysis/verify.hpp>
 #include <flowpass/core/adaptors.hpp>

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/walk/merging_lists.hpp>
 #include <flowpass/core/detail/walk/reduce.hpp>
 #include <flowpass/core/detail/walk/two_way_search.hpp>
 #include <flowpass/core/validate.hpp>
@@ -42,23 +43,23 @@ constexpr std::vector<id> order_without_cycle(const adjacency& successors) {
 class reachability {
  public:
   constexpr explicit reachability(const basic_plan& source)
-      : search_(source.successors(), detail::flow_of(source).order), id_limit_(source.id_limit()) {}
+      : reachability(source.successors(), detail::flow_of(source).order) {}
 
   /// Of successor lists without a cycle.
   constexpr explicit reachability(const adjacency& successors)
-      : search_(successors, detail::order_without_cycle(successors)), id_limit_(successors.size()) {}
+      : reachability(successors, detail::order_without_cycle(successors)) {}
 
   /// True if a path leads from one node to the other.
   constexpr bool precedes(node_id earlier, node_id later) {
-    return search_.joins(group_of(earlier), group_of(later), true);
+    return search_.joins(lists_, group_of(earlier), group_of(later), true);
   }
 
   /// Nearest first, and without the node itself.
   constexpr std::vector<node_id> descendants(node_id node) {
-    return search_.reached_from(group_of(node), search::forward);
+    return lists_.reached_from(group_of(node), detail::along);
   }
   constexpr std::vector<node_id> ancestors(node_id node) {
-    return search_.reached_from(group_of(node), search::backward);
+    return lists_.reached_from(group_of(node), detail::against);
   }
 
   /// Makes two nodes one for all later questions, unless a path through a third would then be a cycle. True if they
@@ -68,21 +69,25 @@ class reachability {
     node_id second = group_of(other);
     if (first == second) return true;
     if (search_.is_before(second, first)) std::swap(first, second);
-    if (search_.joins(first, second, false)) return false;
-    search_.merge(first, second);
+    if (search_.joins(lists_, first, second, false)) return false;
+    search_.exchange(first, second);
+    search_.remove(second);
+    lists_.merge(first, second);
     return true;
   }
 
   /// The node that stands for all those that have been merged with this one.
   constexpr node_id group_of(node_id node) {
     detail::require(node < id_limit_, "reachability was asked about a node id that its graph does not have");
-    return search_.root(node);
+    return lists_.root(node);
   }
 
  private:
-  using search = detail::two_way_search;
+  constexpr reachability(const adjacency& successors, const std::vector<node_id>& order)
+      : lists_(successors, order), search_(order), id_limit_(detail::count_of(order)) {}
 
-  search search_;
+  detail::merging_lists lists_;
+  detail::two_way_search search_;
   node_id id_limit_;
 };
 

@@ -76,6 +76,8 @@ enum class fault : std::uint8_t {
   cannot_run,        ///< A node that can run on no device that it, and those which must stay beside it, may use.
   bad_start,         ///< A node that the placement to start from puts where it cannot be.
   bad_overhead,      ///< Nothing: the overhead of a task is negative or not a finite number.
+  has_branch,        ///< A switch, merge or trigger, which the pass cannot follow.
+  no_such_edge,      ///< Two nodes that no edge leads from and to.
   overflow,          ///< Nothing: times or sizes add up to the greatest number that their type holds, or more.
 };
 

@@ -60,7 +60,22 @@ class id_table {
     return latest_;
   }
 
+  /// Keeps a number taken, but lets its key go, which is never compared again.
+  constexpr void forget(id number) {
+    if (dense()) grow();
+    slots_[slot_of(keys_[number].key, short_hash(keys_[number].key))].number = forgotten;
+    [[maybe_unused]] const Key released = std::move(keys_[number].key);
+  }
+
+  /// Takes a number that `find` never gives.
+  constexpr id add_unlisted(const Key& key) {
+    if (dense()) grow();
+    return add(key);
+  }
+
  private:
+  static constexpr id forgotten = none - 1;
+
   struct entry {  // Wrapped so that a bool key does not make a vector<bool>.
     Key key;
   };
@@ -85,7 +100,8 @@ class id_table {
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       const slot& here = slots_[at];
-      if (here.number == none || (here.hash == hash && same_key(keys_[here.number].key, key))) return at;
+      if (here.number == none) return at;
+      if (here.hash == hash && here.number != forgotten && same_key(keys_[here.number].key, key)) return at;
     }
   }
 
@@ -95,7 +111,7 @@ class id_table {
     const std::vector<slot> old = std::exchange(slots_, std::vector<slot>(capacity, slot{}));
     const auto put = [&](const slot& moved) { slots_[slot_of(keys_[moved.number].key, moved.hash)] = moved; };
     for (const slot& moved : old) {
-      if (moved.number != none) put(moved);
+      if (moved.number < forgotten) put(moved);
     }
     if (!old.empty()) return;
     for (id number = 0; number < size(); ++number) put({.number = number, .hash = short_hash(keys_[number].key)});

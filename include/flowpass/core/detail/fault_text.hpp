@@ -149,6 +149,10 @@ constexpr std::string_view pattern_of(fault what) {
       return "the placement to start from breaks a pin, a group, a limit or a choice of devices at @0";
     case fault::bad_overhead:
       return "the overhead of a task is negative or not a finite number";
+    case fault::has_branch:
+      return "cannot follow the branch that @0 is part of; give each side as a graph of its own";
+    case fault::no_such_edge:
+      return "the graph has no edge from @0 to @1";
     case fault::overflow:
       return "the times or sizes add up to more than their type can hold; use a wider type, or a larger unit";
   }
