@@ -121,6 +121,9 @@ TEST_CASE("the analyses need no more than their concepts") {
   CHECK(flowpass::precedes(graph, node(0), node(3)).value());
   CHECK(flowpass::estimate_times(graph, cost_of{}).value().makespan.count() == 8);
   CHECK(flowpass::savings(graph, cost_of{}).value()[node(2)].count() == 2);
+  auto live = flowpass::track(graph, cost_of{}).value();
+  CHECK(live.add_edge(node(3), node(0)).error().what == flowpass::fault::cycle);
+  CHECK((live.remove_node(node(3)).has_value() && live.order().size() == 3 && live.makespan().count() == 6));
 }
 
 TEST_CASE("the passes need no more than their concepts") {

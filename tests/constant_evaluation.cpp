@@ -46,6 +46,20 @@ constexpr std::optional<int> one_cluster(int /*node*/) { return 0; }
 constexpr bool is_first(int node) { return node == 0; }
 constexpr std::chrono::seconds two_seconds(int /*node*/) { return std::chrono::seconds(2); }
 
+/// Node 8 comes to stand before all, and then goes again, often enough for the rest to be renumbered.
+constexpr bool tracks_changes() {
+  auto live = flowpass::track(fan, two_seconds).value();
+  for (int round = 0; round < 25; ++round) {
+    live.add_node(8, std::chrono::seconds(1)).value();
+    for (int root = 0; root < 3; ++root) live.add_edge(8, root).value();
+    if (round == 24) break;
+    live.remove_node(8).value();
+  }
+  live.set_delay(3, 6, std::chrono::seconds(-1)).value();
+  return live.makespan().count() == 8 && live[4].slack.count() == 3 && live.critical_path().size() == 5 &&
+         live.order().front() == 8 && live.add_edge(7, 8).error().what == flowpass::fault::cycle;
+}
+
 constexpr std::size_t pointers_in_order() {
   const std::array<int, 2> nodes{};
   return flowpass::topological_order(flowpass::make_graph<const int*>([&](auto& out) {
@@ -146,6 +160,8 @@ TEST_CASE("plans are carried out at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::rebuild(*flowpass::optimize(fan), counter{}) == 15);
   CHECK_AT_BOTH_TIMES(calls_to_apply() == 2);
 }
+
+TEST_CASE("changes are tracked at compile time") { CHECK_AT_BOTH_TIMES(tracks_changes()); }
 
 TEST_CASE("errors are values at compile time") {
   constexpr std::array<std::array<int, 1>, 2> ring{{{1}, {0}}};

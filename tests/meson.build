@@ -49,6 +49,7 @@ suites = {
     'analysis/storage.cpp',
     'analysis/time_priority_order.cpp',
     'analysis/times.cpp',
+    'analysis/track.cpp',
     'devices/exhaustive.cpp',
     'devices/facts.cpp',
     'devices/groups.cpp',
@@ -63,6 +64,7 @@ suites = {
     'memory/real_bytes.cpp',
   ],
   'properties': [
+    'properties/changes.cpp',
     'properties/facts.cpp',
     'properties/interpreter.cpp',
     'properties/mutations.cpp',

@@ -16,6 +16,10 @@ benchmark('reduction', program, env: warm_heap, timeout: 600, verbose: true)
 program = executable('walks_benchmark', 'heap_meter.cpp', 'walks.cpp', dependencies: benchmark_dep, override_options: plain_o2)
 benchmark('walks', program, env: warm_heap, timeout: 600, verbose: true)
 
+abseil_dep = [dependency('absl_graphcycles_internal', include_type: 'system')]
+program = executable('changes_benchmark', 'changes.cpp', 'heap_meter.cpp', dependencies: [benchmark_dep, abseil_dep], override_options: plain_o2)
+benchmark('changes', program, env: warm_heap, timeout: 600, verbose: true)
+
 programs = {
   'reduction_scale': ['heap_meter.cpp', 'reduction_scale.cpp'],
   'planning_scale': ['heap_meter.cpp', 'planning_scale.cpp'],

@@ -16,9 +16,6 @@
 
 namespace flowpass {
 
-/// The value of a `result` that has nothing to say but that all went well.
-struct done {};
-
 /// A time that becomes a `Time` without losing a fraction.
 template <class Given, class Time>
 concept time_for = time_value<Given> && std::convertible_to<Given, Time> &&
@@ -78,15 +75,15 @@ class tracker {
   /// The target starts no sooner than `delay` after the source ends. Edges may be parallel. The error is `cycle`, whose
   /// nodes start with these two. Constant time if the order has the source first, and otherwise that of `precedes`.
   template <time_for<Time> Delay = Time>
-  constexpr result<done, Node> add_edge(const Node& source, const Node& target, Delay delay = {}) {
+  [[gnu::always_inline]] constexpr result<done, Node> add_edge(const Node& source, const Node& target,
+                                                               Delay delay = {}) {
     const node_id from = handles_.find(source);
     const node_id to = handles_.find(target);
-    if (from == no_id || to == no_id) return blame(fault::unknown_node, from == no_id ? source : target);
-    if (!is_valid_delay(delay)) return blame(fault::bad_cost, source, target);
-    if (!dag_.has_room(0, ticks(delay))) return error<Node>{.what = fault::overflow};
-    if (dag_.is_full()) return error<Node>{.what = fault::too_large};
-    if (!dag_.add_edge(from, to, ticks(delay))) return error<Node>{fault::cycle, listed(dag_.cycle(from, to))};
-    return done{};
+    const bool may_add =
+        from != no_id && to != no_id && !dag_.is_full() && is_valid_delay(delay) && dag_.has_room(0, ticks(delay));
+    if (may_add && dag_.add_edge(from, to, ticks(delay))) [[likely]]
+      return done{};
+    return why_no_edge(source, target, delay);
   }
 
   /// Of parallel edges, only the one that was added last goes. The error is `no_such_edge`. Linear in the fewer of the
@@ -139,6 +136,7 @@ class tracker {
     for (node_id node = 0; node < source.id_limit(); ++node) {
       if (source.records().live(node)) number(source.handle_of(node), node < source.records().user_nodes);
     }
+    dag_.refresh();
   }
 
   /// A node that a plan added has no handle of its own, and is not listed.
@@ -158,6 +156,16 @@ class tracker {
     error<Node> why{.what = what};
     (why.nodes.push_back(nodes), ...);
     return why;
+  }
+
+  template <class Delay>
+  [[nodiscard, gnu::noinline]] constexpr error<Node> why_no_edge(const Node& source, const Node& target,
+                                                                 Delay delay) const {
+    if (!contains(source) || !contains(target)) return blame(fault::unknown_node, contains(source) ? target : source);
+    if (!is_valid_delay(delay)) return blame(fault::bad_cost, source, target);
+    if (!dag_.has_room(0, ticks(delay))) return {.what = fault::overflow};
+    if (dag_.is_full()) return {.what = fault::too_large};
+    return {fault::cycle, listed(dag_.cycle(known(source), known(target)))};
   }
 
   [[nodiscard]] constexpr node_id known(const Node& node) const {

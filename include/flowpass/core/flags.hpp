@@ -31,6 +31,10 @@ class flags {
 /// A set of ids that is emptied in constant time.
 class marks {
  public:
+  constexpr marks() = default;
+  /// With room for so many ids. It grows as needed.
+  constexpr explicit marks(node_id size) : stamps_(size, 0) {}
+
   constexpr void clear() {
     if (++stamp_ != no_id) return;
     stamps_.clear();

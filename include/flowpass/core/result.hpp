@@ -64,6 +64,9 @@ concept yes_or_no = std::same_as<Value, bool> || (std::is_class_v<Value> && std:
 
 }  // namespace detail
 
+/// The value of a `result` that has nothing to say but that all went well.
+struct done {};
+
 /// A value, or the error that prevented it. Taking the value of an error prints it and aborts, or at compile time names
 /// the fault. A temporary result gives values and never references, so nothing taken from it can dangle.
 template <class Value, class Node>
@@ -86,6 +89,11 @@ class [[nodiscard]] result {
   [[nodiscard]] constexpr const Value& value() const& { return checked(*this); }
   [[nodiscard]] constexpr Value& value() & { return checked(*this); }
   [[nodiscard]] constexpr Value value() && { return std::move(checked(*this)); }
+  constexpr void value() &&
+    requires std::same_as<Value, done>
+  {
+    checked(*this);
+  }
   [[nodiscard]] constexpr Value value() const&& { return checked(*this); }
   constexpr const Value& operator*() const& { return value(); }
   constexpr Value& operator*() & { return value(); }

@@ -26,9 +26,10 @@ class linked_edges {
   [[nodiscard]] constexpr const std::vector<edge>& all() const { return edges_; }
   constexpr edge& operator[](id number) { return edges_[number]; }
 
+  constexpr void reserve(std::size_t edges) { edges_.reserve(edges); }
   constexpr void add_node() { first_.push_back({none, none}); }
 
-  constexpr const edge& add(id source, id target, Ticks delay) {
+  [[gnu::always_inline]] constexpr const edge& add(id source, id target, Ticks delay) {
     edge& made = edges_.emplace_back();
     made.end = {target, source};
     made.next = {first_[source][along], first_[target][against]};

@@ -42,16 +42,19 @@ class live_dag {
  public:
   constexpr explicit live_dag(timed_dag<Ticks> dag)
       : cost_(std::move(dag.cost)), edges_(count_of(cost_)), search_(dag.order) {
+    edges_.reserve(2 * std::max(dag.edges.size(), 2 * cost_.size()));
     for (const Ticks cost : cost_) total_ += weight_of(cost);
     for (const auto& [source, target, delay] : dag.edges) link(source, target, delay);
   }
 
   [[nodiscard]] constexpr id id_limit() const { return count_of(cost_); }
-  [[nodiscard]] constexpr bool is_full() const { return std::max(cost_.size(), edges_.all().size()) >= 2 * std::size_t{max_graph_size}; }
+  [[nodiscard]] constexpr bool is_full() const {
+    return std::max(cost_.size(), edges_.all().size()) >= 2 * std::size_t{max_graph_size};
+  }
 
   /// True if no path could overflow, were a cost or delay of `before` to become `after`. No time is then ever checked.
   [[nodiscard]] constexpr bool has_room(Ticks before, Ticks after) const {
-    return total_ - weight_of(before) + weight_of(after) < 1;
+    return after <= before || total_ - weight_of(before) + weight_of(after) < 1;
   }
 
   [[nodiscard]] constexpr Ticks cost(id node) const { return cost_[node]; }
@@ -61,12 +64,12 @@ class live_dag {
     total_ += weight_of(cost);
     edges_.add_node();
     search_.append();
-    if (times_) times_->add_node();
+    if (keeps_times()) times_->add_node();
   }
 
   constexpr void set_cost(id node, Ticks cost) {
     total_ += weight_of(cost) - weight_of(std::exchange(cost_[node], cost));
-    if (times_) times_->note_cost(node);
+    if (keeps_times()) times_->note_cost(node);
   }
 
   constexpr void remove_node(id node) {
@@ -76,15 +79,12 @@ class live_dag {
     total_ -= weight_of(std::exchange(cost_[node], Ticks{}));
     search_.remove(node);
     ++waste_;
-    if (times_) times_->note_removal(node);
+    if (keeps_times()) times_->note_removal(node);
   }
 
   /// False, with nothing changed, if the edge would close a cycle.
-  constexpr bool add_edge(id source, id target, Ticks delay) {
-    if (!search_.is_before(source, target)) {
-      if (source == target || search_.joins(edges_, target, source, true)) return false;
-      search_.exchange(target, source);
-    }
+  [[gnu::always_inline]] constexpr bool add_edge(id source, id target, Ticks delay) {
+    if (!search_.is_before(source, target) && !put_before(source, target)) return false;
     link(source, target, delay);
     return true;
   }
@@ -108,7 +108,7 @@ class live_dag {
   }
 
   constexpr void remove_edge(id edge) {
-    if (times_) times_->note_removal(edges_[edge]);
+    if (keeps_times()) times_->note_removal(edges_[edge]);
     total_ -= weight_of(edges_[edge].delay);
     edges_.remove(edge);
     ++waste_;
@@ -124,9 +124,9 @@ class live_dag {
     if (total >= 1) return false;
     total_ = total;
     edges_.each_between(source, target, [&](id edge) {
-      if (times_) times_->note_removal(edges_[edge]);
+      if (keeps_times()) times_->note_removal(edges_[edge]);
       edges_[edge].delay = delay;
-      if (times_) times_->note_addition(edges_[edge]);
+      if (keeps_times()) times_->note_addition(edges_[edge]);
       return true;
     });
     return true;
@@ -139,6 +139,8 @@ class live_dag {
     for (id node = search_.order().next(none); node != none; node = search_.order().next(node)) nodes.push_back(node);
     return nodes;
   }
+
+  constexpr void refresh() { timed().refresh_tails(edges_, search_.order(), cost_); }
 
   constexpr Ticks makespan() { return timed().ends.greatest(); }
 
@@ -176,14 +178,31 @@ class live_dag {
   }
 
  private:
-  constexpr void link(id source, id target, Ticks delay) {
-    const auto& made = edges_.add(source, target, delay);
-    total_ += weight_of(delay);
-    if (times_) times_->note_addition(made);
+  /// False if a path forbids it.
+  [[gnu::noinline]] constexpr bool put_before(id node, id other) {
+    if (node == other || search_.joins(edges_, other, node, true)) return false;
+    search_.exchange(other, node);
+    return true;
   }
 
-  /// With its heads up to date. Until a time is asked for, none is kept.
+  [[gnu::always_inline]] constexpr void link(id source, id target, Ticks delay) {
+    const auto& made = edges_.add(source, target, delay);
+    if (delay > 0) total_ += weight_of(delay);
+    if (keeps_times()) times_->note_addition(made);
+  }
+
+  /// Counts a change. After so many with no question that one pass would serve them all, they are no longer noted.
+  [[gnu::always_inline]] constexpr bool keeps_times() { return times_ && still_keeps_times(); }
+
+  constexpr bool still_keeps_times() {
+    constexpr std::size_t few = 16;
+    if (++unasked_ > few + ((cost_.size() + edges_.all().size()) / 16)) times_.reset();
+    return times_.has_value();
+  }
+
+  /// With its heads up to date.
   constexpr live_times<Ticks>& timed() {
+    unasked_ = 0;
     if (!times_) {
       times_.emplace(id_limit(), search_.order());
       for (const auto& it : edges_.all()) {
@@ -198,8 +217,9 @@ class live_dag {
   linked_edges<Ticks> edges_;
   two_way_search search_;
   std::optional<live_times<Ticks>> times_;
-  double total_ = 0;       ///< The weight of all costs and delays.
-  std::size_t waste_ = 0;  ///< Nodes and edges that were removed.
+  double total_ = 0;         ///< The weight of all costs and delays.
+  std::size_t unasked_ = 0;  ///< Changes since the last question about times.
+  std::size_t waste_ = 0;    ///< Nodes and edges that were removed.
 };
 
 }  // namespace flowpass::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-// The longest path to each node, kept up to date. An arrival that rises above a node's start raises it at once. One that
-// falls matters only if it was the latest, and only then are the node's other edges read again. Either way the node is
-// stale, until its turn in the order comes to pass the change on.
+// The longest path to each node, kept up to date. An arrival that rises above a node's start raises it at once. One
+// that falls matters only if it was the latest, and only then are the node's other edges read again. Either way the
+// node is stale, until its turn in the order comes to pass the change on.
 
 #include <algorithm>
 #include <cstddef>

@@ -28,7 +28,10 @@ inline constexpr std::size_t against = 1;
 class two_way_search {
  public:
   constexpr explicit two_way_search(const std::vector<id>& order) : order_(order) {
-    for (side& it : sides_) it.came_from.assign(order.size(), none);
+    for (side& it : sides_) {
+      it.seen = marks(count_of(order));
+      it.came_from.assign(order.size(), none);
+    }
   }
 
   [[nodiscard]] constexpr const order_list& order() const { return order_; }
