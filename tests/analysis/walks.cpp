@@ -54,7 +54,9 @@ struct flowpass::graph_traits<wait_lists> {
 
 template <>
 struct flowpass::hasher<tile> {
-  std::size_t operator()(const tile& key) const { return static_cast<std::size_t>((key.row * 31) + key.column); }
+  std::size_t operator()(const tile& key) const {
+    return (static_cast<std::size_t>(key.row) * 31) + static_cast<std::size_t>(key.column);
+  }
 };
 
 namespace {
@@ -158,7 +160,8 @@ TEST_CASE("order, paths and times are the same in place as on a plan") {
       const auto earlier = static_cast<int>(random() % nodes);
       const auto later = static_cast<int>(random() % nodes);
       CHECK(flowpass::precedes(lists, earlier, later).value() == reach.precedes(earlier, later));
-      CHECK(flowpass::precedes(inputs, later, earlier).value() == reach.precedes(earlier, later));
+      const auto turned = std::pair(later, earlier);
+      CHECK(flowpass::precedes(inputs, turned.first, turned.second).value() == reach.precedes(earlier, later));
     }
     const auto whole = [](int node) { return node * 7 % 5; };
     require_same_times<int>(lists, lists, whole);

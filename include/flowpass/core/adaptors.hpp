@@ -157,10 +157,10 @@ constexpr auto from_nodes(Nodes&& nodes, ListOf list_of, FactsOf facts_of, unlis
 }
 
 template <class Pairs>
-using first_t = std::remove_cvref_t<decltype(item_t<Pairs>::first)>;
+using first_t = std::remove_cvref_t<decltype(std::declval<item_t<Pairs>&>().first)>;
 
 template <class Pairs>
-using second_t = std::remove_cvref_t<decltype(item_t<Pairs>::second)>;
+using second_t = std::remove_cvref_t<decltype(std::declval<item_t<Pairs>&>().second)>;
 
 template <says Says, class Map>
 constexpr auto from_map(Map&& map, unlisted others) {

@@ -41,16 +41,16 @@ template <class Lane, successor_lists Lists, class Sink>
   for (id at = successors.size(); at-- > 0;) {
     const id node = order[at];
     auto&& list = successors[node];
-    Row far{};
-    Row near{};
+    Row beyond{};
+    Row all{};
     for (const auto next : list) {
-      far.unite(table[static_cast<id>(next)].reached);
-      near.unite(table[static_cast<id>(next)].itself);
+      beyond.unite(table[static_cast<id>(next)].reached);
+      all.unite(table[static_cast<id>(next)].itself);
     }
-    near.unite(far);
-    table[node].reached.assign(near);
+    all.unite(beyond);
+    table[node].reached.assign(all);
     Row kept;
-    kept.assign(far);
+    kept.assign(beyond);
     sink.start(node);
     for (const auto item : list) {
       const auto next = static_cast<id>(item);
