@@ -41,6 +41,7 @@ constexpr auto derived(Graph&& input, auto describe) {
                            describe](describer<Node>& out) {
     const auto source = flowpass::detail::numbered(held.range);
     if constexpr (flowpass::detail::planned<Graph>) {
+      if (!source) return out.fail({.what = source.error().what});  // Its culprits have no ids.
       describe(*source, [](node_id id) { return id; }, source->id_limit(), out);
     } else if (source) {
       describe(

@@ -32,6 +32,12 @@ auto tracked_diamond() {
 template <class Cost>
 concept is_whole_cost = requires(flowpass::tracker<int, std::int64_t>& live, Cost cost) { live.set_cost(0, cost); };
 
+template <class Name>
+concept is_lasting_name = requires(flowpass::tracker<std::string_view, double>& live, Name&& name) {
+  live.add_node(std::forward<Name>(name), 1);
+};
+
+static_assert(is_lasting_name<std::string&> && !is_lasting_name<std::string>);
 static_assert(is_whole_cost<unsigned char> && !is_whole_cost<double>);
 
 }  // namespace
@@ -67,6 +73,11 @@ TEST_CASE("a tracker refuses a bad change by name") {
   CHECK(live.makespan() == huge + 7);
   live.remove_node(0).value();
   CHECK(live.set_cost(1, huge).has_value());
+
+  flowpass::tracker<int, int> narrow;
+  CHECK((narrow.add_node(0, 1).has_value() && narrow.add_node(1, 1).has_value()));
+  CHECK(narrow.add_edge(0, 1, 100 - (std::int64_t{1} << 32U)).error().what == fault::bad_cost);
+  CHECK(narrow.set_cost(0, 100 + (std::int64_t{1} << 32U)).error().what == fault::bad_cost);
 
   flowpass::tracker<int, double> fractions;
   CHECK(fractions.add_node(0, std::nan("")).error().what == fault::bad_cost);
@@ -112,6 +123,19 @@ TEST_CASE("a tracker counts in durations, and rounds a described delay as estima
   CHECK((live[2] == flowpass::estimate_times(graph, cost).value()[2]));
   live.set_delay(1, 2, std::chrono::seconds(1)).value();
   CHECK(live.makespan().count() == 1033);
+}
+
+TEMPLATE_TEST_CASE("rounding leaves no slack on a tracked chain, and hides none beside it", "", float, double) {
+  constexpr int nodes = 20'000;
+  std::vector<node_list> chain(nodes);
+  for (int node = 1; node < nodes; ++node) chain[node - 1] = {node};
+  auto live = flowpass::track(chain, [](int /*node*/) { return static_cast<TestType>(0.1); }).value();
+  live.add_node(-1, 0.099).value();
+  live.add_edge(-1, 1).value();
+  int critical = 0;
+  for (int node = 0; node < nodes; ++node) critical += live[node].slack == 0 ? 1 : 0;
+  CHECK(critical == nodes);
+  CHECK(std::abs(live[-1].slack - 0.001) < 1e-6);
 }
 
 TEST_CASE("a tracker lets go of a removed handle") {

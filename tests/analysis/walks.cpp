@@ -22,6 +22,7 @@
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/partition.hpp>
 #include <flowpass/passes/transitive_reduction.hpp>
+#include <flowpass/views.hpp>
 
 #include "support/catch.hpp"
 
@@ -33,6 +34,11 @@ using int_pairs = std::vector<std::pair<int, int>>;
 /// Lists of what each node waits for.
 struct wait_lists {
   std::vector<std::forward_list<std::uint16_t>> waits;
+};
+
+/// Lists, beside a `describe` that says more.
+struct delayed_lists {
+  int_lists successors;
 };
 
 /// A handle with no hash but the one that it brings.
@@ -49,6 +55,21 @@ struct flowpass::graph_traits<wait_lists> {
   static std::size_t node_count(const wait_lists& graph) { return graph.waits.size(); }
   static const auto& predecessors(const wait_lists& graph, int node) {
     return graph.waits[static_cast<std::size_t>(node)];
+  }
+};
+
+template <>
+struct flowpass::graph_traits<delayed_lists> {
+  using node = int;
+  static std::size_t node_count(const delayed_lists& graph) { return graph.successors.size(); }
+  static const auto& successors(const delayed_lists& graph, int node) {
+    return graph.successors[static_cast<std::size_t>(node)];
+  }
+  static void describe(const delayed_lists& graph, describer<int>& out) {
+    for (int node = 0; node < std::ssize(graph.successors); ++node) {
+      out.node(node);
+      for (const int next : successors(graph, node)) out.data(node, next, {.delay = 10});
+    }
   }
 };
 
@@ -238,4 +259,28 @@ TEST_CASE("a chain of passes needs one test at its end") {
   };
   CHECK(chain({{1, 2}, {2}, {}}).value().makespan == 3);
   CHECK(words_of(chain({{1}, {0}})) == "the graph has a cycle: '0' -> '1' -> '0'");
+}
+
+TEST_CASE("a graph that has both lists and a describe keeps its facts") {
+  const delayed_lists graph{{{1, 2}, {2}, {}}};
+  CHECK(flowpass::implied_edges(graph).value().empty());
+  CHECK(flowpass::estimate_times(graph, [](int /*node*/) { return 1; }).value().makespan == 23);
+}
+
+TEST_CASE("strings in a pair are compared by their text") {
+  using port = std::pair<const char*, int>;
+  const std::array<std::string, 3> names{"a", "b", "a"};
+  const std::vector<std::pair<port, port>> edges{{{names[0].c_str(), 0}, {names[1].c_str(), 0}},
+                                                 {{names[1].c_str(), 0}, {names[2].c_str(), 0}}};
+  CHECK(flowpass::topological_order(flowpass::from_edges(edges)).error().what == flowpass::fault::cycle);
+}
+
+TEST_CASE("a listed number that is too wide for the keys of its map is refused") {
+  const std::map<int, std::vector<std::int64_t>> graph{{0, {(std::int64_t{1} << 32U) + 1}}, {1, {}}};
+  CHECK(flowpass::topological_order(flowpass::from_successors(graph)).error().what == flowpass::fault::too_large);
+}
+
+TEST_CASE("a view of a failed result hands its fault on") {
+  const auto reversed = flowpass::views::reversed(flowpass::transitive_reduction(int_lists{{1}, {0}}));
+  CHECK(flowpass::topological_order(reversed).error().what == flowpass::fault::cycle);
 }

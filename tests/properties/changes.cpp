@@ -41,7 +41,11 @@ class twin_graphs {
   void check_times() {
     const auto times = flowpass::estimate_times(graph(), [&](int node) { return costs_.at(node); }).value();
     REQUIRE(live_.makespan() == times.makespan);
-    for (const auto& [node, cost] : costs_) REQUIRE((live_[node] == times[node]));
+    const int first = below(3) == 0 ? 0 : below(names_);  // Often only a few, so that work is left for later.
+    const int end = first == 0 ? names_ : first + 2;
+    for (const auto& [node, cost] : costs_) {
+      if (node >= first && node < end) REQUIRE((live_[node] == times[node]));
+    }
     const std::vector<int> path = live_.critical_path();
     REQUIRE(path.empty() == costs_.empty());
     Time length = 0;

@@ -14,7 +14,7 @@ namespace tool::commands {
 
 void place(const options& given) {
   keys_in_use used{.decide = {"result_bytes", "not_on"}};
-  if (given.placing.memory) used.decide.emplace_back("memory");
+  if (given.placing.memory) used.decide.insert(used.decide.end(), "memory");
   const graph_file file(given, needs::costs, used);
   const placed_graph after = placed(file.graph(), given.placing, given.machine, given.effort);
   const census old = census_of(file.graph());
@@ -31,7 +31,7 @@ void place(const options& given) {
 
 void stages(const options& given) {
   keys_in_use used{.decide = {"result_bytes", "backward"}, .inform = {"memory"}};
-  if (given.placing.memory) used.decide.emplace_back("memory");
+  if (given.placing.memory) used.decide.insert(used.decide.end(), "memory");
   const graph_file file(given, needs::costs, used);
   const staged_graph after = staged(file.graph(), given.placing, given.machine, given.effort);
   file.write(after.graph, given);

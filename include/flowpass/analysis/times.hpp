@@ -210,8 +210,8 @@ constexpr result<timing<Node, Time>, Node> times_of_plan(const Graph& input, con
 /// A loop's body is taken once, with its costs multiplied by its `trips`, and its exits follow it. An exit that leads
 /// back into its own loop is `fault::cycle`. Slack is never negative without a `deadline`. A node that a plan added
 /// costs nothing unless it is a copy. A time that is negative (a deadline may be) or not finite is `fault::bad_cost`,
-/// and a sum that does not fit is `fault::overflow`. Linear time. Without a `delay`, it reads an indexed graph in
-/// place.
+/// and a sum that does not fit is `fault::overflow`. Linear time. Without a `delay`, it reads a graph's own lists of
+/// successors in place.
 template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> Delay = unset,
           optional_deadline<node_t<Graph>> Deadline = unset, optional_branch_map<node_t<Graph>> Branch = unset,
           optional_count_map<node_t<Graph>> Trips = unset>

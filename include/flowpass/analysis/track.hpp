@@ -41,7 +41,7 @@ class tracker {
   template <time_for<Time> Cost>
   constexpr result<done, Node> add_node(const Node& node, Cost cost) {
     if (contains(node)) return blame(fault::duplicate_node, node);
-    if (!detail::is_valid_cost<Time>(cost)) return blame(fault::bad_cost, node);
+    if (!fits(cost) || ticks(cost) < 0) return blame(fault::bad_cost, node);
     if (!dag_.has_room(0, ticks(cost))) return error<Node>{.what = fault::overflow};
     if (dag_.is_full()) return error<Node>{.what = fault::too_large};
     is_listed_.set(handles_.intern(node));
@@ -49,6 +49,11 @@ class tracker {
     ++size_;
     return done{};
   }
+
+  // This handle would dangle. Let something else own the string, or make the handle type std::string.
+  template <class Temporary, class Cost>
+    requires detail::views_into<Node, Temporary>
+  void add_node(Temporary&& node, Cost cost) = delete;
 
   /// Its edges go too, and no others take their place. The error is `unknown_node`. Linear in those edges, amortised.
   constexpr result<done, Node> remove_node(const Node& node) {
@@ -66,7 +71,7 @@ class tracker {
   constexpr result<done, Node> set_cost(const Node& node, Cost cost) {
     const node_id found = handles_.find(node);
     if (found == no_id) return blame(fault::unknown_node, node);
-    if (!detail::is_valid_cost<Time>(cost)) return blame(fault::bad_cost, node);
+    if (!fits(cost) || ticks(cost) < 0) return blame(fault::bad_cost, node);
     if (!dag_.has_room(dag_.cost(found), ticks(cost))) return error<Node>{.what = fault::overflow};
     dag_.set_cost(found, ticks(cost));
     return done{};
@@ -80,7 +85,7 @@ class tracker {
     const node_id from = handles_.find(source);
     const node_id to = handles_.find(target);
     const bool may_add =
-        from != no_id && to != no_id && !dag_.is_full() && is_valid_delay(delay) && dag_.has_room(0, ticks(delay));
+        from != no_id && to != no_id && !dag_.is_full() && fits(delay) && dag_.has_room(0, ticks(delay));
     if (may_add && dag_.add_edge(from, to, ticks(delay))) [[likely]]
       return done{};
     return why_no_edge(source, target, delay);
@@ -100,7 +105,7 @@ class tracker {
   template <time_for<Time> Delay>
   constexpr result<done, Node> set_delay(const Node& source, const Node& target, Delay delay) {
     if (const auto edge = edge_between(source, target); !edge) return edge.error();
-    if (!is_valid_delay(delay)) return blame(fault::bad_cost, source, target);
+    if (!fits(delay)) return blame(fault::bad_cost, source, target);
     if (!dag_.set_delay(known(source), known(target), ticks(delay))) return error<Node>{.what = fault::overflow};
     return done{};
   }
@@ -147,9 +152,13 @@ class tracker {
 
   static constexpr Ticks ticks(time_value auto time) { return detail::ticks_of(static_cast<Time>(time)); }
 
-  static constexpr bool is_valid_delay(time_value auto delay) {
-    const auto given = detail::ticks_of(delay);
-    return detail::is_valid_cost<Time>(delay) || (given < decltype(given){} && detail::is_finite(ticks(delay)));
+  /// True if a time is finite, and stays what it is as a `Time`.
+  static constexpr bool fits(time_value auto delay) {
+    if constexpr (std::is_integral_v<decltype(delay)> && std::is_integral_v<Time>) {
+      return static_cast<decltype(delay)>(ticks(delay)) == delay && (ticks(delay) < 0) == (delay < decltype(delay){});
+    } else {
+      return detail::is_finite(ticks(delay));
+    }
   }
 
   [[gnu::cold]] static constexpr error<Node> blame(fault what, const auto&... nodes) {
@@ -162,7 +171,7 @@ class tracker {
   [[nodiscard, gnu::noinline]] constexpr error<Node> why_no_edge(const Node& source, const Node& target,
                                                                  Delay delay) const {
     if (!contains(source) || !contains(target)) return blame(fault::unknown_node, contains(source) ? target : source);
-    if (!is_valid_delay(delay)) return blame(fault::bad_cost, source, target);
+    if (!fits(delay)) return blame(fault::bad_cost, source, target);
     if (!dag_.has_room(0, ticks(delay))) return {.what = fault::overflow};
     if (dag_.is_full()) return {.what = fault::too_large};
     return {fault::cycle, listed(dag_.cycle(known(source), known(target)))};
@@ -214,9 +223,24 @@ class tracker {
   detail::live_dag<Ticks> dag_;
 };
 
-/// What a `tracker` counts in, where costs are given as `Cost`. Later ones may be greater, so integers are widened.
+namespace detail {
+
 template <time_value Cost>
-using tracked_time_t = std::conditional_t<std::is_integral_v<Cost>, std::int64_t, Cost>;
+constexpr auto widened(Cost cost) {
+  if constexpr (std::is_integral_v<Cost>) {
+    return std::int64_t{};
+  } else if constexpr (std::is_floating_point_v<ticks_t<Cost>> && requires { cost * 1.0; }) {
+    return cost * 1.0;
+  } else {
+    return cost;
+  }
+}
+
+}  // namespace detail
+
+/// What a `tracker` counts in, where costs are given as `Cost`: std::int64_t for an integer, and double for a float.
+template <time_value Cost>
+using tracked_time_t = decltype(detail::widened(Cost{}));
 
 /// Starts to follow a graph, with its edges, their delays, its channels and its dependencies as they are now.
 ///

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <flowpass/core/error.hpp>
 #include <flowpass/core/facts.hpp>
 #include <flowpass/core/graph.hpp>
 
@@ -118,9 +119,13 @@ constexpr void declare(auto& out, const Node& node, [[maybe_unused]] const Facts
   }
 }
 
-template <says Says>
-constexpr void link_each(auto& out, const auto& node, auto&& list, unlisted others) {
+template <says Says, class Node>
+constexpr void link_each(auto& out, const Node& node, auto&& list, unlisted others) {
   for (auto&& listed : list) {
+    if constexpr (std::integral<Node> && std::integral<item_t<decltype(list)>>) {
+      if (static_cast<item_t<decltype(list)>>(static_cast<Node>(listed)) != listed)
+        out.fail({.what = fault::too_large});
+    }
     if (others == unlisted::leaf) out.node_if_new(listed);
     link<Says>(out, node, listed);
   }
@@ -145,7 +150,7 @@ constexpr auto from_items(Items&& items, NodeOf node_of, ListOf list_of, FactsOf
         source.use([&](auto& all) {
           for (const item_t<Items>& item : all) {
             if (others == unlisted::error) declare<Node>(out, node_of(item), facts_of);
-            link_each<Says>(out, node_of(item), std::invoke(list_of, item), others);
+            link_each<Says, Node>(out, node_of(item), std::invoke(list_of, item), others);
           }
         });
       });

@@ -118,6 +118,9 @@ class describer {
   template <class Temporary>
     requires detail::views_into<Node, Temporary>
   void node(Temporary&& handle, const node_facts& facts = {}) = delete;
+  template <class Temporary>
+    requires detail::views_into<Node, Temporary>
+  void node_if_new(Temporary&& handle) = delete;
   template <class Source, class Target>
     requires detail::views_into<Node, Source> || detail::views_into<Node, Target>
   void data(Source&& source, Target&& target, data_facts facts = {}) = delete;

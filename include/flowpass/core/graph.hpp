@@ -22,19 +22,6 @@ class plan;
 template <class Value, class Node>
 class result;
 
-/// Specialise this for your graph type, with
-///
-///     using node = YourHandle;
-///     static void describe(const YourGraph&, flowpass::describer<node>&);
-///
-/// If its nodes are the integers from 0, and its edges only give an order, these may stand in place of `describe`. The
-/// walks then read your own lists, several times each.
-///
-///     static std::size_t node_count(const YourGraph&);
-///     static YourRange successors(const YourGraph&, node);  // Or predecessors.
-template <class Graph>
-struct graph_traits {};
-
 namespace detail {
 
 template <class Range>
@@ -59,17 +46,35 @@ template <class Lists>
   return std::ranges::begin(lists)[static_cast<std::iter_difference_t<iterator_t<const Lists>>>(node)];
 }
 
-}  // namespace detail
+/// Chosen by a bool, since g++ 12 now and then loses a constrained specialisation of `graph_traits` itself.
+template <class Graph, bool = lists_by_index<Graph>>
+struct default_traits {};
 
-/// A range of ranges of integers is a graph, in which node i comes before each node in the i-th list.
-template <detail::lists_by_index Lists>
-struct graph_traits<Lists> {
-  using node = detail::item_t<detail::item_t<const Lists>>;
+template <class Lists>
+struct default_traits<Lists, true> {
+  using node = item_t<item_t<const Lists>>;
   static constexpr std::size_t node_count(const Lists& lists) {
     return static_cast<std::size_t>(std::ranges::size(lists));
   }
   static constexpr decltype(auto) successors(const Lists& lists, node source) { return detail::list_at(lists, source); }
 };
+
+}  // namespace detail
+
+/// Specialise this for your graph type, with
+///
+///     using node = YourHandle;
+///     static void describe(const YourGraph&, flowpass::describer<node>&);
+///
+/// If its nodes are the integers from 0, and its edges only give an order, these may stand in place of `describe`. The
+/// walks then read your own lists, several times each.
+///
+///     static std::size_t node_count(const YourGraph&);
+///     static YourForwardRange successors(const YourGraph&, node);  // Or predecessors.
+///
+/// A range of ranges of integers needs none. In it node i comes before each node in the i-th list.
+template <class Graph>
+struct graph_traits : detail::default_traits<Graph> {};
 
 namespace detail {
 
@@ -115,23 +120,33 @@ template <class Graph>
 using named_node_t = typename graph_kind<std::remove_cvref_t<Graph>>::node;
 
 template <class Graph>
-concept counts_nodes = std::integral<typename graph_traits<Graph>::node> && requires(const Graph& graph) {
-  { graph_traits<Graph>::node_count(graph) } -> std::integral;
+concept describes_itself = requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
+  graph_traits<Graph>::describe(graph, out);
 };
+
+/// Our adaptors say so of a graph whose `describe` gives no facts, and takes a `plain_describer` too.
+template <class Graph>
+concept says_it_is_plain = graph_traits<Graph>::is_plain;
+
+/// Lists say less than a `describe` may, so they do not count beside one.
+template <class Graph>
+concept counts_nodes = std::integral<typename graph_traits<Graph>::node> &&
+                       (says_it_is_plain<Graph> || !describes_itself<Graph>) && requires(const Graph& graph) {
+                         { graph_traits<Graph>::node_count(graph) } -> std::integral;
+                       };
+
+/// The walks go over one list several times.
+template <class List>
+concept index_list = std::integral<item_t<List>> && std::forward_iterator<iterator_t<List>>;
 
 template <class Graph>
 concept gives_successors = counts_nodes<Graph> && requires(const Graph& graph, named_node_t<Graph> node) {
-  requires std::integral<item_t<decltype(graph_traits<Graph>::successors(graph, node))>>;
+  { graph_traits<Graph>::successors(graph, node) } -> index_list;
 };
 
 template <class Graph>
 concept gives_predecessors = counts_nodes<Graph> && requires(const Graph& graph, named_node_t<Graph> node) {
-  requires std::integral<item_t<decltype(graph_traits<Graph>::predecessors(graph, node))>>;
-};
-
-template <class Graph>
-concept describes_itself = requires(const Graph& graph, describer<typename graph_traits<Graph>::node>& out) {
-  graph_traits<Graph>::describe(graph, out);
+  { graph_traits<Graph>::predecessors(graph, node) } -> index_list;
 };
 
 // These are variables and not concepts, so that a compiler prints just the name of the one that fails.

@@ -85,11 +85,17 @@ constexpr std::uint64_t hash_of(const Key& key) {
   }
 }
 
-/// A class is compared by its own `==`, also if it converts to a string.
+/// A class is compared by its own `==`, also if it converts to a string. A tuple that is hashed by its parts is
+/// compared so.
 template <class Key>
 constexpr bool same_key(const Key& left, const Key& right) {
   if constexpr (text<Key> && !(std::is_class_v<Key> && std::equality_comparable<Key>)) {
     return text_of(left) == text_of(right);
+  } else if constexpr (tuple_like<Key> && !hashes<hasher<Key>, Key> && !hashes<std::hash<Key>, Key>) {
+    return [&]<std::size_t... At>(std::index_sequence<At...>) {
+      using std::get;
+      return (same_key(get<At>(left), get<At>(right)) && ...);
+    }(std::make_index_sequence<std::tuple_size_v<Key>>{});
   } else {
     return left == right;
   }

@@ -63,7 +63,7 @@ class id_table {
   /// Keeps a number taken, but lets its key go, which is never compared again.
   constexpr void forget(id number) {
     if (dense()) grow();
-    slots_[slot_of(keys_[number].key, short_hash(keys_[number].key))].number = forgotten;
+    vacate(slot_of(keys_[number].key, short_hash(keys_[number].key)));
     [[maybe_unused]] const Key released = std::move(keys_[number].key);
   }
 
@@ -74,8 +74,6 @@ class id_table {
   }
 
  private:
-  static constexpr id forgotten = none - 1;
-
   struct entry {  // Wrapped so that a bool key does not make a vector<bool>.
     Key key;
   };
@@ -100,9 +98,19 @@ class id_table {
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       const slot& here = slots_[at];
-      if (here.number == none) return at;
-      if (here.hash == hash && here.number != forgotten && same_key(keys_[here.number].key, key)) return at;
+      if (here.number == none || (here.hash == hash && same_key(keys_[here.number].key, key))) return at;
     }
+  }
+
+  /// Each later key that had to pass the slot moves back, so that no search is cut short.
+  constexpr void vacate(std::size_t hole) {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t at = (hole + 1) & mask; slots_[at].number != none; at = (at + 1) & mask) {
+      if (((at - slots_[at].hash) & mask) < ((at - hole) & mask)) continue;
+      slots_[hole] = slots_[at];
+      hole = at;
+    }
+    slots_[hole] = {};
   }
 
   constexpr void grow() {
@@ -111,7 +119,7 @@ class id_table {
     const std::vector<slot> old = std::exchange(slots_, std::vector<slot>(capacity, slot{}));
     const auto put = [&](const slot& moved) { slots_[slot_of(keys_[moved.number].key, moved.hash)] = moved; };
     for (const slot& moved : old) {
-      if (moved.number < forgotten) put(moved);
+      if (moved.number != none) put(moved);
     }
     if (!old.empty()) return;
     for (id number = 0; number < size(); ++number) put({.number = number, .hash = short_hash(keys_[number].key)});

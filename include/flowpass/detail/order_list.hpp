@@ -25,8 +25,10 @@ class order_list {
     join(last, none);
   }
 
-  /// Rises along the list, and holds until the next move.
+  /// Rises along the list, and holds while `version` stays the same.
   [[nodiscard]] constexpr std::uint64_t rank(id item) const { return distance(none, item); }
+
+  [[nodiscard]] constexpr std::uint64_t version() const { return version_; }
 
   [[nodiscard]] constexpr id next(id item) const { return at(item).next; }
   [[nodiscard]] constexpr id previous(id item) const { return at(item).previous; }
@@ -40,6 +42,7 @@ class order_list {
   constexpr void remove(id item) { join(previous(item), next(item)); }
 
   constexpr void move_before(id later, id item) {
+    ++version_;
     remove(item);
     insert_before(later, item);
   }
@@ -62,9 +65,10 @@ class order_list {
   /// Items often come in runs, so each takes only a small part of a large gap.
   constexpr void insert_before(id later, id item) {
     constexpr std::uint64_t share = 32;
+    constexpr std::uint64_t widest = 1U << 24U;
     const id anchor = previous(later);
     if (gap(anchor, later) < 2) spread_after(anchor);
-    at(item).label = at(anchor).label + std::max<std::uint64_t>(gap(anchor, later) / share, 1);
+    at(item).label = at(anchor).label + std::clamp<std::uint64_t>(gap(anchor, later) / share, 1, widest);
     join(anchor, item);
     join(item, later);
   }
@@ -76,6 +80,7 @@ class order_list {
 
   /// Finds the first j items after `anchor` that span more than j * j labels, and spaces them evenly.
   constexpr void spread_after(id anchor) {
+    ++version_;
     std::uint64_t count = 1;
     id end = next(anchor);
     for (; gap(anchor, end) <= count * count; ++count) end = next(end);
@@ -84,6 +89,7 @@ class order_list {
   }
 
   std::vector<cell> cells_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace flowpass::detail

@@ -140,15 +140,15 @@ class live_dag {
     return nodes;
   }
 
-  constexpr void refresh() { timed().refresh_tails(edges_, search_.order(), cost_); }
+  constexpr void refresh() { timed().refresh_tails(none, edges_, search_.order(), cost_); }
 
   constexpr Ticks makespan() { return timed().ends.greatest(); }
 
   constexpr node_times<Ticks> times_of(id node) {
     live_times<Ticks>& times = timed();
-    times.refresh_tails(edges_, search_.order(), cost_);
+    times.refresh_tails(node, edges_, search_.order(), cost_);
     const Ticks finish = times.heads.finish(node);
-    const Ticks slack = time_gap<Ticks>(times.ends.greatest(), finish + times.tails.start(node));
+    const Ticks slack = short_of(times.ends.greatest(), finish + times.tails.start(node));
     return {times.heads.start(node), finish, static_cast<Ticks>(finish + slack), slack};
   }
 
@@ -178,6 +178,12 @@ class live_dag {
   }
 
  private:
+  /// The two were added up in different orders, so each node of a path may have left a rounding between them.
+  [[nodiscard]] constexpr Ticks short_of(Ticks makespan, Ticks path) const {
+    const Ticks noise = makespan * std::numeric_limits<Ticks>::epsilon() * static_cast<Ticks>(2 * cost_.size());
+    return makespan - path <= noise ? 0 : time_gap(makespan, path);
+  }
+
   /// False if a path forbids it.
   [[gnu::noinline]] constexpr bool put_before(id node, id other) {
     if (node == other || search_.joins(edges_, other, node, true)) return false;

@@ -36,11 +36,12 @@ class live_lengths {
   constexpr void note_addition(const edge& it) { move_arrival(it.end[Way], Ticks{}, arrival(it)); }
   constexpr void note_removal(const edge& it) { move_arrival(it.end[Way], arrival(it), Ticks{}); }
 
-  /// Brings all up to date, and calls `seen(node)` for each that was stale.
-  constexpr void refresh(linked_edges<Ticks>& edges, const order_list& order, const std::vector<Ticks>& cost,
+  /// Brings the nodes as far as `last` up to date, or with `none` all, and calls `seen(node)` for each that was stale.
+  constexpr void refresh(id last, linked_edges<Ticks>& edges, const order_list& order, const std::vector<Ticks>& cost,
                          const auto& seen) {
-    for (id node = none; !stale_.empty();) {
-      node = stale_.first_after(node, order);
+    const std::uint64_t limit = stale_.start_refresh(last, order);
+    for (id node = stale_.first_after(none, limit, order); node != none;
+         node = stale_.first_after(node, limit, order)) {
       lengths& own = nodes_[node];
       if (std::exchange(own.may_fall, false)) own.start = latest_arrival(edges, node);
       const Ticks after = own.start + cost[node];

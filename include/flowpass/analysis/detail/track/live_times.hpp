@@ -56,11 +56,13 @@ class live_times {
 
   /// Brings `heads` and `ends` up to date.
   constexpr void refresh_heads(linked_edges<Ticks>& edges, const order_list& order, const std::vector<Ticks>& cost) {
-    heads.refresh(edges, order, cost, [this](id node) { note_finish(node); });
+    heads.refresh(none, edges, order, cost, [this](id node) { note_finish(node); });
   }
 
-  constexpr void refresh_tails(linked_edges<Ticks>& edges, const order_list& order, const std::vector<Ticks>& cost) {
-    tails.refresh(edges, order, cost, [](id /*node*/) {});
+  /// From the end of the order back to `node`, or with `none` all.
+  constexpr void refresh_tails(id node, linked_edges<Ticks>& edges, const order_list& order,
+                               const std::vector<Ticks>& cost) {
+    tails.refresh(node, edges, order, cost, [](id /*node*/) {});
   }
 
   /// Goes back from the last finish by the latest arrivals. The heads must be up to date, and the makespan above 0.

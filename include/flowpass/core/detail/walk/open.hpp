@@ -15,10 +15,6 @@
 
 namespace flowpass::detail {
 
-/// Our adaptors say so of a graph whose `describe` gives no facts, and takes a `plain_describer` too.
-template <class Graph>
-concept says_it_is_plain = graph_traits<Graph>::is_plain;
-
 /// The walks can take it without a plan.
 template <class Graph>
 concept plain_graph = indexed_graph<Graph> || says_it_is_plain<Graph>;
