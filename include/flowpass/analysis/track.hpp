@@ -226,7 +226,7 @@ class tracker {
 namespace detail {
 
 template <time_value Cost>
-constexpr auto widened(Cost cost) {
+constexpr auto as_tracked(Cost cost) {
   if constexpr (std::is_integral_v<Cost>) {
     return std::int64_t{};
   } else if constexpr (std::is_floating_point_v<ticks_t<Cost>> && requires { cost * 1.0; }) {
@@ -240,7 +240,7 @@ constexpr auto widened(Cost cost) {
 
 /// What a `tracker` counts in, where costs are given as `Cost`: std::int64_t for an integer, and double for a float.
 template <time_value Cost>
-using tracked_time_t = decltype(detail::widened(Cost{}));
+using tracked_time_t = decltype(detail::as_tracked(Cost{}));
 
 /// Starts to follow a graph, with its edges, their delays, its channels and its dependencies as they are now.
 ///
