@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -27,12 +26,8 @@ inline constexpr std::size_t against = 1;
 /// keeps its place in `cursor`, which starts as `none`.
 class two_way_search {
  public:
-  constexpr explicit two_way_search(const std::vector<id>& order) : order_(order) {
-    for (side& it : sides_) {
-      it.seen = marks(count_of(order));
-      it.came_from.assign(order.size(), none);
-    }
-  }
+  constexpr explicit two_way_search(const std::vector<id>& order)
+      : order_(order), ahead_(count_of(order)), behind_(count_of(order)) {}
 
   [[nodiscard]] constexpr const order_list& order() const { return order_; }
   [[nodiscard]] constexpr bool is_before(id left, id right) const { return order_.rank(left) < order_.rank(right); }
@@ -40,7 +35,8 @@ class two_way_search {
   /// Puts a new node last.
   constexpr void append() {
     order_.append();
-    for (side& it : sides_) it.came_from.push_back(none);
+    ahead_.came_from.push_back(none);
+    behind_.came_from.push_back(none);
   }
 
   constexpr void remove(id node) { order_.remove(node); }
@@ -49,17 +45,17 @@ class two_way_search {
   template <class Edges>
   constexpr bool joins(Edges& edges, id source, id target, bool edges_count) {
     if (!is_before(source, target)) return false;
-    sides_[along].start(source);
-    sides_[against].start(target);
+    ahead_.start(source);
+    behind_.start(target);
     for (std::size_t way = along; may_still_meet(); way ^= 1U) {
-      side& mine = sides_[way];
+      side& mine = side_of(way);
       const id next = edges.next(way, mine.current, mine.cursor);
       if (next == none) {
         mine.scan_next();
-      } else if (!sides_[way ^ 1U].seen.contains(next)) {
+      } else if (!side_of(way ^ 1U).seen.contains(next)) {
         reach(way, next);
-      } else if (edges_count || next != sides_[way ^ 1U].origin || mine.current != mine.origin) {
-        sides_[way ^ 1U].current = next;
+      } else if (edges_count || next != side_of(way ^ 1U).origin || mine.current != mine.origin) {
+        side_of(way ^ 1U).current = next;
         return true;
       }
     }
@@ -69,21 +65,21 @@ class two_way_search {
   /// The path that `joins` has just found.
   [[nodiscard]] constexpr std::vector<id> path() const {
     std::vector<id> nodes;
-    sides_[along].trace_back(nodes);
+    ahead_.trace_back(nodes);
     std::reverse(nodes.begin(), nodes.end());
-    sides_[against].trace_back(nodes);
+    behind_.trace_back(nodes);
     return nodes;
   }
 
   /// Puts `target` just before `source`, which was before it, and which `joins` has just found no path from. They go
   /// to a place that neither search got past, with the ancestors before them and the descendants after.
   constexpr void exchange(id source, id target) {
-    id pivot = sides_[along].current;
-    if (sides_[against].current == none) pivot = source;
-    if (sides_[along].current == none) pivot = target;
+    id pivot = ahead_.current;
+    if (behind_.current == none) pivot = source;
+    if (ahead_.current == none) pivot = target;
     const std::uint64_t place = order_.rank(pivot);
-    std::vector<id>& ancestors = sides_[against].scanned;
-    std::vector<id>& descendants = sides_[along].scanned;
+    std::vector<id>& ancestors = behind_.scanned;
+    std::vector<id>& descendants = ahead_.scanned;
     while (!ancestors.empty() && order_.rank(ancestors.back()) <= place) ancestors.pop_back();
     while (!descendants.empty() && order_.rank(descendants.back()) >= place) descendants.pop_back();
     if (pivot == target) pivot = order_.next(target);
@@ -101,6 +97,8 @@ class two_way_search {
     std::vector<id> scanned;  ///< Nearest first.
     marks seen;
     std::vector<id> came_from;
+
+    constexpr explicit side(id nodes) : seen(nodes), came_from(nodes, none) {}
 
     constexpr void start(id node) {
       origin = current = node;
@@ -122,22 +120,25 @@ class two_way_search {
     }
   };
 
+  constexpr side& side_of(std::size_t way) { return way == along ? ahead_ : behind_; }
+
   [[nodiscard]] constexpr bool may_still_meet() const {
-    const id ahead = sides_[along].current;
-    const id behind = sides_[against].current;
+    const id ahead = ahead_.current;
+    const id behind = behind_.current;
     return ahead != none && behind != none && is_before(ahead, behind);
   }
 
   constexpr void reach(std::size_t way, id node) {
-    side& mine = sides_[way];
+    side& mine = side_of(way);
     const auto distance = [&](id to) { return way == along ? order_.rank(to) : ~order_.rank(to); };
-    if (distance(node) >= distance(sides_[way ^ 1U].origin) || !mine.seen.insert(node)) return;
+    if (distance(node) >= distance(side_of(way ^ 1U).origin) || !mine.seen.insert(node)) return;
     mine.came_from[node] = mine.current;
     mine.open.push({distance(node), node});
   }
 
   order_list order_;
-  std::array<side, 2> sides_;
+  side ahead_;  ///< Not an array, which g++ 12 cannot move at compile time.
+  side behind_;
 };
 
 }  // namespace flowpass::detail
