@@ -111,7 +111,7 @@ class description {
     if (is_control_flow(op.role) || op.role == role::send) return std::nullopt;
     if (told_ != handles::are_values && nodes_->type_of(input) == tensorflow::DT_RESOURCE) {
       if (told_ == handles::are_read_or_written) return may_write(*nodes_, at, slot);
-      return !op.reaches_afar || flow_.returns(at, slot);
+      return !op.reaches_afar || only_forwards(*nodes_, at) || flow_.returns(at, slot);
     }
     if (op.op != nullptr) return is_ref(op.inputs[static_cast<std::size_t>(slot)]);
     return is_ref(nodes_->type_of(input)) ? std::nullopt : std::optional(false);
