@@ -18,7 +18,7 @@
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/partition.hpp>
 
-#include "support/catch.hpp"
+#include "support/harness.hpp"
 
 namespace {
 

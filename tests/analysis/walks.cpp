@@ -7,6 +7,7 @@
 #include <deque>
 #include <forward_list>
 #include <map>
+#include <numeric>
 #include <random>
 #include <string>
 #include <tuple>
@@ -84,8 +85,8 @@ namespace {
 
 /// The nodes are shuffled, and some edges are parallel.
 int_lists random_lists(int nodes, int degree, int reach, std::mt19937& random) {
-  std::vector<int> name;
-  for (int node = 0; node < nodes; ++node) name.push_back(node);
+  std::vector<int> name(static_cast<std::size_t>(nodes));
+  std::iota(name.begin(), name.end(), 0);
   std::ranges::shuffle(name, random);
   int_lists lists(name.size());
   for (int node = 0; node + 1 < nodes; ++node) {

@@ -114,7 +114,10 @@ class twin_graphs {
     const int delay = some_delay();
     const auto added = live_.add_edge(source, target, delay);
     REQUIRE(added.has_value() == (has_both(source, target) && source != target && !precedes(target, source)));
-    if (added) return edges_.push_back({source, target, delay});
+    if (added) {
+      edges_.push_back({source, target, delay});
+      return;
+    }
     REQUIRE(added.error().what == (has_both(source, target) ? flowpass::fault::cycle : flowpass::fault::unknown_node));
     if (has_both(source, target)) check_cycle(added.error().nodes, source, target);
   }

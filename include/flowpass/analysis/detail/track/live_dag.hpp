@@ -64,12 +64,12 @@ class live_dag {
     total_ += weight_of(cost);
     edges_.add_node();
     search_.append();
-    if (keeps_times()) times_->add_node();
+    if (auto* const times = kept_times()) times->add_node();
   }
 
   constexpr void set_cost(id node, Ticks cost) {
     total_ += weight_of(cost) - weight_of(std::exchange(cost_[node], cost));
-    if (keeps_times()) times_->note_cost(node);
+    if (auto* const times = kept_times()) times->note_cost(node);
   }
 
   constexpr void remove_node(id node) {
@@ -79,7 +79,7 @@ class live_dag {
     total_ -= weight_of(std::exchange(cost_[node], Ticks{}));
     search_.remove(node);
     ++waste_;
-    if (keeps_times()) times_->note_removal(node);
+    if (auto* const times = kept_times()) times->note_removal(node);
   }
 
   /// False, with nothing changed, if the edge would close a cycle.
@@ -108,7 +108,7 @@ class live_dag {
   }
 
   constexpr void remove_edge(id edge) {
-    if (keeps_times()) times_->note_removal(edges_[edge]);
+    if (auto* const times = kept_times()) times->note_removal(edges_[edge]);
     total_ -= weight_of(edges_[edge].delay);
     edges_.remove(edge);
     ++waste_;
@@ -124,9 +124,9 @@ class live_dag {
     if (total >= 1) return false;
     total_ = total;
     edges_.each_between(source, target, [&](id edge) {
-      if (keeps_times()) times_->note_removal(edges_[edge]);
+      if (auto* const times = kept_times()) times->note_removal(edges_[edge]);
       edges_[edge].delay = delay;
-      if (keeps_times()) times_->note_addition(edges_[edge]);
+      if (auto* const times = kept_times()) times->note_addition(edges_[edge]);
       return true;
     });
     return true;
@@ -194,16 +194,18 @@ class live_dag {
   [[gnu::always_inline]] constexpr void link(id source, id target, Ticks delay) {
     const auto& made = edges_.add(source, target, delay);
     if (delay > 0) total_ += weight_of(delay);
-    if (keeps_times()) times_->note_addition(made);
+    if (auto* const times = kept_times()) times->note_addition(made);
   }
 
-  /// Counts a change. After so many with no question that one pass would serve them all, they are no longer noted.
-  [[gnu::always_inline]] constexpr bool keeps_times() { return times_ && still_keeps_times(); }
+  /// Null if a change need not be noted. After so many with no question that one pass would serve them all, they are no
+  /// longer noted.
+  [[gnu::always_inline]] constexpr live_times<Ticks>* kept_times() { return times_ ? count_change(*times_) : nullptr; }
 
-  constexpr bool still_keeps_times() {
+  constexpr live_times<Ticks>* count_change(live_times<Ticks>& times) {
     constexpr std::size_t few = 16;
-    if (++unasked_ > few + ((cost_.size() + edges_.all().size()) / 16)) times_.reset();
-    return times_.has_value();
+    if (++unasked_ <= few + ((cost_.size() + edges_.all().size()) / 16)) return &times;
+    times_.reset();
+    return nullptr;
   }
 
   /// With its heads up to date.
