@@ -30,6 +30,9 @@ g++ -std=c++20 "${flags[@]}" -fno-exceptions -fno-rtti -include "$scratch/all.cp
 "$scratch/two" >"$scratch/expected"
 echo "ok two units, without exceptions or RTTI"
 
+tac "$scratch/all.cpp" | g++ -std=c++20 "${flags[@]}" -fsyntax-only -x c++ -
+echo "ok the headers in reverse order"
+
 # try COMPILER OPTION...
 try() {
   local program=$scratch/$BASHPID

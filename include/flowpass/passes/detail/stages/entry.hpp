@@ -76,7 +76,7 @@ constexpr problem memory_fault(const stage_facts& facts, const stage_problem& un
 }
 
 /// Leaves out the stages that are empty. A weight is given the first stage that reads it.
-constexpr found_stages by_node(const stage_facts& facts, const stage_problem& units, const staged& best) {
+constexpr found_stages stages_of_nodes(const stage_facts& facts, const stage_problem& units, const staged& best) {
   std::vector<id> number(units.count, 0);
   for (const id stage : best.stage) number[stage] = 1;
   found_stages found;
@@ -110,7 +110,7 @@ FLOWPASS_ENTRY result<found_stages, id> find_stages(const basic_plan& source, co
   staged best = search.run();
   if (std::ranges::max(best.held) > units.memory_limit) return memory_fault(facts, units, best);
   if (question.crossing_time == nullptr) best = search.thinned(question.tolerance);
-  found_stages found = by_node(facts, units, best);
+  found_stages found = stages_of_nodes(facts, units, best);
   found.bound = std::min(search.bound(), std::ranges::max(found.loads));
   return found;
 }
