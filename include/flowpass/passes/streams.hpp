@@ -58,14 +58,13 @@ constexpr result<stream_plan<Node, Time>, Node> streams(const Graph& input, cons
   if (const auto found = detail::find_delay(source->records())) return source->named(*found);
   const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
-  detail::stream_question<detail::stream_ticks_t<Ticks>> question{
+  const detail::stream_question<detail::wide_ticks_t<Time>> question{
+      .cost = detail::saturating_cast<detail::wide_ticks_t<Time>>(*costs),
       .where = sites(*source, options.device_of, options.cluster_of),
       .count = options.count,
       .most_streams = max_streams,
       .has_added_nodes = detail::planned<Graph>,
       .effort = {options.effort, options.progress}};
-  question.cost.reserve(costs->size());
-  for (const Ticks cost : *costs) question.cost.push_back(detail::as_stream_ticks(cost));
 
   auto found = detail::find_streams(*source, question);
   if (!found) return source->named(found.error());

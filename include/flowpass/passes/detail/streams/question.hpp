@@ -8,28 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/search.hpp>
 #include <flowpass/core/time.hpp>
 #include <flowpass/detail/entry.hpp>
 
 namespace flowpass::detail {
 
-/// The search counts in one of two types, so that it is compiled only for those.
-template <number Ticks>
-using stream_ticks_t = std::conditional_t<std::is_integral_v<Ticks>, std::int64_t, double>;
-
 /// True if a number that is not negative is in the range of `Ticks`. Both are integers, or neither is.
 template <number Ticks, number Given>
 constexpr bool holds_ticks(Given ticks) {
   using common = std::common_type_t<Ticks, Given>;
   return static_cast<common>(ticks) <= static_cast<common>(std::numeric_limits<Ticks>::max());
-}
-
-/// A cost that is too great becomes the greatest number, which the search reports as an overflow.
-template <number Ticks>
-constexpr stream_ticks_t<Ticks> as_stream_ticks(Ticks cost) {
-  using wide = stream_ticks_t<Ticks>;
-  return holds_ticks<wide>(cost) ? static_cast<wide>(cost) : std::numeric_limits<wide>::max();
 }
 
 template <number Ticks>
