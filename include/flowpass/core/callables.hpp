@@ -58,6 +58,10 @@ concept optional_partial_predicate = !given<F> || std::convertible_to<answer_t<F
 template <class F, class Node>
 concept optional_branch_map = optional_partial_predicate<F, Node>;
 
+/// Gives the body that a `one_of` runs, as a std::optional<int> that is empty where it is not known.
+template <class F, class Node>
+concept optional_arm_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<int>>;
+
 namespace detail {
 
 /// The devices that the user names, and for each of the user's nodes that some node is beside, the number of its own.

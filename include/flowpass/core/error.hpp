@@ -29,6 +29,7 @@ enum class fault : std::uint8_t {
   outside_any_loop,       ///< An exit, next_iteration or loop_cond that is in no frame.
   loop_never_starts,      ///< A merge that has only back edges as data inputs.
   bad_cost,               ///< The node, or the ends of the edge, whose time is negative or not a finite number.
+  bad_arm,                ///< The `one_of` whose `taken` is negative.
   no_loop_cond,           ///< An enter of a frame that spans parts and has no loop_cond.
   uneven_loop,            ///< Two next_iterations of a frame that spans parts, which are not known to be live together.
   cannot_cut,             ///< The ends of an edge between parts whose source does not fire in every iteration.

@@ -48,6 +48,8 @@ constexpr std::string_view pattern_of(fault what) {
       return "the merge @0 has only back edges as data inputs, so its loop never starts";
     case fault::bad_cost:
       return "the cost or time of @* is negative or not a finite number";
+    case fault::bad_arm:
+      return "the body that @0 is said to take has a negative number";
     case fault::no_loop_cond:
       return "the loop that @0 enters spans devices but has no loop_cond";
     case fault::uneven_loop:
