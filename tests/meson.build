@@ -63,6 +63,9 @@ suites = {
     'memory/pack.cpp',
     'memory/real_bytes.cpp',
   ],
+  'bodies': [
+    'bodies/description.cpp',
+  ],
   'properties': [
     'properties/changes.cpp',
     'properties/facts.cpp',

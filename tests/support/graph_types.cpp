@@ -10,9 +10,18 @@ namespace {
 
 std::size_t at(int index) { return static_cast<std::size_t>(index); }
 
-use use_of(const flowpass::plan_edge& edge, int source = 0) { return {source, edge.output, edge.keep, edge.writes}; }
+use with_source(use edge, int source) {
+  edge.source = source;
+  return edge;
+}
 
 }  // namespace
+
+use use_of(const flowpass::plan_edge& edge, int source, std::size_t place) {
+  use made{source, edge.output, edge.keep, edge.writes, edge.yields, edge.is_data() && edge.input < 0};
+  if (edge.input > static_cast<int>(place)) made.slot = edge.input;
+  return made;
+}
 
 op_maker::op_maker(const net& graph) {
   for (const op& node : graph.ops) {
@@ -54,13 +63,16 @@ op op_maker::make(const node_change& change) {
     made.cost = made.bytes = 0;
   }
   if (node.is_new() || node.released) made.cluster.reset();
-  made.device = change.beside->device;
+  made.owner = change.owner == nullptr ? "" : change.owner->name;
+  made.body = node.body;
+  made.device = change.owner == nullptr ? change.beside->device : 0;
   return made;
 }
 
 void index_graph::describe(flowpass::describer<node>& out) const {
   for (int target = 0; const op& it : graph_.ops) {
     out.node(target, it.facts());
+    if (!it.owner.empty()) out.inside(target, graph_.index_of(it.owner), it.body);
     for (const use& edge : it.inputs) describe_edge(out, edge.source, target, edge, flowpass::next_input);
     ++target;
   }
@@ -76,8 +88,9 @@ void index_graph::change_node(const flowpass::plan_node<node>& changed) {
 }
 
 void index_graph::set_inputs(node target, std::span<const flowpass::input<node>> inputs) {
-  graph_.ops[at(target)].inputs.clear();
-  for (const auto& [source, edge] : inputs) graph_.ops[at(target)].inputs.push_back(use_of(edge, source));
+  std::vector<use>& own = graph_.ops[at(target)].inputs;
+  own.clear();
+  for (const auto& [source, edge] : inputs) own.push_back(use_of(edge, source, own.size()));
 }
 
 void index_graph::erase_nodes(std::span<const node> gone) {
@@ -98,7 +111,7 @@ pointer_graph::pointer_graph(const net& graph) : vertices_(graph.ops.size()), ma
     vertex* const target = vertices_[index++].get();
     target->payload = it;
     for (int slot = 0; const use& edge : it.inputs) {
-      vertices_[at(edge.source)]->successors.push_back({target, edge, edge.is_data() ? slot++ : -1});
+      vertices_[at(edge.source)]->successors.push_back({target, edge, edge.is_data() && !edge.from_body ? slot++ : -1});
     }
   }
 }
@@ -108,7 +121,7 @@ net pointer_graph::to_net() const {
   std::map<node, std::multimap<int, use>> inputs;
   for (int index = 0; const auto& source : vertices_) {
     for (const successor& next : source->successors) {
-      inputs[next.target].emplace(next.slot, use{index, next.edge.output, next.edge.keep, next.edge.writes});
+      inputs[next.target].emplace(next.slot, with_source(next.edge, index));
     }
     ++index;
   }
@@ -123,6 +136,10 @@ net pointer_graph::to_net() const {
 void pointer_graph::describe(flowpass::describer<node>& out) const {
   for (const auto& source : vertices_) {
     out.node(source.get(), source->payload.facts());
+    if (!source->payload.owner.empty()) {
+      const auto is_owner = [&](const auto& other) { return other->payload.name == source->payload.owner; };
+      out.inside(source.get(), std::ranges::find_if(vertices_, is_owner)->get(), source->payload.body);
+    }
     for (const successor& next : source->successors)
       describe_edge(out, source.get(), next.target, next.edge, next.slot);
   }
@@ -140,7 +157,8 @@ void pointer_graph::set_inputs(node target, std::span<const flowpass::input<node
   for (const auto& source : vertices_) {
     std::erase_if(source->successors, [&](const successor& next) { return next.target == target; });
   }
-  for (const auto& [source, edge] : inputs) source->successors.push_back({target, use_of(edge), edge.input});
+  for (std::size_t place = 0; const auto& [source, edge] : inputs)
+    source->successors.push_back({target, use_of(edge, 0, place++), edge.input});
 }
 
 void pointer_graph::erase_nodes(std::span<const node> gone) {
@@ -165,15 +183,18 @@ net string_graph::to_net() const {
     graph.ops.back().inputs.clear();
   }
   for (const arc& it : arcs_) {
-    graph.ops[at(index.at(it.target))].inputs.push_back(
-        {index.at(it.source), it.edge.output, it.edge.keep, it.edge.writes});
+    graph.ops[at(index.at(it.target))].inputs.push_back(with_source(it.edge, index.at(it.source)));
   }
   return graph;
 }
 
 void string_graph::describe(flowpass::describer<node>& out) const {
   for (const arc& it : arcs_) describe_edge(out, it.source, it.target, it.edge, flowpass::next_input);
-  for (const node& name : names_) out.node(name, ops_.at(name).facts());
+  for (const node& name : names_) {
+    const op& payload = ops_.at(name);
+    out.node(name, payload.facts());
+    if (!payload.owner.empty()) out.inside(name, payload.owner, payload.body);
+  }
 }
 
 std::string string_graph::add_node(const flowpass::plan_node<node>& added) {
@@ -188,7 +209,8 @@ void string_graph::change_node(const flowpass::plan_node<node>& changed) {
 
 void string_graph::set_inputs(const node& target, std::span<const flowpass::input<node>> inputs) {
   std::erase_if(arcs_, [&](const arc& it) { return it.target == target; });
-  for (const auto& [source, edge] : inputs) arcs_.push_back({source, target, use_of(edge)});
+  for (std::size_t place = 0; const auto& [source, edge] : inputs)
+    arcs_.push_back({source, target, use_of(edge, 0, place++)});
 }
 
 void string_graph::erase_nodes(std::span<const node> gone) {

@@ -21,6 +21,7 @@ struct node_change {
   flowpass::plan_node<int> node;
   const op* origin;
   const op* beside;
+  const op* owner;
 };
 
 /// Makes the op that a node of a plan stands for. A new node is named for its role and numbered, and a copy is primed.
@@ -35,9 +36,11 @@ class op_maker {
                           .is_copy = it.is_copy,
                           .became_noop = it.became_noop,
                           .released = it.released,
-                          .channel = it.channel},
+                          .channel = it.channel,
+                          .body = it.body},
                  .origin = &graph.op_of(it.origin),
-                 .beside = &graph.op_of(it.beside)});
+                 .beside = &graph.op_of(it.beside),
+                 .owner = it.owner ? &graph.op_of(*it.owner) : nullptr});
   }
 
   /// Keeps new nodes from taking a name or a channel of `graph`.
@@ -54,11 +57,15 @@ class op_maker {
 template <class Node>
 void describe_edge(flowpass::describer<Node>& out, const Node& source, const Node& target, const use& edge, int slot) {
   if (edge.is_data()) {
-    out.data(source, target, {.output = edge.output, .input = slot, .writes = edge.writes});
+    out.data(source, target,
+             {.output = edge.output, .input = edge.slot.value_or(slot), .writes = edge.writes, .yields = edge.yields});
   } else {
     out.control(source, target, {.keep = edge.keep});
   }
 }
+
+/// A plan's edge as the input at this `place` in its target's list, where slots come first.
+use use_of(const flowpass::plan_edge& edge, int source, std::size_t place);
 
 /// Index handles and input lists. Erasing a node renumbers the others.
 class index_graph {
@@ -151,7 +158,8 @@ class net_builder {
     return static_cast<int>(made_.ops.size()) - 1;
   }
   void add_edge(int source, int target, const flowpass::plan_edge& edge) {
-    made_.ops[static_cast<std::size_t>(target)].inputs.push_back({source, edge.output, edge.keep, edge.writes});
+    std::vector<use>& inputs = made_.ops[static_cast<std::size_t>(target)].inputs;
+    inputs.push_back(use_of(edge, source, inputs.size()));
   }
   net finish() { return made_; }
 

@@ -66,6 +66,14 @@ class parser {
     return inside;
   }
 
+  std::optional<int> number_before(char sign) {
+    const std::size_t digits = rest_.find_first_not_of("0123456789");
+    if (digits == 0 || digits == std::string_view::npos || rest_[digits] != sign) return {};
+    const int number = std::stoi(word());
+    eat(sign);
+    return number;
+  }
+
   std::size_t declare(const std::string& name) {
     const auto [found, added] = index_.emplace(name, graph_.ops.size());
     if (added) graph_.ops.push_back({.name = name});
@@ -89,18 +97,30 @@ class parser {
     eat('(');
     while (!eat(')')) {
       std::optional<bool> writes;
+      const std::optional<int> yields = number_before('=');
+      const std::optional<int> slot = number_before('@');
+      const bool from_body = eat('?') || yields.has_value();
       if (rest_.starts_with('*') || rest_.starts_with('~')) writes = !eat('~') && eat('*');
       const bool control = eat('^');
       const bool keep = eat('^');
       const std::string source = word();
       const int output = eat(':') ? std::stoi(word()) : 0;
-      edges_.push_back({source, index, {.output = control ? -1 : output, .keep = keep, .writes = writes}});
+      edges_.push_back({source,
+                        index,
+                        {.output = control ? -1 : output,
+                         .keep = keep,
+                         .writes = writes,
+                         .yields = yields,
+                         .from_body = from_body,
+                         .slot = slot}});
       eat(',');
     }
     node.cost = std::stoll(enclosed('{', '}', "0"));
     node.bytes = std::stoll(enclosed('<', '>', "0"));
     if (eat('@')) node.device = std::stoi(word());
     if (eat('#')) node.cluster = word();
+    if (eat('/')) node.owner = word();
+    if (eat('.')) node.body = std::stoi(word());
   }
 
   std::string_view rest_;
@@ -116,7 +136,22 @@ std::string statement_of(const net& graph, const op& node) {
   if (node.cost != 0) text += "{" + std::to_string(node.cost) + "}";
   if (node.bytes != 0) text += "<" + std::to_string(node.bytes) + ">";
   if (node.device != 0) text += "@" + std::to_string(node.device);
-  return node.cluster ? text + "#" + *node.cluster : text;
+  if (node.cluster) text += "#" + *node.cluster;
+  if (!node.owner.empty()) text += "/" + node.owner;
+  return node.body == 0 ? text : text + "." + std::to_string(node.body);
+}
+
+std::string data_input_of(const std::string& source, const use& input) {
+  std::string text = input.output == 0 ? source : source + ":" + std::to_string(input.output);
+  if (input.writes) text.insert(0, *input.writes ? "*" : "~");
+  if (input.from_body) return input.yields ? std::to_string(*input.yields) + "=" + text : "?" + text;
+  return input.slot ? std::to_string(*input.slot) + "@" + text : text;
+}
+
+flowpass::body_kind bodies_of(const std::string& kind) {
+  const auto* const found = std::ranges::find(flowpass::body_kind_names, kind);
+  if (found == flowpass::body_kind_names.end()) return flowpass::body_kind::none;
+  return static_cast<flowpass::body_kind>(found - flowpass::body_kind_names.begin());
 }
 
 }  // namespace
@@ -133,7 +168,9 @@ flowpass::node_facts op::facts() const {
           .frame = name,
           .loop_invariant = invariant,
           .channel = name,
-          .view_of = kind == "view" ? std::optional(0) : std::nullopt};
+          .view_of = kind == "view" ? std::optional(0) : std::nullopt,
+          .bodies = bodies_of(kind),
+          .carries = kind == "carries" ? std::optional(std::stoi(label)) : std::nullopt};
 }
 
 int net::index_of(const std::string& name) const {
@@ -156,17 +193,19 @@ std::size_t net::edges() const {
 
 std::string net::inputs_of(const op& node) const {
   std::vector<std::string> data;
+  std::vector<std::string> from_bodies;
   std::vector<std::string> control;
   for (const use& input : node.inputs) {
     const std::string& source = ops[static_cast<std::size_t>(input.source)].name;
     if (input.is_data()) {
-      data.push_back(input.output == 0 ? source : source + ":" + std::to_string(input.output));
-      if (input.writes) data.back().insert(0, *input.writes ? "*" : "~");
+      (input.from_body ? from_bodies : data).push_back(data_input_of(source, input));
     } else {
       control.push_back((input.keep ? "^^" : "^") + source);
     }
   }
+  std::ranges::sort(from_bodies);
   std::ranges::sort(control);
+  data.insert(data.end(), from_bodies.begin(), from_bodies.end());
   data.insert(data.end(), control.begin(), control.end());
   return joined(data, ",");
 }

@@ -15,6 +15,9 @@ struct use {
   int output = -1;  ///< -1 for a control edge.
   bool keep = false;
   std::optional<bool> writes = {};
+  std::optional<int> yields = {};
+  bool from_body = false;        ///< A data edge that fills no slot.
+  std::optional<int> slot = {};  ///< Of an owner's input that follows a gap.
 
   [[nodiscard]] bool is_data() const { return output >= 0; }
 };
@@ -22,7 +25,7 @@ struct use {
 struct op {
   std::string name = {};
   std::string kind = "effect";
-  std::string label = {};  ///< The frame or channel.
+  std::string label = {};  ///< The frame or channel, or the number that is carried.
   bool keep = false;
   bool must_compile = false;
   int device = 0;
@@ -30,6 +33,8 @@ struct op {
   std::int64_t bytes = 0;  ///< Of each output.
   std::optional<std::string> cluster = {};
   std::string copy_of = {};
+  std::string owner = {};
+  int body = 0;
   std::vector<use> inputs = {};  ///< The data edges by slot, and the control edges anywhere.
 
   [[nodiscard]] flowpass::node_facts facts() const;
@@ -57,6 +62,9 @@ struct net {
 ///
 /// A kind is a role, or `effect` (not pure), `invariant` (an enter), `mixed` (input 0 and output 0 are in host memory),
 /// `reshape` (input 1 must be constant), `view` (of input 0), or `shape`, `rank` or `size`. Any other kind is pure.
+///
+/// The kinds `once`, `one_of` and `repeat` are pure owners, and `carries[k]` is a carrier. A last `/o` or `/o.2` puts a
+/// node in a body of `o`. An owner's input `0=y` yields output 0, `?c` is read from its body, and `2@a` fills slot 2.
 ///
 /// An input `*a` is written, and `~a` only read. `a>b` is a control edge. A node that is never defined is an effect;
 /// `x` and `p`, when read, are kept inputs.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_plan.hpp>
+#include <flowpass/core/detail/nesting.hpp>
 #include <flowpass/core/detail/walk/reduce.hpp>
 #include <flowpass/core/flags.hpp>
 
@@ -126,6 +127,7 @@ struct steps {
       : node(std::move(order)), of(detail::positions(node, source.id_limit())) {}
 
   /// Program order: always the first listed of the ready nodes, and a node that a plan added as soon as it is ready.
+  /// An owner's contents come just before it.
   constexpr explicit steps(const basic_plan& source) : steps(source, listed(source)) {}
 
   [[nodiscard]] constexpr node_id size() const { return detail::count_of(node); }
@@ -152,8 +154,15 @@ struct steps {
 
  private:
   static constexpr std::vector<node_id> listed(const basic_plan& source) {
-    std::vector<node_id> order = detail::program_order(source.successors(), source.records().user_nodes);
-    std::erase_if(order, [&](node_id it) { return !source.records().live(it); });
+    const topology& graph = source.records();
+    std::vector<node_id> order;
+    if (graph.has_bodies()) {
+      const adjacency siblings = detail::among_siblings(graph, source.successors());
+      order = detail::nested(graph, detail::program_order(siblings, graph.user_nodes));
+    } else {
+      order = detail::program_order(source.successors(), graph.user_nodes);
+    }
+    std::erase_if(order, [&](node_id node) { return !graph.live(node); });
     return order;
   }
 };

@@ -35,7 +35,7 @@ class basic_plan {
   /// The properties of the nodes and edges, as arrays by id.
   [[nodiscard, gnu::always_inline]] constexpr const topology& records() const& { return state_->graph; }
 
-  /// The edges into a node: the data edges by slot, then the control edges.
+  /// The edges into a node: the data edges by slot, those from its bodies, then the control edges.
   [[nodiscard]] constexpr std::span<const edge_id> inputs(node_id node) const& {
     return state_->input_lists()[known(node)];
   }
@@ -43,13 +43,13 @@ class basic_plan {
     return state_->output_lists()[known(node)];
   }
 
-  /// The nodes, each after its inputs, back edges aside, and each recv after its send.
+  /// The nodes, each after its inputs, back edges aside, each recv after its send, and each owner after its contents.
   [[nodiscard]] constexpr std::span<const node_id> order() const& {
     const std::span all(state_->order());
     return all.subspan(std::min<std::size_t>(state_->removed_nodes, all.size()));
   }
 
-  /// For each node, those that `order` must put after it: one for each such edge or channel.
+  /// For each node, those that `order` must put after it: one for each such edge or channel, and its owner.
   [[nodiscard]] constexpr const adjacency& successors() const& { return state_->successors(); }
 
   // These would dangle. Give the plan a name.
@@ -72,17 +72,19 @@ class basic_plan {
   [[nodiscard, gnu::always_inline]] constexpr plan_edge edge(edge_id id) const {
     const topology& graph = records();
     const edge_record& it = graph.edges[known_edge(id)];
+    const edge_ports ports = graph.ports(id);
     return {.id = id,
             .source = it.source,
             .target = it.target,
-            .output = graph.ports(id).output,
-            .input = graph.ports(id).input,
+            .output = ports.output,
+            .input = ports.slot(),
             .keep = it.kind == edge_kind::kept_control,
             .added = it.added,
             .origin = graph.origins(id).at_target,
             .source_origin = graph.origins(id).at_source,
             .writes = graph.writes(id),
-            .delay = graph.delay(id)};
+            .delay = graph.delay(id),
+            .yields = ports.yields() < 0 ? std::nullopt : std::optional(ports.yields())};
   }
 
   /// The edges after the edits: the user's in their order, then the new ones.

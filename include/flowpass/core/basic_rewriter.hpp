@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -32,6 +33,7 @@ struct new_node {
   node_id origin = no_id;   ///< The node that it is made for. A new enter leads into the frame of this one.
   node_id beside = origin;  ///< The node whose device it is on.
   bool pure = false;
+  node_id within = origin;  ///< The node whose body it is in.
 };
 
 /// All that a `rewriter` does without the user's handles. Each edit takes constant time for each edge that it touches.
@@ -73,12 +75,15 @@ class basic_rewriter : public basic_plan {
     made.beside = graph_.nodes[beside].beside;
     detail::set_role(graph_, graph_.node_count() - 1, it.role);
     if (lists_.is_built()) lists_.add_node();
+    if (graph_.has_bodies()) graph_.bodies.of_node.push_back(graph_.body_of(known(it.within)));
     return reshape(graph_.node_count() - 1);
   }
 
-  /// A new node that computes what `original` does from the same inputs, on the device of `beside`.
+  /// A new node that computes what `original` does from the same inputs, on the device of `beside`, and in the same
+  /// body.
   constexpr node_id copy_node(node_id original, node_id beside, const cause& why) {
     const node_record like = graph_.nodes[known(original)];
+    detail::require(!graph_.is_owner(original) && graph_.carried_by(original) < 0, "an owner or a carrier was copied");
     const node_id made = add_node({like.role, original, beside, like.pure}, why);
     graph_.nodes[made].loop_invariant = like.loop_invariant;
     graph_.nodes[made].copy = graph_.does_users_work(original);
@@ -90,12 +95,13 @@ class basic_rewriter : public basic_plan {
     for (const edge_id id : inputs(from)) add_like(id, graph_.edges[id].source, reshape(to), why);
   }
 
-  /// Removes a node with its inputs. Its outputs must have gone by `finish`.
+  /// All that is inside an owner, at any depth, in time linear in that. Nothing for any other node.
+  FLOWPASS_ENTRY std::vector<node_id> contents(node_id owner);
+
+  /// Removes a node with its inputs and its contents. Its outputs must have gone by `finish`.
   constexpr void remove_node(node_id node, const cause& why) {
-    for (const edge_id id : inputs(node)) remove_edge(id, why);
-    if (!graph_.live(node)) return;
-    graph_.nodes[reshape(node)].removed = code_of(why);
-    ++own_.removed_nodes;
+    if (graph_.is_owner(known(node))) remove_contents(node, why);
+    remove_alone(node, why);
   }
 
   /// Hands all that reads or waits for `node` to `by`, and removes it.
@@ -104,8 +110,10 @@ class basic_rewriter : public basic_plan {
     remove_node(node, why);
   }
 
-  /// Its data edges must have gone by `finish`.
+  /// Its contents go, and its data edges must have gone by `finish`.
   constexpr void make_noop(node_id node, const cause& why) {
+    if (graph_.is_owner(known(node))) remove_contents(node, why);
+    graph_.nodes[node].bodies = body_kind::none;
     for (const edge_id id : outputs(node)) reshape(graph_.edges[id].target);
     detail::set_role(graph_, reshape(node), role::noop);
     graph_.nodes[node].became_noop = code_of(why);
@@ -115,11 +123,14 @@ class basic_rewriter : public basic_plan {
   /// Takes a node out of its cluster.
   constexpr void release(node_id node, const cause& why) { graph_.nodes[known(node)].released = code_of(why); }
 
-  /// Puts a node on the device of `beside`.
+  /// Puts a node that is in no body on the device of `beside`, with its contents.
   constexpr void move(node_id node, node_id beside, const cause& why) {
+    detail::require(graph_.body_of(node) == no_id, "a node in a body was moved without its owner");
     graph_.nodes[known(node)].moved = code_of(why);
     graph_.nodes[node].beside = graph_.nodes[known(beside)].beside;
     graph_.has_moves = true;
+    if (!graph_.is_owner(node)) return;
+    for (const node_id inner : contents(node)) graph_.nodes[inner].beside = graph_.nodes[node].beside;
   }
 
   /// Gives a send and a recv a new channel.
@@ -133,7 +144,7 @@ class basic_rewriter : public basic_plan {
   /// A data edge, by default into the slot after the last. `like` names the user's edges whose attributes it takes.
   constexpr edge_id add_data(node_id source, node_id target, const cause& why, edge_ports at = {0, next_input},
                              edge_origins like = {}) {
-    if (at.input == next_input) at.input = static_cast<int>(degree_of(target).data_in);
+    if (at.input == next_input) at.input = next_slot(source, target);
     return add_edge({source, reshape(target), edge_kind::data}, at, like, why);
   }
 
@@ -200,6 +211,23 @@ class basic_rewriter : public basic_plan {
     if (!lists_.is_built()) lists_.build(graph_);
     return lists_;
   }
+
+  constexpr void remove_alone(node_id node, const cause& why) {
+    for (const edge_id id : inputs(node)) remove_edge(id, why);
+    if (!graph_.live(node)) return;
+    graph_.nodes[reshape(node)].removed = code_of(why);
+    ++own_.removed_nodes;
+  }
+
+  constexpr int next_slot(node_id source, node_id target) {
+    if (!graph_.is_owner(known(target))) return static_cast<int>(degree_of(target).data_in);
+    if (graph_.owner_of(source) == target) return body_port;
+    int last = -1;
+    for (const edge_id id : inputs(target)) last = std::max(last, graph_.ports(id).slot());
+    return last + 1;
+  }
+
+  FLOWPASS_ENTRY void remove_contents(node_id owner, const cause& why);
 
   /// A removed node that still has an edge, or `no_id`.
   FLOWPASS_ENTRY node_id find_dangling();
@@ -274,6 +302,8 @@ class basic_rewriter : public basic_plan {
   edge_id first_new_edge_ = graph_.edge_count();
   detail::edge_lists lists_;
   std::vector<edge_id> removals_;
+  std::vector<node_id> last_member_;      ///< For each body, once `contents` has been called.
+  std::vector<node_id> previous_member_;  ///< For each node that is listed there.
   detail::suspects reshaped_{graph_.node_count(), first_new_edge_};
   bool is_reshaped_ = false;
   std::size_t edit_count_ = 0;

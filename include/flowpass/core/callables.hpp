@@ -58,9 +58,9 @@ concept optional_partial_predicate = !given<F> || std::convertible_to<answer_t<F
 template <class F, class Node>
 concept optional_branch_map = optional_partial_predicate<F, Node>;
 
-/// Gives the body that a `one_of` runs, as a std::optional<int> that is empty where it is not known.
+/// Gives the body that a `one_of` takes, as a std::optional<int> that is empty where it is not known.
 template <class F, class Node>
-concept optional_arm_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<int>>;
+concept optional_taken_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<int>>;
 
 namespace detail {
 
@@ -131,12 +131,17 @@ class sites {
     return devices_[graph_->nodes[node].beside];
   }
 
-  /// `no_id` for a node in none.
+  /// `no_id` for a node in none. One in a body that was given none is in that of its outermost owner.
   [[nodiscard]] constexpr std::uint32_t cluster(node_id node) const {
-    return node < clusters_.size() && graph_->may_be_clustered(node) ? clusters_[node] : no_id;
+    const std::uint32_t own = own_cluster(node);
+    return own != no_id || node >= graph_->bodies.of_node.size() ? own : own_cluster(graph_->outermost(node));
   }
 
  private:
+  [[nodiscard]] constexpr std::uint32_t own_cluster(node_id node) const {
+    return node < clusters_.size() && graph_->may_be_clustered(node) ? clusters_[node] : no_id;
+  }
+
   const topology* graph_;
   std::vector<std::uint32_t> devices_;
   std::vector<std::uint32_t> clusters_;

@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <iterator>
 #include <optional>
 #include <string_view>
@@ -45,6 +46,13 @@ class describer {
     has_keep_ = has_keep_ || facts.keep;
     if (facts.role != role::ordinary) note_labels(made, facts);
     if (facts.view_of) views_.push_back({handle, {storage_facts::all_outputs, *facts.view_of}});
+    if (facts.bodies != body_kind::none || facts.carries) note_bodies(handle, facts);
+  }
+
+  /// The node is directly in this body of `owner`. Only a `one_of` has other bodies than 0.
+  constexpr void inside(const Node& handle, const Node& owner, int body = 0) {
+    members_.push_back({handle, owner, body});
+    speaks_of_bodies_ = true;
   }
 
   /// Declares an ordinary node, unless the handle has been declared.
@@ -78,8 +86,9 @@ class describer {
   constexpr void data(const Node& source, const Node& target) { add_data(source, target, {0, next_input}); }
 
   constexpr void data(const Node& source, const Node& target, data_facts facts) {
-    add_data(source, target, {.output = facts.output, .input = facts.input});
+    add_data(source, target, {.output = facts.output, .input = std::min(facts.input, body_port - 1)});
     names_slots_ = names_slots_ || facts.input != next_input;
+    if (facts.yields) note_yield(source, target, *facts.yields);
     if (facts.delay != 0) note_delay(source, target, facts.delay);
     if (!facts.writes) return;
     graph_.edges.back().use = *facts.writes ? edge_use::writes : edge_use::reads;
@@ -127,6 +136,9 @@ class describer {
   template <class Source, class Target>
     requires detail::views_into<Node, Source> || detail::views_into<Node, Target>
   void control(Source&& source, Target&& target, control_facts facts = {}) = delete;
+  template <class Inner, class Owner>
+    requires detail::views_into<Node, Inner> || detail::views_into<Node, Owner>
+  void inside(Inner&& handle, Owner&& owner, int body = 0) = delete;
   template <class Temporary>
     requires detail::views_into<Node, Temporary>
   void view(Temporary&& handle, view_facts facts) = delete;
@@ -148,13 +160,16 @@ class describer {
     std::vector<std::pair<detail::id, view_facts>> views;
     views.reserve(views_.size());
     for (const auto& [handle, facts] : views_) views.emplace_back(number_of(handle), facts);
+    std::vector<detail::membership> members;
+    members.reserve(members_.size());
+    for (const auto& [handle, owner, body] : members_) members.push_back({number_of(handle), number_of(owner), body});
     if (error_) return *error_;
     graph_.user_nodes = graph_.node_count();
     graph_.user_edges = graph_.edge_count();
     graph_.frames = frames_.size() + 1;
     detail::number_channels(graph_, channels_);
-    std::optional<detail::problem> found =
-        detail::settle_description(graph_, {views, names_slots_, has_keep_, outputs_are_marked_});
+    std::optional<detail::problem> found = detail::settle_description(
+        graph_, {views, names_slots_, has_keep_, outputs_are_marked_, speaks_of_bodies_, members, carriers_});
     auto described = detail::access::make<plan<Node>>(detail::handle_table<Node>(std::move(handles_)),
                                                       detail::shared_state(std::move(graph_)));
     if (!found && settle_ != nullptr) found = settle_(detail::access::state(described));
@@ -167,6 +182,12 @@ class describer {
     Node handle;
     detail::id edge;
     bool is_target;
+  };
+
+  struct member {
+    Node handle;
+    Node owner;
+    int body;
   };
 
   struct named_use {
@@ -185,7 +206,21 @@ class describer {
     settle_ = &detail::settle_dependencies<detail::appender>;
   }
 
-  /// For the edge that was described last.
+  /// For the node that was described last.
+  constexpr void note_bodies(const Node& handle, const node_facts& facts) {
+    if (facts.bodies > body_kind::repeat) return fail(fault::bad_owner, handle);
+    graph_.nodes.back().bodies = facts.bodies;
+    if (facts.carries) carriers_.emplace_back(graph_.node_count() - 1, *facts.carries);
+    speaks_of_bodies_ = true;
+  }
+
+  /// For the edge that was described last, as is the next.
+  constexpr void note_yield(const Node& source, const Node& target, int output) {
+    if (output < 0 || output >= body_port - 2) return fail({.what = fault::bad_yield, .nodes = {source, target}});
+    graph_.port_table.back().input = yield_port(output);
+    speaks_of_bodies_ = true;
+  }
+
   constexpr void note_delay(const Node& source, const Node& target, double delay) {
     const bool is_finite = delay > -1e300 && delay < 1e300;
     if (!is_finite) return fail({.what = fault::bad_cost, .nodes = {source, target}});
@@ -269,6 +304,7 @@ class describer {
   std::optional<detail::problem> (*settle_)(const detail::shared_ptr<detail::plan_state>&) = nullptr;
   bool has_keep_ = false;
   bool names_slots_ = false;
+  bool speaks_of_bodies_ = false;
   std::optional<bool> outputs_are_marked_;
   std::vector<early_end> early_;
   detail::id_table<detail::label_key> frames_;
@@ -276,6 +312,8 @@ class describer {
   detail::id_table<detail::label_key> names_;
   std::vector<named_use> name_uses_;
   std::vector<std::pair<Node, view_facts>> views_;
+  std::vector<member> members_;
+  std::vector<std::pair<detail::id, int>> carriers_;
   std::optional<error<Node>> error_;
 };
 

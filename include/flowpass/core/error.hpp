@@ -80,10 +80,24 @@ enum class fault : std::uint8_t {
   has_branch,        ///< A switch, merge or trigger, which the pass cannot follow.
   no_such_edge,      ///< Two nodes that no edge leads from and to.
   overflow,          ///< Nothing: times or sizes add up to the greatest number that their type holds, or more.
+  no_such_body,      ///< A node, the node that it is said to be inside, and the number of a body which that lacks.
+  two_bodies,        ///< A node that is said to be inside two bodies.
+  inside_itself,     ///< Owners of which each is inside the next, and the last inside the first.
+  deep_bodies,       ///< An owner that is nested too deeply, and `max_body_depth`.
+  bad_owner,         ///< A node with bodies whose role is neither ordinary nor opaque, or that is a view.
+  bad_inner_role,    ///< A node whose role cannot be in a body, and its owner.
+  leaves_body,       ///< The ends of an edge from a body to anywhere but that body, one within it, or its owner.
+  bad_yield,        ///< The ends of an edge that yields to another node than its source's owner, or no output's number.
+  duplicate_yield,  ///< The ends of an edge, and an output that its body yields twice.
+  missing_yield,    ///< An owner, and an output that is read or yielded, but that some body does not yield.
+  bad_carrier,      ///< A node, and the number that it cannot carry.
+  body_apart,       ///< A node in a body and its owner, which are in different clusters or on different streams.
+  prefilled_body,   ///< An owner, or a node in a body, that is said to be prefilled.
+  has_body,         ///< An owner, which the pass cannot follow.
 };
 
 /// The faults are numbered from 0 up to this one.
-inline constexpr fault last_fault = fault::overflow;
+inline constexpr fault last_fault = fault::has_body;
 
 /// The most nodes, and the most edges, that a graph may have.
 inline constexpr std::uint32_t max_graph_size = 1U << 30U;

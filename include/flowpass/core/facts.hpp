@@ -39,6 +39,14 @@ constexpr bool is_control_flow(role r) {
          r == role::next_iteration || r == role::loop_cond;
 }
 
+/// How a node runs the bodies that it owns.
+enum class body_kind : std::uint8_t {
+  none,
+  once,    ///< Its one body, as a call does.
+  one_of,  ///< Exactly one of any number of bodies.
+  repeat,  ///< Its one body any number of times, one trip after another.
+};
+
 /// The name of a frame, a channel or a thing outside the graph: an integer, an address, or a string, which it copies.
 class label {
  public:
@@ -90,6 +98,9 @@ struct node_facts {
   bool loop_invariant = false;      ///< On an enter: every iteration gets the value, not only the first.
   label channel = {};               ///< Equal on a send and its recv.
   std::optional<int> view_of = {};  ///< The input slot whose storage all its outputs share.
+  body_kind bodies = body_kind::none;  ///< It is an owner. It then has the effects of all that is inside it, too.
+  /// In a `repeat`: it stands for the owner's input with this number on the first trip, and then for what was yielded.
+  std::optional<int> carries = {};
 };
 
 /// One output of a node, and the input slot whose storage it shares.
@@ -108,6 +119,9 @@ struct data_facts {
   /// The target changes what it is given. Unsaid, a node that is not pure may change a variable, and nothing else.
   std::optional<bool> writes = {};
   double delay = 0;  ///< As for a control edge.
+  /// From a node in a body to its owner: the value is this output of the owner. Unsaid, the owner itself reads it when
+  /// the body ends. Either way it fills no input slot.
+  std::optional<int> yields = {};
 };
 
 /// What a graph says about one control edge.

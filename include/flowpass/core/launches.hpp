@@ -12,11 +12,11 @@
 
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/callables.hpp>
+#include <flowpass/core/detail/brackets.hpp>
 #include <flowpass/core/detail/launches/numbered_run.hpp>
 #include <flowpass/core/detail/orders.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/sequence.hpp>
-#include <flowpass/core/validate.hpp>
 
 namespace flowpass {
 
@@ -85,6 +85,9 @@ constexpr result<numbered_run, Node> number_run(const plan<Node>& source, const 
             "streams were given with another graph than theirs");
     made.stream.assign(run.stream_of.by_id().begin(), run.stream_of.by_id().end());
     made.waits = run.waits;
+    if (source.records().has_bodies()) {
+      if (const auto found = launch_bodies_whole(source.records(), made)) return source.named(*found);
+    }
     const std::vector<id> turn = positions(made.order, source.id_limit());
     for (const id node : made.order) {
       for (const id earlier : made.waits[node]) {
@@ -111,7 +114,7 @@ template <graph Graph, launch_order<node_t<Graph>> Run, cluster_map<node_t<Graph
           nodes_map<node_t<Graph>> WaitsOf, handle Node = node_t<Graph>>
 constexpr result<launches<Node>, Node> on_streams(const Graph& input, const Run& run, const StreamOf& stream_of,
                                                   const WaitsOf& waits_of) {
-  const auto source = detail::open(input, run, stream_of);
+  const auto source = detail::open_to_run(input, run, stream_of);
   if (!source) return source.error();
   const auto given = detail::number_run(*source, run);
   if (!given) return given.error();

@@ -22,15 +22,21 @@ concept optional_result_map = optional_bytes_map<F, Node> || requires(const answ
   requires detail::number<std::remove_cvref_t<decltype(*std::ranges::begin(sizes))>>;
 };
 
+/// Says whether the target of an `Edge` may put an output where that storage starts: as a bool for output 0, or with a
+/// std::optional<int> for any.
+template <class F, class Edge>
+concept optional_overwrite_map = optional_predicate<F, Edge> || std::same_as<answer_t<F, Edge>, std::optional<int>>;
+
 /// One set of options serves `order`, `allocate` and `check_arena`.
 template <class ResultBytes = unset, class DeviceOf = unset, class MayOverwrite = unset, class Prefilled = unset,
-          class ClusterOf = unset>
+          class ClusterOf = unset, class ScratchBytes = unset>
 struct memory_options {
   /// The sizes of a node's outputs that no edge carries. Unset, they get no room.
   ResultBytes result_bytes = {};
   /// Each device has its own arena.
   DeviceOf device_of = {};
-  /// True of a data edge whose target may put its output 0 where that storage starts.
+  /// True of a data edge whose target may put its output 0 where that storage starts, or the number of the output that
+  /// it may put there. On an input of a `repeat` it is about the carrier.
   MayOverwrite may_overwrite = {};
   /// True of a node whose values are put in the arena before the run: by default, a `keep` node with no data inputs.
   Prefilled prefilled = {};
@@ -40,6 +46,8 @@ struct memory_options {
   progress_function progress = nullptr;
   /// A cluster runs as one unit, so its members stay together, and its inputs and outputs are alive together.
   ClusterOf cluster_of = {};
+  /// The bytes that a node needs only while it runs. Their offset is that of its output `scratch`.
+  ScratchBytes scratch_bytes = {};
 };
 
 namespace detail {
@@ -48,10 +56,11 @@ template <class Options, class Node>
 inline constexpr bool are_memory_options = false;
 
 template <class Node, optional_result_map<Node> ResultBytes, optional_device_map<Node> DeviceOf,
-          optional_predicate<edge_ref<Node>> MayOverwrite, optional_partial_predicate<Node> Prefilled,
-          optional_cluster_map<Node> ClusterOf>
+          optional_overwrite_map<edge_ref<Node>> MayOverwrite, optional_partial_predicate<Node> Prefilled,
+          optional_cluster_map<Node> ClusterOf, optional_bytes_map<Node> ScratchBytes>
 inline constexpr bool
-    are_memory_options<memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled, ClusterOf>, Node> = true;
+    are_memory_options<memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled, ClusterOf, ScratchBytes>, Node> =
+        true;
 
 }  // namespace detail
 

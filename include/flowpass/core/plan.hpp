@@ -65,20 +65,27 @@ class plan : public Base {
 
   [[nodiscard]] constexpr plan_node<Node> node(node_id id) const {
     const node_record& it = records().nodes[this->known(id)];
-    return {.id = id,
-            .origin = handle_of(id),
-            .beside = (*handles_)[it.beside],
-            .role = it.role,
-            .pure = it.pure,
-            .keep = it.keep,
-            .loop_invariant = it.loop_invariant,
-            .added = it.added,
-            .is_copy = it.copy,
-            .became_noop = it.became_noop != reason::none,
-            .released = it.released != reason::none,
-            .moved = it.moved != reason::none,
-            .frame = it.frame,
-            .channel = records().channels.number_of(it.channel)};
+    plan_node<Node> made{.id = id,
+                         .origin = handle_of(id),
+                         .beside = (*handles_)[it.beside],
+                         .role = it.role,
+                         .pure = it.pure,
+                         .keep = it.keep,
+                         .loop_invariant = it.loop_invariant,
+                         .added = it.added,
+                         .is_copy = it.copy,
+                         .became_noop = it.became_noop != reason::none,
+                         .released = it.released != reason::none,
+                         .moved = it.moved != reason::none,
+                         .frame = it.frame,
+                         .channel = records().channels.number_of(it.channel),
+                         .bodies = it.bodies};
+    if (const body_id body = records().body_of(id); body != no_id) {
+      made.owner.emplace(handle_of(records().bodies.list[body].owner));
+      made.body = records().bodies.list[body].number;
+      if (records().carried_by(id) >= 0) made.carries = records().carried_by(id);
+    }
+    return made;
   }
 
   /// One of the user's edges, in the user's handles.
@@ -87,7 +94,7 @@ class plan : public Base {
     return {.source = (*handles_)[records().edges[id].source],
             .target = (*handles_)[records().edges[id].target],
             .output = records().ports(id).output,
-            .input = records().ports(id).input,
+            .input = records().ports(id).slot(),
             .index = id};
   }
 

@@ -19,7 +19,7 @@ struct edge_ref {
   Node source;
   Node target;
   int output = -1;    ///< -1 on a control edge.
-  int input = -1;     ///< -1 on a control edge.
+  int input = -1;     ///< -1 on a control edge, and on one from a body to its owner.
   edge_id index = 0;  ///< How many edges were described before it.
 
   [[nodiscard]] constexpr bool is_data() const { return output >= 0; }
@@ -45,6 +45,10 @@ struct plan_node {
   bool moved = false;             ///< To the device of `beside`.
   std::uint32_t frame = no_id;    ///< On an enter: equal for all enters of one frame.
   std::uint32_t channel = no_id;  ///< Equal on a send and its recv: the user's integer, or one that the user has not.
+  body_kind bodies = body_kind::none;
+  std::optional<Node> owner = {};  ///< Of the body that it is directly in...
+  int body = 0;                    ///< ...and the number of that.
+  std::optional<int> carries = {};
 
   [[nodiscard]] constexpr bool is_new() const { return added != reason::none; }
   [[nodiscard]] constexpr bool is_changed() const { return !is_new() && (became_noop || released || moved); }
@@ -56,13 +60,14 @@ struct plan_edge {
   node_id source = 0;
   node_id target = 0;
   int output = -1;  ///< -1 on a control edge.
-  int input = -1;   ///< -1 on a control edge.
+  int input = -1;   ///< -1 on a control edge, and on one from a body to its owner.
   bool keep = false;
   reason added = reason::none;      ///< Why it is new, if it is.
   edge_id origin = no_id;           ///< The user's edge that it is, or replaces at its target. Attributes follow this.
   edge_id source_origin = no_id;    ///< The user's edge that it is, or replaces at its source.
   std::optional<bool> writes = {};  ///< As `origin` was described, and so is the next.
   double delay = 0;
+  std::optional<int> yields = {};  ///< The output of its target that the value is.
 
   [[nodiscard]] constexpr bool is_data() const { return output >= 0; }
   [[nodiscard]] constexpr bool is_new() const { return added != reason::none; }

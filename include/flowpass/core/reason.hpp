@@ -35,7 +35,8 @@ enum class reason : std::uint8_t {
   read_after_write,
   write_after_read,
   write_after_write,
-  own,  ///< This and those after it stand for words that a pass of the user's gave.
+  bracket,  ///< Marks where an owner starts, or a body ends, in a plan that is timed or ordered.
+  own,      ///< This and those after it stand for words that a pass of the user's gave.
 };
 
 }  // namespace flowpass

@@ -21,6 +21,12 @@ struct value {
   constexpr bool operator==(const value&) const = default;
 };
 
+/// As the number of an output: the bytes that a node needs only while it runs.
+inline constexpr int scratch = -1;
+
+/// As the number of an output: there is none.
+inline constexpr int no_output = -2;
+
 /// A node reads or writes one of `storage_facts::names`.
 struct name_use {
   node_id node = no_id;

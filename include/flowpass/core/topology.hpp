@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <flowpass/core/body_facts.hpp>
 #include <flowpass/core/detail/channel_table.hpp>
 #include <flowpass/core/facts.hpp>
 #include <flowpass/core/lists.hpp>
@@ -34,7 +35,8 @@ struct node_record {
   reason became_noop = reason::none;
   reason released = reason::none;  ///< From its cluster.
   reason moved = reason::none;     ///< To the device of `beside`.
-  std::uint32_t frame = no_id;     ///< On an enter: frames are numbered from 1, and 0 is outside every loop.
+  body_kind bodies = body_kind::none;
+  std::uint32_t frame = no_id;  ///< On an enter: frames are numbered from 1, and 0 is outside every loop.
   std::uint32_t channel = no_id;
   node_id origin = no_id;  ///< The user's node that this is, or was made for.
   node_id beside = no_id;  ///< The user's node whose device this is on.
@@ -62,10 +64,22 @@ struct edge_record {
 /// The output and input of a control edge.
 inline constexpr int control_port = -1;
 
+/// In `edge_ports`, the input of a value that an owner reads from its own body. It lies above every slot.
+inline constexpr int body_port = 1 << 30;
+
+/// The same for a value that is yielded as this output.
+constexpr int yield_port(int output) { return body_port + 1 + output; }
+
 /// The output that an edge reads, and the input slot that it fills.
 struct edge_ports {
   int output = control_port;
   int input = control_port;
+
+  [[nodiscard]] constexpr bool is_from_body() const { return input >= body_port; }
+  /// The owner's output that the value is, or -1.
+  [[nodiscard]] constexpr int yields() const { return is_from_body() ? input - yield_port(0) : -1; }
+  /// The input slot, or -1 if it fills none.
+  [[nodiscard]] constexpr int slot() const { return is_from_body() ? control_port : input; }
 };
 
 /// The user's edges that a new edge replaces at its two ends, where it does.
@@ -87,6 +101,7 @@ struct topology {
   std::uint32_t frames = 1;
   detail::channel_table channels;
   storage_facts storage;
+  body_facts bodies;
   lists_of<char> own_reasons;              ///< The words for `reason::own` and those after it.
   bool outputs_are_marked = false;         ///< Every value that is wanted is `keep`, so the others may go.
   bool has_writes = false;                 ///< Some edge says that it writes, or some node writes a name.
@@ -120,7 +135,51 @@ struct topology {
     if (it.channel != no_id) facts.channel = channels.number_of(it.channel);
     if (does_users_work(node) && storage.viewed_input(it.origin, storage_facts::all_outputs) != no_view)
       facts.view_of = storage.viewed_input(it.origin, storage_facts::all_outputs);
+    if (is_owner(node)) facts.bodies = it.bodies;
+    if (carried_by(node) >= 0) facts.carries = carried_by(node);
     return facts;
+  }
+
+  [[nodiscard]] constexpr bool has_bodies() const { return !bodies.list.empty(); }
+  [[nodiscard]] constexpr bool is_owner(node_id node) const {
+    return nodes[node].bodies != body_kind::none && live(node);
+  }
+
+  /// The body that a node is directly in, its owner, and how many lie round the node. Outside all, `no_id` and 0.
+  [[nodiscard]] constexpr body_id body_of(node_id node) const {
+    return node < bodies.of_node.size() ? bodies.of_node[node] : no_id;
+  }
+  [[nodiscard]] constexpr node_id owner_of(node_id node) const {
+    return body_of(node) == no_id ? no_id : bodies.list[body_of(node)].owner;
+  }
+  [[nodiscard]] constexpr std::uint32_t depth_of(node_id node) const {
+    return body_of(node) == no_id ? 0 : bodies.list[body_of(node)].depth;
+  }
+
+  /// The node directly in `body` that is this one or holds it, or `no_id`.
+  [[nodiscard]] constexpr node_id lifted(node_id node, body_id body) const {
+    while (node != no_id && body_of(node) != body) node = owner_of(node);
+    return node;
+  }
+
+  /// True for the bracket before an owner's bodies, whose `origin` is that owner.
+  [[nodiscard]] constexpr bool is_start(node_id node) const {
+    return nodes[node].added == reason::bracket && body_of(node) == body_of(nodes[node].origin);
+  }
+
+  /// The node outside all bodies that is this one, or that it is a part of.
+  [[nodiscard]] constexpr node_id outermost(node_id node) const {
+    return lifted(nodes[node].added == reason::bracket ? nodes[node].origin : node, no_id);
+  }
+
+  /// The number of the value that a node of a `repeat` carries, or -1.
+  [[nodiscard]] constexpr int carried_by(node_id node) const {
+    return node < bodies.carried.size() && does_users_work(node) ? bodies.carried[node] : -1;
+  }
+
+  /// True for an edge from outside a body into it.
+  [[nodiscard]] constexpr bool is_capture(edge_id edge) const {
+    return depth_of(edges[edge].target) > depth_of(edges[edge].source);
   }
 
   /// The input slot whose storage an output shares, by role or by declaration, or `no_view`. A merge's 0 stands for

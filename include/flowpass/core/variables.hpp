@@ -74,7 +74,7 @@ class variables {
   /// The edges whose storage an output shares: one for a view, each data edge for a merge, and otherwise none.
   [[nodiscard]] constexpr std::span<const edge_id> shared_edges(const basic_plan& source, value made) const {
     const int slot = graph_->shared_input(made.maker, made.output);
-    if (slot == no_view) return {};
+    if (slot == no_view || made.output == scratch) return {};
     const std::span<const edge_id> inputs = source.inputs(made.maker);
     if (static_cast<std::size_t>(slot) >= inputs.size()) return {};
     const std::span<const edge_id> from_slot = inputs.subspan(static_cast<std::size_t>(slot));

@@ -101,6 +101,8 @@ constexpr std::string_view explain(reason why) {
       return "write after read";
     case reason::write_after_write:
       return "write after write";
+    case reason::bracket:
+      return "it marks where an owner starts, or a body ends";
   }
   return "a pass of the user's chose to";
 }

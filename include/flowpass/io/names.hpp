@@ -35,6 +35,9 @@ constexpr std::optional<role> role_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// The word for each `body_kind`, in the order of the enumerators.
+inline constexpr std::array<std::string_view, 4> body_kind_names{"none", "once", "one_of", "repeat"};
+
 /// Something that can be shown as it is: a string, or an integer or enumerator as its number.
 template <class Name>
 concept printable = detail::text<Name> || std::integral<Name> || std::is_enum_v<Name>;
@@ -65,6 +68,7 @@ std::string display_name(const plan<Node>& source, node_id id, const NameOf& nam
   const plan_node<Node> node = source.node(id);
   std::string name = detail::to_text(std::invoke(name_of, node.origin));
   if (!node.is_new()) return name;
+  if (node.added == reason::bracket) return (source.records().is_start(id) ? "start of " : "end of a body of ") + name;
   const std::string kind(node.is_copy ? "copy" : role_name(node.role));
   return kind + "#" + std::to_string(id) + (node.is_copy ? " of " : " for ") + name;
 }

@@ -88,6 +88,7 @@ constexpr std::optional<problem> find_split_cluster(const basic_plan& source, co
   id previous = none;
   for (const id node : run.listed) {
     if (node >= source.records().user_nodes && source.records().role_of(node) == role::trigger) continue;
+    if (source.records().outermost(node) != node) continue;
     const id member = clusters[node] == none ? none : std::exchange(latest_member[clusters[node]], node);
     if (member != none && member != previous)
       return problem{.what = fault::split_cluster, .nodes = {member, node, previous}};

@@ -32,13 +32,21 @@ constexpr void each_data_edge(auto& graph, const suspects& only, const auto& vis
   }
 }
 
-/// Gives a slot to each data edge that named none, and checks that every node's slots are 0, 1, 2... once each.
+/// The same for those that fill a slot.
+constexpr void each_input(auto& graph, const suspects& only, const auto& visit) {
+  each_data_edge(graph, only, [&](const edge_record& edge, auto& ports) {
+    if (!ports.is_from_body()) visit(edge, ports);
+  });
+}
+
+/// Gives a slot to each data edge that named none, and checks that every node's slots are 0, 1, 2... once each. Those
+/// of a `repeat` may have gaps, since they are the numbers of what it carries.
 constexpr std::optional<problem> sort_out_slots(topology& graph, const suspects& only, const std::vector<id>& counts) {
   std::vector<id> first(counts.size() + 1, 0);
   for (id node = 0; node < counts.size(); ++node) first[node + 1] = first[node] + counts[node];
   flags taken(first.back());
   std::optional<problem> found;
-  each_data_edge(graph, only, [&](const edge_record& edge, edge_ports at) {
+  each_input(graph, only, [&](const edge_record& edge, edge_ports at) {
     if (found || at.input == next_input) return;
     const auto slot = static_cast<id>(at.input);
     if (at.input < 0) {
@@ -56,12 +64,13 @@ constexpr std::optional<problem> sort_out_slots(topology& graph, const suspects&
     while (taken[first[node] + lowest_free[node]]) ++lowest_free[node];
     return static_cast<int>(lowest_free[node]++);
   };
-  each_data_edge(graph, only, [&](const edge_record& edge, edge_ports& at) {
+  each_input(graph, only, [&](const edge_record& edge, edge_ports& at) {
     if (at.input == next_input) at.input = take_free_slot(edge.target);
   });
   // A slot past the end leaves one before it empty.
-  each_data_edge(graph, only, [&](const edge_record& edge, edge_ports at) {
+  each_input(graph, only, [&](const edge_record& edge, edge_ports at) {
     if (found || static_cast<id>(at.input) < counts[edge.target]) return;
+    if (graph.nodes[edge.target].bodies == body_kind::repeat) return;
     found = problem{.what = fault::missing_input, .nodes = {edge.target}, .number = take_free_slot(edge.target)};
   });
   return found;
@@ -77,7 +86,7 @@ struct input_counts {
 constexpr input_counts count_inputs(topology& graph, const suspects& only, bool none_is_named) {
   input_counts found{zeros(graph.nodes.size())};
   bool in_turn = true;
-  each_data_edge(graph, only, [&, counts = found.counts.data()](const edge_record& edge, edge_ports& at) {
+  each_input(graph, only, [&, counts = found.counts.data()](const edge_record& edge, edge_ports& at) {
     const auto slot = static_cast<int>(counts[edge.target]++);
     if (none_is_named) at.input = slot;
     in_turn = in_turn && at.input == slot;
@@ -137,7 +146,7 @@ constexpr bool has_an_output(const topology& graph) {
   flags fed(graph.node_count());
   flags read(graph.node_count());
   for (const edge_record& it : graph.edges) {
-    fed.set(it.target);
+    fed.set(graph.has_bodies() ? graph.outermost(it.target) : it.target);
     if (it.is_data()) read.set(it.source);
   }
   for (id node = 0; node < graph.node_count(); ++node) {

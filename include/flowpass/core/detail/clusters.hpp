@@ -28,7 +28,9 @@ constexpr result<cluster_table, id> clusters_of(const basic_plan& source, const 
   table.of.assign(source.id_limit(), none);
   std::vector<id> first_member(source.id_limit(), none);
   for (const id node : source.order()) {
-    if (where.cluster(node) == none || source.records().nodes[node].moved != reason::none) continue;
+    const id unit = source.records().outermost(node);
+    if (where.cluster(node) != where.cluster(unit)) return problem{.what = fault::body_apart, .nodes = {node, unit}};
+    if (where.cluster(node) == none || source.records().nodes[unit].moved != reason::none) continue;
     id& first = first_member[where.cluster(node)];
     if (first == none) {
       first = node;

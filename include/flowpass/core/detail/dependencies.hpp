@@ -24,7 +24,10 @@ constexpr void drop_implied(const topology& graph, bool through_channels, Pairs&
     };
     for (const dependency& pair : pairs) link(pair.earlier, pair.later, true);
     each_edge(graph, [&](id edge, const edge_record& ends) {
-      if (graph.holds_back(edge)) link(ends.source, ends.target, false);
+      const id later = graph.lifted(ends.target, graph.body_of(ends.source));
+      if (later == none || !graph.holds_back(edge)) return;
+      if (later == ends.target || !ends.is_data() || graph.role_of(later) != role::opaque)
+        link(ends.source, later, false);
     });
     for (const channel_ends& ends : channels_of(graph)) {
       if (through_channels && ends.joined()) link(ends.send, ends.recv, false);
@@ -64,7 +67,8 @@ constexpr std::optional<problem> add_dependencies(Editor& edit, std::span<const 
   std::vector<id> triggers(edit.id_limit(), none);
   for (dependency& pair : hazards.pairs) {
     id target = pair.later;
-    if (!live_when.implies(pair.later, pair.earlier)) {
+    const bool is_in_body = edit.records().body_of(target) != none;  // All of one body is live together.
+    if (!is_in_body && !live_when.implies(pair.later, pair.earlier)) {
       id& trigger = triggers[pair.later];
       if (trigger == none) {
         trigger = edit.add_node({role::trigger, pair.later}, pair.why);

@@ -157,6 +157,35 @@ constexpr std::string_view pattern_of(fault what) {
       return "the graph has no edge from @0 to @1";
     case fault::overflow:
       return "the times or sizes add up to more than their type can hold; use a wider type, or a larger unit";
+    case fault::no_such_body:
+      return "node @0 is inside body # of @1, which owns no such body";
+    case fault::two_bodies:
+      return "node @0 is said to be inside two bodies";
+    case fault::inside_itself:
+      return "an owner is inside itself: @* -> @0";
+    case fault::deep_bodies:
+      return "the bodies of @0 are nested more than # deep";
+    case fault::bad_owner:
+      return "node @0 cannot own bodies: an owner is ordinary or opaque, and no view";
+    case fault::bad_inner_role:
+      return "node @0 is inside @1, but a body can hold no switch, merge, loop frame, send or recv";
+    case fault::leaves_body:
+      return "the edge @* leaves the body of @0; a value leaves a body only by being yielded to its owner";
+    case fault::bad_yield:
+      return "the edge @* cannot yield: that takes an edge from a node in a body to its owner, and an output from 0";
+    case fault::duplicate_yield:
+      return "one body of @1 yields its output # twice, once from @0";
+    case fault::missing_yield:
+      return "not every body of @0 yields its output #";
+    case fault::bad_carrier:
+      return "node @0 cannot carry #: only one ordinary node without inputs can, in a repeat that has both that input "
+             "and that yield";
+    case fault::body_apart:
+      return "node @0 is inside @1, so it cannot be in another cluster or on another stream";
+    case fault::prefilled_body:
+      return "node @0 owns a body or is in one, so it cannot be prefilled; capture a node that is";
+    case fault::has_body:
+      return "cannot follow the bodies of @0; contract the graph to make each owner one node";
   }
   return "";
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_plan.hpp>
+#include <flowpass/core/flags.hpp>
 
 namespace flowpass::detail {
 
@@ -67,7 +68,8 @@ constexpr std::optional<problem> pass_through(const topology& graph, id node, fr
   return {};
 }
 
-/// The frames of a graph without cycles, or the first fault in them.
+/// The frames of a graph without cycles, or the first fault in them. An owner is in that of its inputs and captures,
+/// and so is all inside it.
 constexpr frame_table frames_of(const basic_plan& source) {
   const topology& graph = source.records();
   frame_table table{.frames = std::vector<frame_record>(graph.frames, frame_record{}),
@@ -78,17 +80,22 @@ constexpr frame_table frames_of(const basic_plan& source) {
     if (table.fault || table.of_outputs[from] == table.of_inputs[to]) return;
     table.fault = problem{.what = fault::mixed_frames, .nodes = {to, from}};
   };
+  flags has_frame(graph.node_count());
   for (const id node : source.order()) {
-    bool first = true;
+    const id unit = graph.lifted(node, none);
     for (const id edge : source.inputs(node)) {
       const edge_record& it = graph.edges[edge];
-      if (graph.is_back_edge(it)) continue;
-      if (first) table.of_inputs[node] = table.of_outputs[it.source];
-      first = false;
-      require_same_frame(it.source, node);
+      if (graph.is_back_edge(it) || graph.body_of(it.source) != none) continue;
+      if (!has_frame[unit]) table.of_inputs[unit] = table.of_outputs[it.source];
+      has_frame.set(unit);
+      require_same_frame(it.source, unit);
     }
     if (!table.fault) table.fault = pass_through(graph, node, table);
     if (table.fault) return table;
+  }
+  for (id node = 0; node < graph.bodies.of_node.size(); ++node) {
+    if (graph.body_of(node) != none)
+      table.of_inputs[node] = table.of_outputs[node] = table.of_inputs[graph.outermost(node)];
   }
   each_edge(graph, [&](id /*edge*/, const edge_record& it) { require_same_frame(it.source, it.target); });
   for (const channel_ends& ends : channels_of(graph)) {
@@ -97,30 +104,27 @@ constexpr frame_table frames_of(const basic_plan& source) {
   return table;
 }
 
-/// The successors of each node, and one more node for each frame, which stands between all its enters and all its
-/// exits. Through its back edges any exit may depend on any enter.
-constexpr adjacency precedence_with_whole_loops(const topology& graph, const frame_table& table) {
+/// The successors of each node, and one more node for each frame, which stands before all its exits, and after all its
+/// nodes with the role `gate`.
+constexpr adjacency precedence_through_frames(const topology& graph, const frame_table& table, role gate) {
   const id nodes = graph.node_count();
   return group(nodes + graph.frames, [&](auto emit) {
     each_precedence(graph, emit);
     for (id node = 0; node < nodes && graph.frames > 1; ++node) {
-      if (graph.role_of(node) == role::enter) emit(node, nodes + table.of_outputs[node]);
+      if (graph.role_of(node) == gate) emit(node, nodes + table.of_outputs[node]);
       if (graph.role_of(node) == role::exit) emit(nodes + table.of_inputs[node], node);
     }
   });
 }
 
-/// The successors of each node, and one more node for each frame, which is the end of its body: it stands between all
-/// its next_iterations and all its exits. Whatever takes a body once needs it, or the exits would come first.
+/// Through its back edges any exit of a loop may depend on any enter.
+constexpr adjacency precedence_with_whole_loops(const topology& graph, const frame_table& table) {
+  return precedence_through_frames(graph, table, role::enter);
+}
+
+/// Whatever takes a loop's body once needs the end of that body, or the exits would come first.
 constexpr adjacency precedence_with_body_ends(const topology& graph, const frame_table& table) {
-  const id nodes = graph.node_count();
-  return group(nodes + graph.frames, [&](auto emit) {
-    each_precedence(graph, emit);
-    for (id node = 0; node < nodes && graph.frames > 1; ++node) {
-      if (graph.role_of(node) == role::next_iteration) emit(node, nodes + table.of_inputs[node]);
-      if (graph.role_of(node) == role::exit) emit(nodes + table.of_inputs[node], node);
-    }
-  });
+  return precedence_through_frames(graph, table, role::next_iteration);
 }
 
 /// An exit that leads back into the body of its own loop would wait for itself.

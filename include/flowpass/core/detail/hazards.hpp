@@ -7,6 +7,7 @@
 
 #include <flowpass/core/detail/firing.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
+#include <flowpass/core/detail/nesting.hpp>
 #include <flowpass/core/disjoint_sets.hpp>
 #include <flowpass/core/variables.hpp>
 
@@ -20,7 +21,8 @@ struct touch {
 
 /// Lists the pairs of nodes whose reads and writes must keep their program order, whether or not a path joins them.
 ///
-/// A subject is a storage, or after those a name. With `parts`, only the nodes of one part are paired.
+/// A subject is a storage, or after those a name. With `parts`, only the nodes of one part are paired. An owner stands
+/// for its contents toward all that is outside it.
 template <std::derived_from<basic_plan> Source>
 class hazard_finder {
  public:
@@ -28,9 +30,11 @@ class hazard_finder {
       : source_(source), frames_(frames), parts_(parts) {}
 
   constexpr std::optional<problem> run() {
-    const adjacency successors = precedence_with_whole_loops(graph_, frames_);
-    const std::vector<id> order = program_order(successors, graph_.node_count());
+    adjacency successors = precedence_with_whole_loops(graph_, frames_);
+    if (graph_.has_bodies()) successors = among_siblings(graph_, successors);
+    std::vector<id> order = program_order(successors, graph_.node_count());
     if (auto found = cycle_among(graph_.node_count(), successors, order)) return found;
+    if (graph_.has_bodies()) order = nested(graph_, order);
     join_storage();
     const lists_of<touch> all = touches_in(order);
     most_pairs_ += 2 * all.items.size();
@@ -131,10 +135,18 @@ class hazard_finder {
     return found;
   }
 
+  [[nodiscard]] constexpr bool is_or_is_in_opaque(id node) const {
+    while (node != none && graph_.role_of(node) != role::opaque) node = graph_.owner_of(node);
+    return node != none;
+  }
+
   /// A writer stands for all that came before it, unless it is opaque.
   constexpr std::optional<problem> pair_up(id subject, std::span<const touch> touches) {
     const bool is_name = subject >= state_.id_limit();
-    const auto add = [&](id earlier, id later, reason why) {
+    const auto add = [&](id first, id second, reason why) {
+      const auto [earlier, later] = as_siblings(graph_, first, second);
+      ++tried_;
+      if (earlier == later) return;
       pairs.push_back({earlier, later, why, is_name ? value{} : state_.maker_of(subject),
                        is_name ? subject - state_.id_limit() : none});
     };
@@ -143,14 +155,14 @@ class hazard_finder {
     for (const touch& it : touches) {
       for (const id writer : writers_)
         add(writer, it.node, it.reads ? reason::read_after_write : reason::write_after_write);
-      if (pairs.size() > most_pairs_)
+      if (tried_ > most_pairs_)
         return problem{fault::too_many_dependencies, {writers_.empty() ? it.node : writers_[0]}};
       if (!it.writes) {
         readers_.push_back(it.node);
         continue;
       }
       for (const id reader : readers_) add(reader, it.node, reason::write_after_read);
-      if (graph_.role_of(it.node) != role::opaque) {
+      if (!is_or_is_in_opaque(it.node)) {
         writers_.clear();
         readers_.clear();
       }
@@ -172,6 +184,7 @@ class hazard_finder {
   std::vector<id> latest_ = std::vector<id>(state_.id_limit() + graph_.storage.names.size(), none);  ///< In `noted_`.
   std::vector<id> writers_;
   std::vector<id> readers_;
+  std::size_t tried_ = 0;
   std::size_t most_pairs_ = std::size_t{1} << 24U;  ///< Without opaque writers there are at most two for each touch.
 };
 

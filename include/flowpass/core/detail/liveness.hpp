@@ -40,8 +40,11 @@ class liveness {
     channels_ = channels_of(graph);
     origin_.assign(graph.node_count(), tuple_key{});
     for (bool settled = false; !settled; settled = check_loops()) {
+      within_.assign(graph.bodies.of_node.size(), condition_table::always);
       for (const id node : source.order()) {
         of_node_[node] = derive(node);
+        if (const id owner = graph.owner_of(node); owner != none)
+          within_[owner] = table_.both(within_[owner], of_node_[node]);
         origin_[node] = forwarded_by(node);
       }
     }
@@ -97,7 +100,7 @@ class liveness {
     const role r = graph_->role_of(node);
     if (r == role::merge) return derive_merge(node);
     if (ignores_dead_inputs(r)) return condition_table::always;
-    id all = condition_table::always;
+    id all = within_.empty() ? condition_table::always : within_[node];
     for (const id edge : source_->inputs(node)) all = table_.both(all, of_edge(edge));
     if (r != role::exit) return all;
     // A loop that its loop_cond steers ends with that false, so such an exit is live if the loop runs at all.
@@ -153,6 +156,7 @@ class liveness {
   const topology* graph_;
   const frame_table* frames_;
   std::vector<id> of_node_;
+  std::vector<id> within_;  ///< For each owner: when all that it captures is live.
   std::vector<loop_shape> loops_;
   std::vector<channel_ends> channels_;
   std::vector<tuple_key> origin_;

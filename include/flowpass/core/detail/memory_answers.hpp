@@ -15,9 +15,16 @@ namespace flowpass::detail {
 /// What the options say about memory, in numbers. The planners, the checks and the simulator all ask it so.
 struct memory_answers {
   std::vector<std::uint64_t> edge_bytes = {};
-  std::vector<sized_value> results = {};  ///< The outputs that have a size, though no edge carries them.
+  std::vector<sized_value> results = {};  ///< The outputs that have a size, though no edge carries them, and `scratch`.
   edge_fact may_overwrite = {};
+  std::vector<int> overwriting_output = {};  ///< For each of the user's edges. Empty if it is always 0.
   flags prefilled = {};
+
+  /// The output of its target that may take the storage on an edge, or `no_output`.
+  [[nodiscard]] constexpr int overwritten_by(id edge) const {
+    if (!may_overwrite[edge]) return no_output;
+    return overwriting_output.empty() ? 0 : overwriting_output[may_overwrite.graph->origins(edge).at_target];
+  }
 };
 
 constexpr bool is_carried(const basic_plan& source, value made) {
@@ -59,22 +66,52 @@ constexpr bool add_results_of(const plan<Node>& source, id node, const ResultByt
 constexpr bool is_input(const basic_plan& source, id node) {
   const topology& graph = source.records();
   if (!graph.nodes[node].keep || graph.role_of(node) == role::recv) return false;
+  if (graph.is_owner(node) || graph.body_of(node) != none) return false;
   return source.inputs(node).empty() || !graph.edges[source.inputs(node)[0]].is_data();
+}
+
+template <class Node, class MayOverwrite>
+constexpr memory_answers overwrites_of(const plan<Node>& source, const MayOverwrite& may_overwrite) {
+  if constexpr (optional_predicate<MayOverwrite, edge_ref<Node>>) {
+    return {.may_overwrite = ask_edges(source, may_overwrite, &edge_origins::at_target)};
+  } else {
+    const auto read = [](std::optional<int> output) { return output.value_or(no_output); };
+    memory_answers answers{.may_overwrite = {&source.records(), &edge_origins::at_target},
+                           .overwriting_output = ask<int>(by_edge(source), may_overwrite, read)};
+    for (id edge = 0; edge < answers.overwriting_output.size(); ++edge)
+      answers.may_overwrite.holds.set(edge,
+                                      answers.overwriting_output[edge] >= 0 && source.records().edges[edge].is_data());
+    return answers;
+  }
+}
+
+/// False if an answer is no size.
+template <class Node, class Options>
+constexpr bool add_own_sizes(const plan<Node>& source, id node, const Options& options,
+                             std::vector<sized_value>& results) {
+  bool are_sizes = true;
+  if constexpr (given<decltype(options.result_bytes)>)
+    are_sizes = add_results_of(source, node, options.result_bytes, results);
+  if constexpr (requires { requires given<decltype(options.scratch_bytes)>; })
+    are_sizes =
+        are_sizes && add_result(results, {node, scratch}, std::invoke(options.scratch_bytes, source.handle_of(node)));
+  return are_sizes;
 }
 
 template <class Node, class BytesOf, class Options>
 constexpr result<memory_answers, Node> memory_answers_of(const plan<Node>& source, const BytesOf& bytes_of,
                                                          const Options& options) {
-  memory_answers answers{.may_overwrite = ask_edges(source, options.may_overwrite, &edge_origins::at_target)};
+  memory_answers answers = overwrites_of(source, options.may_overwrite);
+  const topology& graph = source.records();
   for (id node = 0; node < source.id_limit(); ++node) {
-    if (!source.records().does_users_work(node)) continue;
+    if (!graph.does_users_work(node)) continue;
     std::optional<bool> said;
     if constexpr (given<decltype(options.prefilled)>) said = std::invoke(options.prefilled, source.handle_of(node));
+    if (said.value_or(false) && (graph.is_owner(node) || graph.body_of(node) != none))
+      return source.named({.what = fault::prefilled_body, .nodes = {node}});
     if (said ? *said : is_input(source, node)) answers.prefilled.set(node);
-    if constexpr (given<decltype(options.result_bytes)>) {
-      if (!add_results_of(source, node, options.result_bytes, answers.results))
-        return source.named({.what = fault::bad_size, .nodes = {node}});
-    }
+    if (!add_own_sizes(source, node, options, answers.results))
+      return source.named({.what = fault::bad_size, .nodes = {node}});
   }
   auto sizes = planned_sizes(source, bytes_of, std::uint64_t{0}, &answers.results);
   if (!sizes) return sizes.error();

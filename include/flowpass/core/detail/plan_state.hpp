@@ -9,7 +9,8 @@
 
 namespace flowpass::detail {
 
-/// Calls `emit(earlier, later)` for each edge but the back edges, and from each send to its recv.
+/// Calls `emit(earlier, later)` for each edge but the back edges, from each send to its recv, and from each
+/// node in a body to its owner.
 constexpr void each_precedence(const topology& graph, const auto& emit) {
   const bool loops = graph.may_have(role::next_iteration);
   each_edge(graph, [&](id /*edge*/, const edge_record& it) {
@@ -17,6 +18,9 @@ constexpr void each_precedence(const topology& graph, const auto& emit) {
   });
   for (const channel_ends& ends : channels_of(graph)) {
     if (ends.joined()) emit(ends.send, ends.recv);
+  }
+  for (id node = 0; node < graph.bodies.of_node.size(); ++node) {
+    if (graph.body_of(node) != none && graph.live(node)) emit(node, graph.owner_of(node));
   }
 }
 

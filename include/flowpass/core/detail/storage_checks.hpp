@@ -41,6 +41,7 @@ constexpr std::optional<problem> settle_writers(topology& graph) {
 /// A noop may be what a pass has left of a view, and a role that is a view anyway may say so again.
 constexpr std::optional<problem> add_view(topology& graph, id node, view_facts view, id inputs) {
   const role r = graph.role_of(node);
+  if (graph.is_owner(node)) return problem{.what = fault::bad_owner, .nodes = {node}};
   if (r == role::noop || (forwards_storage(r) && view.input == 0)) return {};
   const bool fits = (r == role::ordinary || r == role::opaque) && static_cast<id>(view.input) < inputs;
   if (fits && graph.storage.add_view(node, view)) return {};

@@ -5,6 +5,7 @@
 #include <flowpass/detail/macros_off.hpp>
 
 #include <flowpass/analysis/detail/verify/entry.hpp>
+#include <flowpass/core/detail/brackets/entry.hpp>
 #include <flowpass/core/detail/described/entry.hpp>
 #include <flowpass/core/detail/edge_lists/entry.hpp>
 #include <flowpass/core/detail/plan_state/entry.hpp>

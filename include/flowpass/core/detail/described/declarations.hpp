@@ -23,13 +23,16 @@ struct description {
   bool names_slots = false;
   bool has_keep = false;
   std::optional<bool> outputs_are_marked = {};
+  bool speaks_of_bodies = false;
+  std::span<const membership> members = {};
+  std::span<const std::pair<id, int>> carriers = {};
 };
 
 FLOWPASS_ENTRY void number_channels(topology& graph, const id_table<label_key>& channels);
 
 FLOWPASS_ENTRY shared_ptr<plan_state> shared_state(topology&& graph);
 
-/// Gives out the input slots, and checks the ports, views and channels of a graph that has just been described.
+/// Gives out the input slots, and checks the ports, views, bodies and channels of a graph that has just been described.
 FLOWPASS_ENTRY std::optional<problem> settle_description(topology& graph, const description& said);
 
 /// The first fault in how a graph hangs together, once its ports are known to be right.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include <flowpass/core/detail/body_checks.hpp>
 #include <flowpass/core/detail/checks.hpp>
 #include <flowpass/core/detail/dependencies.hpp>
 #include <flowpass/core/detail/described/declarations.hpp>  // NOLINT(*-include-cycle)
@@ -20,6 +21,9 @@ FLOWPASS_ENTRY shared_ptr<plan_state> shared_state(topology&& graph) {
 }
 
 FLOWPASS_ENTRY std::optional<problem> settle_description(topology& graph, const description& said) {
+  if (said.speaks_of_bodies) {
+    if (auto found = settle_bodies(graph, said.members, said.carriers)) return found;
+  }
   graph.outputs_are_marked = said.outputs_are_marked ? *said.outputs_are_marked : said.has_keep && has_an_output(graph);
   auto [inputs, found] = count_inputs(graph, {}, !said.names_slots);
   for (id node = 0; node < graph.node_count(); ++node) {
@@ -30,6 +34,8 @@ FLOWPASS_ENTRY std::optional<problem> settle_description(topology& graph, const 
   for (const auto& [node, facts] : said.views) {
     if (!found) found = add_view(graph, node, facts, inputs[node]);
   }
+  if (!found && said.speaks_of_bodies) found = body_audit(graph).run();
+  if (graph.has_bodies()) give_owners_effects(graph);
   if (!found) found = check_ports(graph, {}, inputs);
   if (!found) found = check_channels(graph);
   return std::move(found);
@@ -49,6 +55,7 @@ class appender : public basic_plan {
   constexpr id add_node(const new_node& wanted, reason why) {
     topology& graph = state_->graph;
     graph.nodes.push_back({.added = why, .origin = wanted.origin, .beside = wanted.origin});
+    if (graph.has_bodies()) graph.bodies.of_node.push_back(none);
     set_role(graph, graph.node_count() - 1, wanted.role);
     return graph.node_count() - 1;
   }

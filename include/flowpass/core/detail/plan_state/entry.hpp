@@ -12,6 +12,7 @@ namespace flowpass::detail {
 /// Lists the successors in one pass over the edges, if they are sorted by source, as successor lists are.
 constexpr bool list_sorted_successors(const topology& graph, precedence& flow) {
   if (graph.channels.size() > 0 || graph.may_have(role::next_iteration) || !flow.successors.first.empty()) return false;
+  if (graph.has_bodies()) return false;
   reset(flow.successors.first, std::size_t{graph.node_count()} + 1);
   reset(flow.successors.items, graph.edge_count());
   id* const first = flow.successors.first.data();
@@ -80,13 +81,24 @@ FLOWPASS_ENTRY void plan_state::list_successors() {
 
 FLOWPASS_ENTRY void plan_state::find_order() {
   has_order.ensure([&] {
-    if (flow.order.empty() || has_cycle || !mend_order(graph, flow, sorted_edges)) {
+    if (flow.order.empty() || has_cycle || graph.has_bodies() || !mend_order(graph, flow, sorted_edges)) {
       flow.order = kahn_order(successors());
       has_cycle = flow.order.size() < graph.node_count();
       if (removed_nodes > 0) sort_order(graph, flow, [&](id node) { return graph.live(node) ? 1U : 0U; });
     }
     sorted_edges = graph.edge_count();
   });
+}
+
+/// An owner's slots may have gaps, and what comes from its bodies has none. `inputs` has two lists for each node.
+constexpr void sort_inputs_of_owners(const topology& graph, adjacency& inputs) {
+  const auto is_before = [&](id one, id other) {
+    return std::pair(graph.ports(one).input, one) < std::pair(graph.ports(other).input, other);
+  };
+  for (const body_record& body : graph.bodies.list) {
+    const id* const first = inputs.first.data() + (std::size_t{2} * body.owner);
+    if (body.number == 0) std::sort(inputs.items.begin() + first[0], inputs.items.begin() + first[1], is_before);
+  }
 }
 
 FLOWPASS_ENTRY void plan_state::list_inputs() {
@@ -96,8 +108,10 @@ FLOWPASS_ENTRY void plan_state::list_inputs() {
         emit((2 * record.target) + (record.is_data() ? 0 : 1), edge);
       });
     });
+    const bool has_owners = graph.has_bodies();
+    if (has_owners) sort_inputs_of_owners(graph, inputs);
     each_edge(graph, [&](id edge, const edge_record& record) {
-      if (!record.is_data()) return;
+      if (!record.is_data() || (has_owners && graph.is_owner(record.target))) return;
       const id* const first = inputs.first.data() + (std::size_t{2} * record.target);
       const auto slot = static_cast<id>(graph.ports(edge).input);
       if (slot < first[1] - first[0]) inputs.items[first[0] + slot] = edge;  // A rewriter may have left a gap.
