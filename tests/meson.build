@@ -65,6 +65,7 @@ suites = {
   ],
   'bodies': [
     'bodies/description.cpp',
+    'bodies/times.cpp',
   ],
   'properties': [
     'properties/changes.cpp',

@@ -19,7 +19,8 @@ namespace flowpass {
 /// The machine that `simulate` models. By default transfers are free, and a device runs one node at a time.
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Slots = unset,
           class Priority = unset, class Branch = unset, class Trips = unset, class ResultBytes = unset,
-          class MayOverwrite = unset, class Prefilled = unset, class ClusterOf = unset, class Follow = unset>
+          class MayOverwrite = unset, class Prefilled = unset, class ClusterOf = unset, class Follow = unset,
+          class Taken = unset, class ScratchBytes = unset>
 struct simulate_options {
   Bytes bytes = {};                     ///< The size of the value on an `edge_ref`.
   TransferTime transfer_time = {};      ///< An `interconnect`, or any (bytes, from, to) -> time.
@@ -28,12 +29,14 @@ struct simulate_options {
   flowpass::policy policy = flowpass::policy::first_ready;
   Priority priority = {};         ///< A number or time for each node. If given, the greatest goes first instead.
   Branch branch = {};             ///< Which way a switch goes. By default both branches run.
-  Trips trips = {};               ///< How often the body runs of the loop that an enter leads into.
+  Trips trips = {};               ///< How often the body runs of a `repeat`, or of the loop that an enter leads into.
   ResultBytes result_bytes = {};  ///< This and the next three are as in `memory_options`.
   MayOverwrite may_overwrite = {};
   Prefilled prefilled = {};
   ClusterOf cluster_of = {};
-  Follow follow = {};  ///< An order or streams that the run keeps to, as `allocate` takes them.
+  Follow follow = {};               ///< An order or streams that the run keeps to, as `allocate` takes them.
+  Taken taken = {};                 ///< Which body a `one_of` runs. By default the slowest.
+  ScratchBytes scratch_bytes = {};  ///< As in `memory_options`.
 };
 
 /// A `launch_order`, or `unset` for a run in which each device chooses among its ready nodes.
@@ -74,7 +77,8 @@ constexpr result<schedule<Node, Device, Time>, Node> worded_schedule(const plan<
   std::vector<node_run<Time>> nodes;
   nodes.reserve(found.nodes.size());
   for (const auto& run : found.nodes)
-    nodes.push_back({time(run.ready), time(run.start), time(run.finish), run.device, run.slot, run.dead});
+    nodes.push_back(
+        {time(run.ready), time(run.start), time(run.finish), run.device, run.slot, run.dead, time(run.own_start)});
   schedule<Node, Device, Time> made{.graph = source,
                                     .nodes = {source, std::move(nodes)},
                                     .makespan = time(found.makespan),
@@ -106,17 +110,20 @@ template <graph Graph, device_map<node_t<Graph>> DeviceOf, time_map<node_t<Graph
           optional_transfer_map<Device> TransferTime = unset, optional_time Latency = unset,
           optional_count_map<Device> Slots = unset, optional_time_map<Node> Priority = unset,
           optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset,
-          optional_result_map<Node> ResultBytes = unset, optional_predicate<edge_ref<Node>> MayOverwrite = unset,
+          optional_result_map<Node> ResultBytes = unset, optional_overwrite_map<edge_ref<Node>> MayOverwrite = unset,
           optional_partial_predicate<Node> Prefilled = unset, optional_cluster_map<Node> ClusterOf = unset,
-          optional_launch_order<Node> Follow = unset,
+          optional_launch_order<Node> Follow = unset, optional_taken_map<Node> Taken = unset,
+          optional_bytes_map<Node> ScratchBytes = unset,
           time_value Time = detail::linked_time_t<answer_t<CostOf, Node>, TransferTime, Device, Latency>>
 constexpr result<schedule<Node, Device, Time>, Node> simulate(
     const Graph& input, const DeviceOf& device_of, const CostOf& cost_of,
     const simulate_options<Bytes, TransferTime, Latency, Slots, Priority, Branch, Trips, ResultBytes, MayOverwrite,
-                           Prefilled, ClusterOf, Follow>& options = {}) {
+                           Prefilled, ClusterOf, Follow, Taken, ScratchBytes>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
   if (const auto failed = detail::first_error<Node>(input, device_of, options.cluster_of)) return *failed;
-  const auto source = validate(input);
+  const auto described = validate(input);
+  if (!described) return described.error();
+  const auto source = detail::open_to_run(*described);
   if (!source) return source.error();
   const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
@@ -146,7 +153,7 @@ constexpr result<schedule<Node, Device, Time>, Node> simulate(
       .followed = std::move(*followed)};
   auto found = detail::find_schedule(*source, std::move(question));
   if (!found) return source->named(found.error());
-  return detail::worded_schedule<Time>(*source, devices.keys, *found);
+  return detail::worded_schedule<Time>(*described, devices.keys, *found);
 }
 
 }  // namespace flowpass

@@ -23,20 +23,22 @@ template <class F, class Node>
 concept optional_deadline = std::same_as<F, own_finish> || optional_time_map<F, Node>;
 
 /// What `estimate_times` may also be told.
-template <class Delay = unset, class Deadline = unset, class Branch = unset, class Trips = unset>
+template <class Delay = unset, class Deadline = unset, class Branch = unset, class Trips = unset, class Taken = unset>
 struct times_options {
   Delay delay = {};  ///< More time between the ends of an `edge_ref`, besides the delay that it was described with.
   Deadline deadline = {};  ///< When a sink is required: a `time_map`, or `own_finish{}`. By default at the makespan.
   merge_input merge = merge_input::latest;
   Branch branch = {};  ///< As for `simulate`.
   Trips trips = {};    ///< As for `simulate`.
+  Taken taken = {};    ///< Which body a `one_of` runs. By default it waits for all, and so for the slowest.
 };
 
 /// What `savings` may also be told.
-template <class Branch = unset, class Trips = unset>
+template <class Branch = unset, class Trips = unset, class Taken = unset>
 struct savings_options {
   Branch branch = {};  ///< As for `simulate`.
   Trips trips = {};    ///< As for `simulate`.
+  Taken taken = {};    ///< As for `estimate_times`.
 };
 
 /// What `estimate_times` finds. The makespan is the latest finish of any node.
@@ -44,7 +46,7 @@ template <class Node, class Time>
 struct timing {
   Time makespan;
   sequence<Node> critical_path;         ///< A chain of nodes that takes the whole makespan.
-  std::vector<edge_id> critical_edges;  ///< The edges along it. None leads from a send, or from a body to its exit.
+  std::vector<edge_id> critical_edges;  ///< The edges along it. There is none where a node waits without one.
   node_map<Node, node_times<Time>> nodes;
 
   constexpr const node_times<Time>& operator[](const Node& node) const& { return nodes[node]; }
@@ -97,7 +99,7 @@ template <class Time, class Value, graph Graph, class CostOf, class Options, cla
 constexpr result<Value, Node> with_plan_sweeps(const Graph& input, const CostOf& cost_of, const Options& options,
                                                const auto& finish) {
   using Ticks = ticks_t<Time>;
-  const auto source = open(input);
+  const auto source = open_to_run(input);
   if (!source) return source.error();
   auto costs = ticks_by_node<Time>(*source, cost_of);
   if (!costs) return costs.error();
@@ -189,14 +191,16 @@ constexpr result<timing<Node, Time>, Node> times_of_plan(const Graph& input, con
     sweeps.trace_critical_path(path, edges);
     for (edge_id& edge : edges) edge = waits.edge_of(edge);
     std::erase(edges, none);
-    std::erase_if(path, [&](id node) { return !waits.is_node(node); });
+    const id limit = first_bracket(source.records());
+    std::erase_if(path, [&](id node) { return node >= limit || !waits.is_node(node); });
     if (auto found =
             meet_deadlines<Time, Node>(sweeps, options.deadline, [&](id node) { return source.handle_of(node); }))
       return *found;
-    sweeps.times.resize(source.id_limit(), node_times<Time>{});
-    for (id node = 0; node < source.id_limit(); ++node) {
+    for (id node = 0; node < limit; ++node) {
+      sweeps.times[node].start = sweeps.times[opening_of(source.records(), node)].start;
       if (!waits.is_node(node)) sweeps.times[node] = {};
     }
+    sweeps.times.resize(limit, node_times<Time>{});
     return timing<Node, Time>{
         Time(sweeps.makespan), sequence_of(source, path), std::move(edges), {source, std::move(sweeps.times)}};
   };
@@ -208,15 +212,17 @@ constexpr result<timing<Node, Time>, Node> times_of_plan(const Graph& input, con
 /// When each node starts and finishes if it never waits for a device, and by when it must finish.
 ///
 /// A loop's body is taken once, with its costs multiplied by its `trips`, and its exits follow it. An exit that leads
-/// back into its own loop is `fault::cycle`. Slack is never negative without a `deadline`. A node that a plan added
-/// costs nothing unless it is a copy. A time that is negative (a deadline may be) or not finite is `fault::bad_cost`,
-/// and a sum that does not fit is `fault::overflow`. Linear time. Without a `delay`, it reads a graph's own lists of
-/// successors in place.
+/// back into its own loop is `fault::cycle`. An owner starts with its bodies, and adds its own cost after them. Slack
+/// is never negative without a `deadline`. A node that a plan added costs nothing unless it is a copy. A time that is
+/// negative (a deadline may be) or not finite is `fault::bad_cost`, a negative `taken` is `fault::bad_arm`, and a sum
+/// that does not fit is `fault::overflow`. Linear time. Without a `delay`, it reads a graph's own lists of successors
+/// in place.
 template <graph Graph, time_map<node_t<Graph>> CostOf, optional_time_map<edge_ref<node_t<Graph>>> Delay = unset,
           optional_deadline<node_t<Graph>> Deadline = unset, optional_branch_map<node_t<Graph>> Branch = unset,
-          optional_count_map<node_t<Graph>> Trips = unset>
+          optional_count_map<node_t<Graph>> Trips = unset, optional_taken_map<node_t<Graph>> Taken = unset>
 constexpr result<detail::timing_t<node_t<Graph>, CostOf, Delay, Deadline>, node_t<Graph>> estimate_times(
-    const Graph& input, const CostOf& cost_of, const times_options<Delay, Deadline, Branch, Trips>& options = {}) {
+    const Graph& input, const CostOf& cost_of,
+    const times_options<Delay, Deadline, Branch, Trips, Taken>& options = {}) {
   using Time = decltype(detail::timing_t<node_t<Graph>, CostOf, Delay, Deadline>::makespan);
   if constexpr (detail::plain_graph<Graph> && !given<Delay>) {
     // Only whole numbers come out the same when they are mirrored.
@@ -231,12 +237,12 @@ constexpr result<detail::timing_t<node_t<Graph>, CostOf, Delay, Deadline>, node_
 
 /// What to speed up: for each node, how much the makespan of `estimate_times` would fall if that node alone cost
 /// nothing. It is 0 off the critical path, and less than the node's cost where another path is nearly as long. The
-/// errors are `bad_cost`, `overflow` and `cycle`. O(edges log edges).
+/// errors are `bad_cost`, `bad_arm`, `overflow` and `cycle`. O(edges log edges).
 template <graph Graph, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           time_value Time = answer_t<CostOf, Node>, optional_branch_map<Node> Branch = unset,
-          optional_count_map<Node> Trips = unset>
+          optional_count_map<Node> Trips = unset, optional_taken_map<Node> Taken = unset>
 constexpr result<node_map<Node, Time>, Node> savings(const Graph& input, const CostOf& cost_of,
-                                                     const savings_options<Branch, Trips>& options = {}) {
+                                                     const savings_options<Branch, Trips, Taken>& options = {}) {
   using Savings = node_map<Node, Time>;
   if constexpr (detail::plain_graph<Graph>) {
     return detail::with_lists<detail::lists_wanted::either>(input, [&](const auto& opened) {
@@ -244,11 +250,12 @@ constexpr result<node_map<Node, Time>, Node> savings(const Graph& input, const C
           opened, cost_of, [&](const auto& sweeps) { return Savings(opened.handles, sweeps.savings()); });
     });
   } else {
-    const times_options<unset, unset, Branch, Trips> asked{.branch = options.branch, .trips = options.trips};
+    const times_options<unset, unset, Branch, Trips, Taken> asked{
+        .branch = options.branch, .trips = options.trips, .taken = options.taken};
     return detail::with_plan_sweeps<Time, Savings>(
         input, cost_of, asked, [](const auto& sweeps, const plan<Node>& source, const auto& /*waits*/) {
           std::vector<Time> saving = sweeps.savings();
-          saving.resize(source.id_limit(), Time{});
+          saving.resize(detail::first_bracket(source.records()), Time{});
           return Savings(source, std::move(saving));
         });
   }

@@ -244,7 +244,7 @@ using tracked_time_t = decltype(detail::as_tracked(Cost{}));
 
 /// Starts to follow a graph, with its edges, their delays, its channels and its dependencies as they are now.
 ///
-/// The errors are `has_loop`, `has_branch`, `bad_cost` and `overflow`. O(edges + nodes log nodes).
+/// The errors are `has_loop`, `has_branch`, `has_body`, `bad_cost` and `overflow`. O(edges + nodes log nodes).
 template <graph Graph, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           time_value Time = tracked_time_t<answer_t<CostOf, Node>>>
 constexpr result<tracker<Node, Time>, Node> track(const Graph& input, const CostOf& cost_of) {

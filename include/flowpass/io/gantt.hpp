@@ -25,6 +25,7 @@ class gantt_writer : svg_canvas {
       : source_(std::move(source)), unit_(unit_for(source_.makespan, source_.seconds_per_tick)) {
     sections_ = {{"Set the makespan", {{std::move(source_.chain)}}},
                  {"Devices", rows_of(std::move(source_.slots), most_rows)},
+                 {"Owners with their bodies", rows_of(std::move(source_.owners), most_rows)},
                  {"Channels", rows_of(std::move(source_.channels), most_rows)}};
     std::erase_if(sections_, [](const section& it) { return it.rows.empty(); });
     std::size_t rows = 0;
@@ -178,8 +179,8 @@ class gantt_writer : svg_canvas {
 }  // namespace detail
 
 /// A schedule as a Gantt chart in one self-contained SVG: a lane for each slot that was used and for each channel, with
-/// its use in per cent, and the chain that set the makespan marked. Times have a unit if they are std::chrono
-/// durations, or if `microseconds_per_tick` is given.
+/// its use in per cent, and the chain that set the makespan marked. Owners have lanes of their own. Times have a unit
+/// if they are std::chrono durations, or if `microseconds_per_tick` is given.
 ///
 /// The size is bounded. Bars below a pixel are merged, and wider ones too while there are more than 1,500 and more than
 /// 60 for each lane. Slots past the 255th share a lane, and so do channels. O(n log n) for n nodes and transfers.

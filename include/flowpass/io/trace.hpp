@@ -26,6 +26,7 @@ class trace_writer {
     out_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
     write_process("Chain that set the makespan", {&source_->chain, 1});
     write_process("Devices", source_->slots);
+    write_process("Owners with their bodies", source_->owners);
     write_process("Channels", source_->channels);
     out_.back() = '\n';  // In place of the last comma.
     return out_ + "]}\n";
@@ -76,7 +77,8 @@ class trace_writer {
 }  // namespace detail
 
 /// A schedule as Chrome trace JSON, which Perfetto opens: a track for each slot that was used and for each channel.
-/// The chain that set the makespan is repeated on a track of its own, and its slices have the category `chain`.
+/// The chain that set the makespan is repeated on a track of its own, and its slices have the category `chain`. Owners
+/// have tracks of their own.
 ///
 /// A std::chrono time converts itself. Any other is multiplied by `microseconds_per_tick`, which counts as 1 unless it
 /// is positive and finite. Times are rounded to nanoseconds. O(n log n) for n nodes and transfers.

@@ -40,13 +40,14 @@ concept optional_memory_limit = detail::number<F> || optional_bytes_map<F, Devic
 /// Which placement `place` returns.
 enum class strategy : std::uint8_t {
   best_simulated,  ///< The best that the search finds, with the times that the simulator gives under `first_ready`.
-  heft,  ///< HEFT's own, with the times that it expects, where transfers never queue. With loops, the simulator's.
+  heft,            ///< HEFT's own, with the times that it expects, where transfers never queue. With loops or bodies,
+                   ///< the simulator's.
 };
 
 /// The machine that `place` plans for, the rules that it must keep, and how hard it searches.
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Pinned = unset,
           class GroupOf = unset, class Branch = unset, class Trips = unset, class MemoryOf = unset,
-          class MemoryLimit = unset, class NotOn = unset, class StartFrom = unset>
+          class MemoryLimit = unset, class NotOn = unset, class StartFrom = unset, class Taken = unset>
 struct place_options {
   Bytes bytes = {};                     ///< The size of the value on an `edge_ref`.
   TransferTime transfer_time = {};      ///< An `interconnect`, or any (bytes, from, to) -> time.
@@ -62,6 +63,7 @@ struct place_options {
   StartFrom start_from = {};      ///< A `device_map` of your own. The result is never slower. `heft` ignores it.
   double effort = 1;
   progress_function progress = nullptr;
+  Taken taken = {};  ///< As for `simulate`.
 };
 
 /// A device for each node. It is a `device_map`, so it can be given to the other passes.
@@ -108,12 +110,14 @@ constexpr std::vector<id> pins_of(const plan<Node>& source, const Pinned& pinned
 
 /// Empty if it is unset. A device that is not on offer is `none`.
 template <class Node, class Device, class StartFrom>
-constexpr std::vector<id> start_of(const plan<Node>& source, const StartFrom& start_from,
-                                   const id_table<Device>& devices) {
-  const auto number_of = [&](const auto& device) { return devices.find(Device(device)); };
-  const std::vector<id> said = ask<id>(by_node(source, asked::all), start_from, number_of);
-  std::vector<id> start = said;
-  for (id node = 0; node < start.size(); ++node) start[node] = said[source.records().nodes[node].beside];
+constexpr std::vector<id> start_of([[maybe_unused]] const plan<Node>& source,
+                                   [[maybe_unused]] const StartFrom& start_from,
+                                   [[maybe_unused]] const id_table<Device>& devices) {
+  std::vector<id> start;
+  if constexpr (given<StartFrom>) {
+    for (const node_record& node : source.records().nodes)
+      start.push_back(devices.find(Device(std::invoke(start_from, source.handle_of(node.beside)))));
+  }
   return start;
 }
 
@@ -150,9 +154,12 @@ constexpr placement<Node, Device, Time> worded_placement(const plan<Node>& sourc
   std::vector<Device> listed;
   listed.reserve(devices.size());
   for (id device = 0; device < devices.size(); ++device) listed.push_back(devices[device]);
+  const id limit = first_bracket(source.records());
   std::vector<Time> start;
-  start.reserve(chosen.start.size());
-  for (const auto ticks : chosen.start) start.push_back(narrowed<Time>(ticks));
+  start.reserve(limit);
+  for (id node = 0; node < limit; ++node)
+    start.push_back(narrowed<Time>(chosen.start[opening_of(source.records(), node)]));
+  chosen.device.resize(limit, 0);
   return {narrowed<Time>(chosen.makespan),
           std::move(listed),
           {source, std::move(chosen.device)},
@@ -166,11 +173,12 @@ constexpr placement<Node, Device, Time> worded_placement(const plan<Node>& sourc
 /// and then annealing, or on a tiny graph of every placement. That is never slower than `start_from`, or than every
 /// free node on any one device.
 ///
-/// Storage stays with the nodes that may write it, and its readers take copies only where that is faster. Unless pins,
-/// limits or the start say otherwise, an edge that `partition` could not cut stays within a device. The errors are
-/// `no_devices`, `pinned_apart`, `writer_apart`, `written_apart`, `cannot_run`, `node_too_large`, `memory_too_small`
-/// and `bad_start`, and those of `simulate`. Each of 10 to 320 steps, twice as many where written storage has readers,
-/// takes O((nodes + edges) log nodes), and that for each device if their costs or links differ.
+/// An owner stays with all that is inside it. Storage stays with the nodes that may write it, and its readers take
+/// copies only where that is faster. Unless pins, limits or the start say otherwise, an edge that `partition` could not
+/// cut stays within a device. The errors are `no_devices`, `pinned_apart`, `writer_apart`, `written_apart`,
+/// `cannot_run`, `node_too_large`, `memory_too_small` and `bad_start`, and those of `simulate`. Each of 10 to 320
+/// steps, twice as many where written storage has readers, takes O((nodes + edges) log nodes), and that for each device
+/// if their costs or links differ.
 template <
     graph Graph, handle_range Devices, handle Node = node_t<Graph>, handle Device = detail::item_t<Devices>,
     placed_cost_map<Node, Device> CostOf, optional_bytes_map<edge_ref<Node>> Bytes = unset,
@@ -179,13 +187,14 @@ template <
     optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset,
     optional_bytes_map<Node> MemoryOf = unset, optional_memory_limit<Device> Limit = unset,
     optional_device_predicate<Node, Device> NotOn = unset, optional_device_map<Node> StartFrom = unset,
+    optional_taken_map<Node> Taken = unset,
     time_value Time = detail::linked_time_t<detail::placed_cost_t<CostOf, Node, Device>, TransferTime, Device, Latency>>
 constexpr result<placement<Node, Device, Time>, Node> place(
     const Graph& input, Devices&& devices, const CostOf& cost_of,
-    const place_options<Bytes, TransferTime, Latency, Pinned, GroupOf, Branch, Trips, MemoryOf, Limit, NotOn,
-                        StartFrom>& options = {}) {
+    const place_options<Bytes, TransferTime, Latency, Pinned, GroupOf, Branch, Trips, MemoryOf, Limit, NotOn, StartFrom,
+                        Taken>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
-  const auto source = detail::open(input, options.pinned, options.group_of, options.start_from);
+  const auto source = detail::open_to_run(input, options.pinned, options.group_of, options.start_from);
   if (!source) return source.error();
   detail::id_table<Device> table;
   for (auto&& device : devices) table.intern(device);

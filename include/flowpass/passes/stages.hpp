@@ -20,7 +20,8 @@ namespace flowpass {
 
 /// What a cut costs, where `stages` may not cut, and how hard it searches.
 template <class Bytes = unset, class Inseparable = unset, class TransferTime = unset, class MemoryOf = unset,
-          class ClusterOf = unset, class Backward = unset, class Branch = unset, class Trips = unset>
+          class ClusterOf = unset, class Backward = unset, class Branch = unset, class Trips = unset,
+          class Taken = unset>
 struct stages_options {
   Bytes bytes = {};              ///< The size of the value on a data edge. Unset, each is 1: the fewest values are cut.
   Inseparable inseparable = {};  ///< True of a data edge whose ends must share a stage.
@@ -34,6 +35,7 @@ struct stages_options {
   progress_function progress = nullptr;
   Branch branch = {};  ///< As for `simulate`.
   Trips trips = {};    ///< As for `simulate`.
+  Taken taken = {};    ///< As for `simulate`.
 };
 
 /// What `stages` finds: a stage for each node, numbered from 0.
@@ -70,20 +72,22 @@ constexpr auto crossing_callback_of(const TransferTime& transfer_time) {
 /// and the greatest load is least.
 ///
 /// A stage's load is the cost of its nodes, and the time of each value that enters or leaves it. A constant is held by
-/// each stage that reads it. No loop, cluster or written storage is cut, and no stage is empty. Without `transfer_time`
-/// there are as many stages as can be, and of the cuts within `tolerance` it takes those with the fewest bytes. The
-/// errors are `bad_cost`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if `count` is 0, `node_too_large`
-/// and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes + count^2).
+/// each stage that reads it. No loop, owner, cluster or written storage is cut, and no stage is empty. Without
+/// `transfer_time` there are as many stages as can be, and of the cuts within `tolerance` it takes those with the
+/// fewest bytes. The errors are `bad_cost`, `bad_arm`, `bad_size`, `bad_transfer_time`, `overflow`, `no_devices` if
+/// `count` is 0, `node_too_large` and `memory_too_small`. Besides its steps it takes O(edges + nodes log nodes +
+/// count^2).
 template <graph Graph, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           optional_bytes_map<edge_ref<Node>> Bytes = unset, optional_predicate<edge_ref<Node>> Inseparable = unset,
           optional_transfer_map<std::size_t> TransferTime = unset, optional_bytes_map<Node> MemoryOf = unset,
           optional_cluster_map<Node> ClusterOf = unset, optional_predicate<Node> Backward = unset,
-          optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset>
+          optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset,
+          optional_taken_map<Node> Taken = unset>
 constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t count, const CostOf& cost_of,
                                              const stages_options<Bytes, Inseparable, TransferTime, MemoryOf, ClusterOf,
-                                                                  Backward, Branch, Trips>& options = {}) {
+                                                                  Backward, Branch, Trips, Taken>& options = {}) {
   using Time = detail::linked_time_t<answer_t<CostOf, Node>, TransferTime, std::size_t, unset>;
-  const auto source = detail::open(input, options.cluster_of);
+  const auto source = detail::open_to_run(input, options.cluster_of);
   if (!source) return source.error();
   if (count == 0) return error<Node>{.what = fault::no_devices};
   const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
@@ -111,6 +115,7 @@ constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t cou
       .effort = {options.effort, options.progress}};
   auto found = detail::find_stages(*source, question);
   if (!found) return source->named(found.error());
+  found->stage_of.resize(detail::first_bracket(source->records()), 0);
   return staging<Node>{{*source, std::move(found->stage_of)},
                        found->loads.size(),
                        std::move(found->bytes),

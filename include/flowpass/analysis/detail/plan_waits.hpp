@@ -18,7 +18,7 @@ class plan_waits {
  public:
   static constexpr bool are_plain = false;
 
-  /// A graph with branches or loops needs its `runs`. `asked` is empty, or has more delay for each edge.
+  /// A graph with branches, loops or bodies needs its `runs`. `asked` is empty, or has more delay for each edge.
   constexpr plan_waits(const basic_plan& source, const std::optional<run_counts>& runs, std::vector<Ticks> asked,
                        merge_input merge)
       : graph_(source.records()), runs_(runs ? &*runs : nullptr), asked_(std::move(asked)) {
@@ -31,9 +31,10 @@ class plan_waits {
 
   adjacency successors;
 
-  /// `none` for an arc that is no edge, or that leads to the end of a body.
+  /// `none` for an arc that is no edge, or that leads to the end of a body or to or from a bracket.
   [[nodiscard]] constexpr id edge_of(id arc) const {
-    return successors.items[arc] < graph_.node_count() ? edges_[arc] : none;
+    if (successors.items[arc] >= graph_.node_count() || edges_[arc] == none) return none;
+    return graph_.edges[edges_[arc]].added == reason::bracket ? none : edges_[arc];
   }
 
   constexpr Ticks arrival(id arc, id target, Ticks finish) {
@@ -110,7 +111,7 @@ class plan_waits {
   /// How often an edge's delay is waited out.
   [[nodiscard]] constexpr std::uint64_t uses_of(id edge) const {
     if (runs_ == nullptr) return 1;
-    return runs_->dead_edges[edge] ? 0 : runs_->signals_of(graph_.edges[edge].source);
+    return runs_->is_idle(edge) ? 0 : runs_->signals_of(graph_.edges[edge].source);
   }
 
   /// A negative delay is gained only once.

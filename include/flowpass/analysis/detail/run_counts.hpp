@@ -7,11 +7,31 @@
 #include <span>
 #include <vector>
 
+#include <flowpass/core/detail/brackets.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/time.hpp>
 
 namespace flowpass::detail {
+
+constexpr bool is_bracket(const topology& graph, id node) { return graph.nodes[node].added == reason::bracket; }
+
+/// The node whose start is that of `node`: the start of an owner's bodies, and otherwise itself.
+constexpr id opening_of(const topology& graph, id node) {
+  return graph.bodies.has_brackets && graph.is_owner(node) ? graph.bodies.start_of(node) : node;
+}
+
+/// The `id_limit` of the plan before it got its brackets, which come last.
+constexpr id first_bracket(const topology& graph) {
+  id limit = graph.node_count();
+  while (limit > 0 && is_bracket(graph, limit - 1)) --limit;
+  return limit;
+}
+
+/// False if each node runs just once.
+constexpr bool needs_run_counts(const topology& graph) {
+  return graph.may_have(role::switch_) || graph.may_have(role::enter) || graph.has_bodies();
+}
 
 /// What is live in a run of a graph, and how often each node runs.
 struct run_counts {
@@ -21,6 +41,9 @@ struct run_counts {
   std::vector<channel_ends> channels = channels_of(*graph);
   /// For each frame: the product of the trip counts of it and those around it.
   std::vector<std::uint64_t> repeats = std::vector<std::uint64_t>(graph->frames, 1);
+  /// For each body: how often it runs each time that its owner does, and each time that its outermost owner does.
+  std::vector<std::uint64_t> turns = std::vector<std::uint64_t>(graph->bodies.list.size(), 1);
+  std::vector<std::uint64_t> body_runs = turns;
   flags dead_nodes = {};
   flags dead_edges = {};
 
@@ -31,6 +54,8 @@ struct run_counts {
   /// How often a node is charged. An exit is live once for each run of its loop.
   [[nodiscard]] constexpr std::uint64_t runs_of(id node) const {
     if (!graph->live(node) || dead_nodes[node] || dead_nodes[send_of(node)]) return 0;
+    if (const id body = graph->body_of(node); body != none)
+      return saturating_times(repeats[frames.of_inputs[node]], body_runs[body]);
     return repeats[graph->role_of(node) == role::exit ? frames.of_outputs[node] : frames.of_inputs[node]];
   }
 
@@ -41,6 +66,12 @@ struct run_counts {
 
   /// How often a control edge or dead mark leaves a node.
   [[nodiscard]] constexpr std::uint64_t signals_of(id node) const { return std::max<std::uint64_t>(sends_of(node), 1); }
+
+  /// True if an edge's delay is not waited out: it is dead, or leads into a body that does not run.
+  [[nodiscard]] constexpr bool is_idle(id edge) const {
+    const id body = graph->body_of(graph->edges[edge].target);
+    return dead_edges[edge] || (body != none && body_runs[body] == 0);
+  }
 
   /// `trips_of(frame)` is how often the frame's body runs each time that it is entered.
   template <class TripsOf>
@@ -66,8 +97,33 @@ struct run_counts {
     }
   }
 
+  /// Works out `body_runs` from the `turns`. All that is in a body which never runs is dead.
+  constexpr void count_body_runs() {
+    const std::span<const id> order = source->order();
+    for (std::size_t at = order.size(); at-- > 0;) {  // An owner comes after its contents.
+      const id node = order[at];
+      const std::uint64_t runs = graph->body_of(node) == none ? 1 : body_runs[graph->body_of(node)];
+      if (runs == 0) kill(node);
+      if (!graph->is_owner(node)) continue;
+      for (const id body : graph->bodies.of_owner(node))
+        body_runs[body] = dead_nodes[node] ? 0 : saturating_times(runs, turns[body]);
+    }
+  }
+
+  /// Turns the cost of one run of each node into that of all its runs.
+  template <number Ticks>
+  constexpr void charge(std::vector<Ticks>& costs) const {
+    for (id node = 0; node < costs.size(); ++node) costs[node] = saturating_times(costs[node], runs_of(node));
+  }
+
  private:
+  constexpr void kill(id node) {
+    dead_nodes.set(node);
+    for (const id edge : source->outputs(node)) dead_edges.set(edge);
+  }
+
   [[nodiscard]] constexpr bool dies_of(id node, std::span<const id> inputs) const {
+    if (graph->is_owner(node)) return dead_nodes[opening_of(*graph, node)];
     const role r = graph->role_of(node);
     if (!ignores_dead_inputs(r)) return std::ranges::any_of(inputs, [&](id edge) { return dead_edges[edge]; });
     if (r != role::merge) return false;
@@ -77,7 +133,36 @@ struct run_counts {
   }
 };
 
-/// Asks which way branches go, and how often loops go round.
+/// Asks how often each `repeat` goes round, and which body each `one_of` takes. If it is not said, all are live.
+template <class Node, class Options>
+constexpr std::optional<problem> count_turns_into([[maybe_unused]] const plan<Node>& source, const Options& options,
+                                                  run_counts& work) {
+  const topology& graph = *work.graph;
+  if (!graph.has_bodies()) return {};
+  for (id node = 0; node < graph.node_count(); ++node) {
+    if (!graph.does_users_work(node)) continue;
+    if constexpr (given<decltype(options.trips)>) {
+      if (graph.nodes[node].bodies == body_kind::repeat) {
+        const auto trips = std::invoke(options.trips, source.handle_of(node));
+        if (trips < decltype(trips){}) return problem{.what = fault::bad_cost, .nodes = {node}};
+        for (const id body : graph.bodies.of_owner(node)) work.turns[body] = static_cast<std::uint64_t>(trips);
+      }
+    }
+    if constexpr (given<decltype(options.taken)>) {
+      if (graph.nodes[node].bodies == body_kind::one_of) {
+        const std::optional<int> taken = std::invoke(options.taken, source.handle_of(node));
+        if (!taken) continue;
+        if (*taken < 0) return problem{.what = fault::bad_arm, .nodes = {node}};
+        for (const id body : graph.bodies.of_owner(node))
+          work.turns[body] = graph.bodies.list[body].number == *taken ? 1 : 0;
+      }
+    }
+  }
+  work.count_body_runs();
+  return {};
+}
+
+/// Asks which way branches go, and how often loops go round. A plan with bodies needs its brackets.
 template <class Node, class Options>
 constexpr std::optional<problem> count_runs_into(const plan<Node>& source, const Options& options, run_counts& work) {
   if constexpr (given<decltype(options.branch)>) {
@@ -96,16 +181,16 @@ constexpr std::optional<problem> count_runs_into(const plan<Node>& source, const
     });
     if (bad != none) return problem{.what = fault::bad_cost, .nodes = {bad}};
   }
-  return {};
+  return count_turns_into(source, options, work);
 }
 
-/// Turns each node's cost into that of all its runs. It fills in `work` only if the graph has branches or loops.
+/// Turns each node's cost into that of all its runs. It fills in `work` only if the graph `needs_run_counts`.
 template <class Node, class Options, number Ticks>
 constexpr std::optional<problem> charge_runs(const plan<Node>& source, const Options& options,
                                              std::vector<Ticks>& costs, std::optional<run_counts>& work) {
-  if (!source.records().may_have(role::switch_) && !source.records().may_have(role::enter)) return {};
+  if (!needs_run_counts(source.records())) return {};
   if (auto found = count_runs_into(source, options, work.emplace(source))) return found;
-  for (id node = 0; node < costs.size(); ++node) costs[node] = saturating_times(costs[node], work->runs_of(node));
+  work->charge(costs);
   return {};
 }
 

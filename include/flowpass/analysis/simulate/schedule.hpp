@@ -14,7 +14,7 @@ namespace flowpass {
 /// Which ready node a device takes next. Ties go by declaration order.
 enum class policy : std::uint8_t { first_ready, last_ready, longest_path, listed };
 
-/// When and where one node ran.
+/// When and where one node ran. An owner is ready and starts when its bodies do.
 template <class Time>
 struct node_run {
   Time ready = {};
@@ -23,11 +23,12 @@ struct node_run {
   std::size_t device = 0;      ///< In `schedule::devices`.
   std::uint32_t slot = no_id;  ///< `no_id` if it needed none: it is dead, or only passes tokens on and costs nothing.
   bool dead = false;
+  Time own_start = {};  ///< Only for an owner: when it took its slot, after its bodies.
 
   bool operator==(const node_run&) const = default;
 };
 
-/// One output of one node. `plan::handle_of` names the node.
+/// One output of one node, or its `scratch`. `plan::handle_of` names the node.
 struct value_use {
   node_id node = 0;
   int output = 0;

@@ -13,6 +13,7 @@
 
 #include <flowpass/analysis/simulate/schedule.hpp>
 #include <flowpass/core/time.hpp>
+#include <flowpass/detail/heap.hpp>
 #include <flowpass/io/detail/labels.hpp>
 
 namespace flowpass::detail {
@@ -47,6 +48,7 @@ struct timeline {
   lane chain = {"chain"};
   std::vector<lane> slots = {};     ///< Those that were used, and at least one for each device.
   std::vector<lane> channels = {};  ///< By sender, then by receiver.
+  std::vector<lane> owners = {};    ///< From the start of their bodies. A slot shows only an owner's own cost.
   double makespan = 0;
   double critical_path = 0;
   double seconds_per_tick = 0;  ///< 0 if the time has no unit.
@@ -109,9 +111,44 @@ std::vector<lane> slot_lanes(const schedule<Node, Device, Time>& run, const std:
   for (node_id node = 0; node < nodes.size(); ++node) {
     const node_run<Time>& it = nodes[node];
     if (it.slot == no_id) continue;
-    lanes[first[it.device] + it.slot].activities.push_back(
-        activity_of(it, {.node = node, .output = -1}, on_chain[node]));
+    activity own = activity_of(it, {.node = node, .output = -1}, on_chain[node]);
+    if (it.own_start > it.start) own.ready = own.start = as_double(it.own_start);
+    lanes[first[it.device] + it.slot].activities.push_back(own);
   }
+  return lanes;
+}
+
+/// Puts each activity in the first lane that is free, the longest first of those that start together.
+inline void stack_in_lanes(std::vector<activity> activities, const std::string& name, std::vector<lane>& lanes) {
+  std::ranges::sort(activities, {},
+                    [](const activity& span) { return std::tuple(span.start, -span.finish, span.node); });
+  heap<std::pair<double, std::size_t>> busy;
+  heap<std::size_t> idle;
+  for (const activity& span : activities) {
+    while (!busy.empty() && busy.top().first <= span.start) idle.push(busy.pop().second);
+    if (idle.empty()) {
+      idle.push(lanes.size());
+      lanes.push_back({name});
+    }
+    const std::size_t chosen = idle.pop();
+    lanes[chosen].activities.push_back(span);
+    busy.push({span.finish, chosen});
+  }
+}
+
+template <class Node, class Device, class Time>
+std::vector<lane> owner_lanes(const schedule<Node, Device, Time>& run, const std::vector<std::string>& devices) {
+  const topology& graph = run.graph.records();
+  if (!graph.has_bodies()) return {};
+  const auto nodes = run.nodes.by_id();
+  std::vector<std::vector<activity>> on_device(devices.size());
+  for (node_id node = 0; node < nodes.size(); ++node) {
+    if (!graph.is_owner(node) || nodes[node].dead) continue;
+    on_device[nodes[node].device].push_back(activity_of(nodes[node], {.node = node, .output = -1}, false));
+  }
+  std::vector<lane> lanes;
+  for (std::size_t device = 0; device < devices.size(); ++device)
+    stack_in_lanes(std::move(on_device[device]), devices[device], lanes);
   return lanes;
 }
 
@@ -145,6 +182,7 @@ timeline timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name
     devices.push_back(titled("device", label_of(use.device, devices.size(), device_name_of)));
   timeline made{.slots = slot_lanes(run, devices),
                 .channels = channel_lanes(run, devices),
+                .owners = owner_lanes(run, devices),
                 .makespan = as_double(run.makespan),
                 .critical_path = as_double(run.critical_path_time),
                 .seconds_per_tick = seconds_per_tick<Time>(microseconds_per_tick)};

@@ -13,6 +13,7 @@
 #include <flowpass/analysis/detail/simulate/report.hpp>
 #include <flowpass/analysis/detail/simulate/sized_workload.hpp>
 #include <flowpass/analysis/detail/simulate/turns.hpp>
+#include <flowpass/analysis/detail/slowest_arms.hpp>
 
 namespace flowpass::detail {
 
@@ -86,6 +87,10 @@ FLOWPASS_ENTRY result<numbered_schedule<Ticks>, id> find_schedule(const basic_pl
   std::vector<id> slots = question.slots;
   slots.resize(question.devices, 1);
   if (const auto found = find_starved(*work, device, slots)) return *found;
+  take_slowest_arms(*work, question.costs, [&](id node) {
+    const bool runs_in_turn = !work->followed.order.empty() || work->units.first(node) != work->units.last(node);
+    return runs_in_turn ? 1 : slots[device[node]];
+  });
 
   transfer_clock<Ticks>& clock = question.clock;
   if (clock.control_latency) clock.checked(*clock.control_latency);

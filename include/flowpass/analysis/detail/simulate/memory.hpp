@@ -46,6 +46,7 @@ struct residence_table {
     for (id number = 0; number < work.bytes.size() && work.units.size() > 0; ++number) {
       residence<Ticks>& stay = stays[number];
       const id maker = work[number].maker;
+      if (work[number].output == scratch) continue;
       stay.leaves_cluster =
           is_clustered(maker) && (stay.leaves_cluster || stay.to_the_end || work.memory.prefilled[maker]);
       if (!stay.leaves_cluster) continue;
@@ -62,7 +63,18 @@ struct residence_table {
 
   [[nodiscard]] constexpr bool is_clustered(id node) const { return work.units.first(node) != work.units.last(node); }
 
+  [[nodiscard]] constexpr Ticks start_of(id node) const { return runs[opening_of(graph, node)].start; }
+
   constexpr void hold(id stay, id task) { stays[stay].until = std::max(stays[stay].until, runs[task].finish); }
+
+  /// What a `keep` node has lasts to the end of the run, or of the body that it is in.
+  constexpr void keep(id stay, id node) {
+    if (const id body = graph.body_of(node); body != none) {
+      hold(stay, graph.bodies.list[body].end);
+    } else {
+      stays[stay].to_the_end = true;
+    }
+  }
 
   constexpr void add_values() {
     std::vector<id> arrival = first_ids(graph.node_count());
@@ -74,10 +86,12 @@ struct residence_table {
       const node_record& facts = graph.nodes[maker];
       stays.push_back({.value = number,
                        .device = work.dead_nodes[maker] ? none : device[maker],
-                       .from = work.memory.prefilled[maker] ? Ticks{} : runs[arrival[maker]].start,
-                       .until = runs[maker].finish,
-                       .persistent = facts.role == role::constant || facts.role == role::variable,
-                       .to_the_end = facts.keep});
+                       .from = arrival[maker] == maker ? start_of(maker) : runs[arrival[maker]].start,
+                       .until = runs[maker].finish});
+      if (work[number].output == scratch) continue;
+      if (work.memory.prefilled[maker]) stays[number].from = 0;
+      stays[number].persistent = facts.role == role::constant || facts.role == role::variable;
+      if (facts.keep) keep(number, maker);
     }
   }
 
@@ -95,7 +109,9 @@ struct residence_table {
     const bool is_inside = work.units.first(ends.source) == work.units.first(ends.target);
     if (!is_inside && is_clustered(ends.source)) original.leaves_cluster = true;
     if (tasks.shipment_of[edge] == none && device[ends.source] != device[ends.target]) return;
-    hold(stay_on(edge), is_inside ? ends.target : work.units.last(ends.target));
+    // The start of an owner reads all its inputs and captures, which last until the owner ends.
+    const id reader = graph.is_start(ends.target) ? graph.nodes[ends.target].origin : ends.target;
+    hold(stay_on(edge), is_inside ? reader : work.units.last(reader));
   }
 
   /// A view takes no room of its own, but keeps what it shares alive for as long as it is.
@@ -112,13 +128,13 @@ struct residence_table {
 
   constexpr void keep_inputs_of(id node) {
     for (const id edge : work.source->inputs(node)) {
-      if (work.state.hands_on(edge)) stays[stay_on(edge)].to_the_end = true;
+      if (work.state.hands_on(edge)) keep(stay_on(edge), node);
     }
   }
 
   constexpr void fold(id number) {
     residence<Ticks>& view = stays[number];
-    for (const id edge : work.state.shared_edges(*work.source, work[number])) {
+    for (const id edge : work.shared_edges(number)) {
       residence<Ticks>& shared = stays[stay_on(edge)];
       view.device = none;
       shared.until = std::max(shared.until, view.until);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <flowpass/analysis/detail/simulate/memory.hpp>
+#include <flowpass/analysis/detail/simulate/yields.hpp>
 
 namespace flowpass::detail {
 
@@ -14,19 +14,24 @@ class overwrite_finder {
  public:
   constexpr explicit overwrite_finder(residence_table<Ticks>& table) : table_(table) {}
 
-  constexpr void run() && {
+  /// Returns for each value the residence that it overwrote, or `none`.
+  constexpr std::vector<id> run() && {
     for (const shipment& sent : table_.tasks.shipments)
       shipped_until_[sent.value] = std::max(shipped_until_[sent.value], table_.runs[sent.task].finish);
     for (const id node : work_.source->order()) {
       for (const id edge : work_.source->inputs(node)) note_use(node, edge);
       for (const id number : table_.made_by[node]) follow_view(number);
     }
+    std::vector<id> replaced(work_.bytes.size(), none);
     for (id stay = 0; stay < uses_.size(); ++stay) {
-      if (!uses_[stay].allows) continue;
+      if (uses_[stay].output == no_output) continue;
       for (const id made : table_.made_by[uses_[stay].node]) {
-        if (may_replace(stay, made)) table_.stays[made].from = uses_[stay].finish;
+        if (!may_replace(stay, made)) continue;
+        table_.stays[made].from = uses_[stay].finish;
+        replaced[made] = stay;
       }
     }
+    return replaced;
   }
 
  private:
@@ -35,14 +40,14 @@ class overwrite_finder {
     id node = none;
     Ticks finish = 0;
     Ticks others_finish = 0;
-    bool allows = false;
+    int output = no_output;  ///< That may overwrite the storage.
     bool is_barred = false;  ///< A merge or a loop hands the storage on.
   };
 
   constexpr void follow_view(id number) {
     const value made = work_[number];
     const role kind = work_.graph->role_of(made.maker);
-    for (const id edge : work_.state.shared_edges(*work_.source, made)) {
+    for (const id edge : work_.shared_edges(number)) {
       storage_[number] = storage_[table_.stay_on(edge)];
       if (kind == role::merge || kind == role::enter) uses_[storage_[number]].is_barred = true;
     }
@@ -53,12 +58,12 @@ class overwrite_finder {
   constexpr void note_use(id node, id edge) {
     if (!work_.graph->edges[edge].is_data() || work_.dead_nodes[node]) return;
     last_use& use = uses_[storage_[table_.stay_on(edge)]];
-    const bool allows = work_.memory.may_overwrite[edge] && !work_.state.hands_on(edge);
+    const int output = work_.state.hands_on(edge) ? no_output : work_.memory.overwritten_by(edge);
     const Ticks finish = table_.runs[node].finish;
     if (use.node == node) {
-      use.allows = use.allows && allows;
+      if (use.output != output) use.output = no_output;
     } else if (finish >= use.finish) {
-      use = {node, finish, std::max(use.others_finish, use.finish), allows, use.is_barred};
+      use = {node, finish, std::max(use.others_finish, use.finish), output, use.is_barred};
     } else {
       use.others_finish = std::max(use.others_finish, finish);
     }
@@ -68,12 +73,13 @@ class overwrite_finder {
     const residence<Ticks>& old = table_.stays[stay];
     const residence<Ticks>& made = table_.stays[number];
     const last_use& use = uses_[stay];
-    if (work_[number].output != 0 || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
+    if (work_[number].output != use.output || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
+    if (work_.graph->is_owner(use.node) && !work_.is_carried(work_[number])) return false;
     if (old.persistent || old.to_the_end || use.is_barred || old.device != made.device) return false;
     const bool is_made_in_same_unit = work_.units.first(work_[old.value].maker) == work_.units.first(use.node);
     if (table_.is_clustered(use.node) && (old.leaves_cluster || !is_made_in_same_unit)) return false;
     return work_.bytes[made.value] <= work_.bytes[old.value] && old.until <= use.finish &&
-           use.others_finish <= table_.runs[use.node].start;
+           use.others_finish <= table_.start_of(use.node);
   }
 
   residence_table<Ticks>& table_;
@@ -90,7 +96,9 @@ constexpr std::vector<residence<Ticks>> residences_of(const workload& work, cons
                                                       const std::vector<task_run<Ticks>>& runs) {
   residence_table<Ticks> table{work, device, tasks, runs};
   table.fill();
-  if (work.memory.may_overwrite.holds.any()) overwrite_finder<Ticks>(table).run();
+  std::vector<id> replaced;
+  if (work.memory.may_overwrite.holds.any()) replaced = overwrite_finder<Ticks>(table).run();
+  if (work.graph->has_bodies()) yield_folder<Ticks>(table, replaced).run();
   std::erase_if(table.stays,
                 [&](const residence<Ticks>& stay) { return stay.device == none || work.bytes[stay.value] == 0; });
   return std::move(table.stays);

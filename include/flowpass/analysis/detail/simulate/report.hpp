@@ -51,10 +51,13 @@ struct simulation {
 
   [[nodiscard]] constexpr std::vector<node_run<Ticks>> node_runs() const {
     std::vector<node_run<Ticks>> nodes;
-    nodes.reserve(node_count());
-    for (id node = 0; node < node_count(); ++node) {
+    const id limit = first_bracket(*work->graph);
+    nodes.reserve(limit);
+    for (id node = 0; node < limit; ++node) {
       const task_run<Ticks>& run = runs[node];
-      nodes.push_back({run.ready, run.start, run.finish, (*device)[node], run.slot, work->dead_nodes[node]});
+      const id opening = opening_of(*work->graph, node);
+      nodes.push_back({runs[opening].ready, runs[opening].start, run.finish, (*device)[node], run.slot,
+                       work->dead_nodes[node], opening == node ? Ticks{} : run.start});
     }
     return nodes;
   }
@@ -80,7 +83,11 @@ struct simulation {
       }
       if (runs[task].ready < runs[task].start) step.cause = is_transfer ? waited_for::channel : waited_for::device;
       if (runs[task].cause == none) step.cause = waited_for::nothing;
-      steps.push_back(step);
+      if (is_transfer || !is_bracket(*work->graph, task)) {
+        steps.push_back(step);
+      } else if (!steps.empty() && step.cause != waited_for::input) {
+        steps.back().cause = step.cause;  // The next step waited for what the bracket did.
+      }
     }
     std::reverse(steps.begin(), steps.end());
     return steps;
@@ -105,6 +112,7 @@ struct simulation {
         path.insert(path.end(), members.begin(), members.end());
       }
     }
+    std::erase_if(path, [&](id node) { return is_bracket(*work->graph, node); });
     return path;
   }
 

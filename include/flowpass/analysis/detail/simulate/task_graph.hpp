@@ -73,9 +73,8 @@ class task_builder {
 
   /// A node that only passes tokens on, and costs nothing, does not queue for its device.
   constexpr void add_node(id node, Ticks cost) {
-    const bool computes = graph().role_of(node) == role::ordinary || graph().role_of(node) == role::opaque;
     const Ticks total = saturating_times(cost, work_->runs_of(node));
-    add_task(total, total > 0 || (computes && work_->runs_of(node) > 0) ? device(node) : none);
+    add_task(total, total > 0 || work_->computes(node) ? device(node) : none);
   }
 
   constexpr void add_edge(id edge, const edge_record& ends) {
@@ -84,7 +83,7 @@ class task_builder {
     if (into_merge && dead && !work_->dead_nodes[ends.target]) return;
     const bool back = into_merge && graph().is_back_edge(ends);
     const id target = back ? end_of_body(ends.source) : ends.target;
-    const double delay = dead || (back && graph().delay(edge) < 0) ? 0 : graph().delay(edge);
+    const double delay = work_->is_idle(edge) || (back && graph().delay(edge) < 0) ? 0 : graph().delay(edge);
     const bool is_local = device(ends.source) == device(ends.target);
     if (delay > 0)
       pause(ends.source, target, saturating_times(delayed(Ticks{}, delay), work_->signals_of(ends.source)));
@@ -99,8 +98,7 @@ class task_builder {
     } else if (!ends.is_data() || dead) {
       signal(ends.source, target, device(ends.target));
     } else if (reads_what_may_change(edge)) {
-      const id number = tasks_.shipment_of[edge] = ship(work_->carried.on(edge), ends.source, ends.target);
-      arcs_.emplace_back(gate_for(ends.target), tasks_.shipments[number].task);
+      const id number = tasks_.shipment_of[edge] = ship_present_state(edge, ends);
       arcs_.emplace_back(tasks_.shipments[number].task, target);
     } else {
       const id value = work_->carried.on(edge);
@@ -114,6 +112,18 @@ class task_builder {
   [[nodiscard]] constexpr bool reads_what_may_change(id edge) const {
     const variables& state = work_->state;
     return state.on(edge) && !state.hands_on(edge) && (needs_dependencies(graph()) || written_[state.origin_on(edge)]);
+  }
+
+  /// Each read takes a copy of its own, but an owner takes one for all that is inside it.
+  constexpr id ship_present_state(id edge, const edge_record& ends) {
+    const id value = work_->carried.on(edge);
+    const id reader = opening_of(graph(), graph().outermost(ends.target));
+    const bool is_shared = is_bracket(graph(), reader);
+    if (is_shared && captured_.get({value, reader}) != none) return captured_.get({value, reader});
+    const id number = ship(value, ends.source, ends.target);
+    arcs_.emplace_back(gate_for(reader), tasks_.shipments[number].task);
+    if (is_shared) captured_[{value, reader}] = number;
+    return number;
   }
 
   /// Ends when all that a reader waits for has. As after `partition`, storage that may change is sent no earlier.
@@ -227,6 +237,7 @@ class task_builder {
   task_graph<Ticks> tasks_;
   std::vector<std::pair<id, id>> arcs_;
   id_map<tuple_key, id> shipped_{none};
+  id_map<tuple_key, id> captured_{none};
   id_map<id, id> gates_{none};
 };
 

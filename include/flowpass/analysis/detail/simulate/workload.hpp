@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include <flowpass/analysis/detail/run_counts.hpp>
@@ -21,8 +22,9 @@ struct workload : run_counts {
   flowpass::values carried{*source, state};
   std::vector<std::uint64_t> bytes = {};  ///< Of each carried value, and then of each of the results in `memory`.
   memory_answers memory = {};
-  run_units units = {};        ///< None unless there are clusters.
-  numbered_run followed = {};  ///< Empty unless the run follows a plan.
+  run_units units = {};                  ///< None unless there are clusters.
+  numbered_run followed = {};            ///< Empty unless the run follows a plan.
+  id_map<tuple_key, id> carriers{none};  ///< For an owner and an output.
 
   constexpr explicit workload(const basic_plan& whole) : run_counts(whole) {}
 
@@ -31,11 +33,29 @@ struct workload : run_counts {
     return number < carried.size() ? carried[number] : memory.results[number - carried.size()].made;
   }
   [[nodiscard]] constexpr id on(id edge) const { return carried.on(edge); }
+
+  /// The edges whose storage a value shares.
+  [[nodiscard]] constexpr std::span<const id> shared_edges(id number) const {
+    return state.shared_edges(*source, (*this)[number]);
+  }
+
+  /// True if a node waits for its device even where it takes no time.
+  [[nodiscard]] constexpr bool computes(id node) const {
+    const bool does_work = graph->role_of(node) == role::ordinary || graph->role_of(node) == role::opaque;
+    return does_work && !is_bracket(*graph, node) && runs_of(node) > 0;
+  }
+
+  /// True for an output of a `repeat` that has a carrier.
+  [[nodiscard]] constexpr bool is_carried(value made) const {
+    return carriers.get({made.maker, static_cast<id>(made.output)}) != none;
+  }
 };
 
-/// The node whose device `node` runs on. As in `partition`, a pure view of state follows that state.
+/// The node whose device `node` runs on. As in `partition`, a pure view of state follows that state, unless it is
+/// in a body.
 constexpr id host_of(const workload& work, id node) {
-  return work.state[node] && work.graph->nodes[node].pure ? work.state.origin_of(node) : node;
+  const bool follows = work.state[node] && work.graph->nodes[node].pure && work.graph->body_of(node) == none;
+  return follows ? work.state.origin_of(node) : node;
 }
 
 constexpr void keep_views_with_storage(const workload& work, std::vector<id>& device) {

@@ -15,8 +15,9 @@ namespace flowpass::detail {
 constexpr std::optional<problem> find_control_flow(const topology& graph) {
   if (auto loop = find_loop(graph)) return loop;
   for (id node = 0; node < graph.node_count(); ++node) {
-    if (graph.live(node) && is_control_flow(graph.role_of(node)))
-      return problem{.what = fault::has_branch, .nodes = {node}};
+    if (!graph.live(node)) continue;
+    if (is_control_flow(graph.role_of(node))) return problem{.what = fault::has_branch, .nodes = {node}};
+    if (graph.is_owner(node)) return problem{.what = fault::has_body, .nodes = {node}};
   }
   return {};
 }

@@ -81,8 +81,10 @@ class bracket_builder {
   constexpr void note(id edge, const edge_record& ends) {
     const id sibling = old_.lifted(ends.target, old_.body_of(ends.source));
     if (sibling == none) return;
-    is_followed_.set(ends.source);
-    is_preceded_.set(sibling);
+    if (old_.delay(edge) >= 0) {  // A negative one could let either end reach out of the body.
+      is_followed_.set(ends.source);
+      is_preceded_.set(sibling);
+    }
     const id known = captures_.size();
     if (sibling != ends.target && captures_.intern(ends.source, old_.ports(edge).output, sibling) == known)
       add_like(edge, made_.bodies.start_of(sibling), false);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <flowpass/analysis/detail/simulate/task_runs.hpp>
+#include <flowpass/analysis/detail/slowest_arms.hpp>
 #include <flowpass/core/result.hpp>
 #include <flowpass/passes/detail/place/fitting.hpp>
 #include <flowpass/passes/detail/place/question.hpp>
@@ -44,7 +45,10 @@ constexpr timed_placement<Ticks> simulated(const placing& job, const std::vector
   }
   std::vector<id> runs_on = device;
   if (needs_dependencies(*job.work->graph)) keep_views_with_storage(*job.work, runs_on);
-  const task_graph<Ticks> tasks = task_builder(*job.work, runs_on, clock).build(times, job.devices);
+  std::optional<workload> with_arms;
+  if (job.work->graph->has_bodies()) take_slowest_arms(with_arms.emplace(*job.work), times);
+  const task_graph<Ticks> tasks =
+      task_builder(with_arms ? *with_arms : *job.work, runs_on, clock).build(times, job.devices);
   const std::vector<task_run<Ticks>> runs = run_tasks(tasks, tasks.successors, std::vector<id>(job.devices, 1), {});
   for (id node = 0; node < device.size(); ++node) times[node] = runs[node].start;
   return {std::move(device), std::move(times), makespan_of(runs)};

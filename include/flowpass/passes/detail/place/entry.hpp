@@ -96,11 +96,12 @@ class placer {
     return std::move(*found);
   }
 
-  /// HEFT knows nothing of the end of a loop's body, so with loops its times are the simulator's.
+  /// HEFT knows nothing of the end of a loop's body, or of which arm runs, so its times are then the simulator's.
   constexpr result<timed_placement<Ticks>, id> solved(const posed& asked) {
     std::optional<timed_placement<Ticks>> chosen;
     if (question_.by_heft) chosen = heft_placement<Ticks>(asked.job);
-    if (chosen && work_.graph->frames > 1) return simulated(asked.job, asked.costs, clock_, std::move(chosen->device));
+    if (chosen && (work_.graph->frames > 1 || work_.graph->has_bodies()))
+      return simulated(asked.job, asked.costs, clock_, std::move(chosen->device));
     if (chosen) return std::move(*chosen);
     const auto best = searched_placement(asked.job, asked.start, question_.held, least_makespan(asked.job), effort_);
     if (!best) return best.error();

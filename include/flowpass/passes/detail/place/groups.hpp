@@ -33,7 +33,11 @@ class device_groups {
 
   /// Joins each node of a plan to the one that it stands beside, and the members of each cluster.
   constexpr std::optional<problem> join_as_told(const topology& graph, const sites& told) {
-    for (id node = 0; node < graph.node_count(); ++node) join(graph.nodes[node].beside, node);
+    for (id node = 0; node < graph.node_count(); ++node) {
+      const id host = graph.nodes[node].beside;
+      if (!join(host, node) && graph.live(node) && graph.body_of(node) != none)
+        return problem{.what = fault::pinned_apart, .nodes = {host, node}};
+    }
     std::vector<id> firsts(graph.user_nodes, none);
     for (id node = 0; node < graph.user_nodes; ++node) {
       if (told.cluster(node) == none) continue;

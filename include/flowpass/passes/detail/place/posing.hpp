@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/detail/slowest_arms.hpp>
 #include <flowpass/passes/detail/place/fitting.hpp>
 #include <flowpass/passes/detail/place/groups.hpp>
 #include <flowpass/passes/detail/place/question.hpp>
@@ -57,6 +58,21 @@ constexpr std::optional<problem> bar_devices(placing& job, const placed_callback
   return find_homeless(job, culprit);
 }
 
+/// Leaves a load only to the slowest body of each `one_of`, which may depend on the kind of device.
+template <number Ticks>
+constexpr void unload_idle_arms(placing& job, const std::vector<Ticks>& costs) {
+  std::vector<Ticks> by_step(job.size(), 0);
+  for (id kind = 0; kind < job.loads_per_node; ++kind) {
+    const auto place_of = [&](id step) { return (std::size_t{step} * job.loads_per_node) + kind; };
+    for (id step = 0; step < job.size(); ++step) by_step[step] = costs[place_of(step)];
+    run_counts runs = static_cast<const run_counts&>(*job.work);
+    take_slowest_arms(runs, job.by_id(by_step));
+    for (id step = 0; step < job.size(); ++step) {
+      if (runs.dead_nodes[job.listed.node[step]]) job.loads[place_of(step)] = 0;
+    }
+  }
+}
+
 /// The cost of one run of each node on each kind of device. It also fills in the loads. A node is not asked about a
 /// device that it cannot use.
 template <number Ticks>
@@ -74,6 +90,7 @@ constexpr result<std::vector<Ticks>, id> list_costs(placing& job, const placed_c
     if (costs[at] < 0) return problem{.what = fault::bad_cost, .nodes = {node}};
     job.loads[at] = static_cast<double>(costs[at]) * static_cast<double>(job.work->runs_of(node));
   }
+  if (job.work->graph->has_bodies()) unload_idle_arms(job, costs);
   return costs;
 }
 

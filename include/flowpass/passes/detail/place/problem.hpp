@@ -112,18 +112,19 @@ struct placing {
     members.assign(count_of(pin), [&](auto emit) {
       for (id node = 0; node < size(); ++node) emit(group[node], node);
     });
-    for (const id node : listed.node) {
-      const bool computes = graph.role_of(node) == role::ordinary || graph.role_of(node) == role::opaque;
-      queues.set(listed.of[node], computes && work->runs_of(node) > 0);
-    }
+    for (const id node : listed.node) queues.set(listed.of[node], work->computes(node));
   }
 
  private:
   [[nodiscard]] constexpr id value_on(id edge) const { return work->dead_edges[edge] ? none : work->carried.on(edge); }
 
+  /// An edge in or into a body is not waited for if another body turns out slower.
   [[nodiscard]] constexpr float delay_on(id edge) const {
     constexpr double longest = 1e38;  // That a float holds.
-    return work->dead_edges[edge] ? 0 : static_cast<float>(std::clamp(work->graph->delay(edge), -longest, longest));
+    const double delay = work->is_idle(edge) ? 0 : work->graph->delay(edge);
+    const edge_record& ends = work->graph->edges[edge];
+    if (delay > 0 && (work->graph->body_of(ends.source) != none || work->graph->body_of(ends.target) != none)) return 0;
+    return static_cast<float>(std::clamp(delay, -longest, longest));
   }
 
   [[nodiscard]] constexpr double ask(const link_times& clock, const place_arc& along, id from, id to) const {

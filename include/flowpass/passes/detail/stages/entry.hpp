@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <flowpass/analysis/detail/simulate/workload.hpp>
+#include <flowpass/analysis/detail/slowest_arms.hpp>
 #include <flowpass/passes/detail/stages/question.hpp>
 #include <flowpass/passes/detail/stages/search.hpp>
 
@@ -26,11 +27,11 @@ constexpr std::optional<problem> time_crossings(stage_facts& facts, const crossi
 /// Charges each node for all its runs. A value on a side of a branch that is not taken is never sent.
 constexpr std::optional<problem> count_runs(stage_facts& facts, const runs_callback& fill_in_runs) {
   const topology& graph = facts.source->records();
-  if (!graph.may_have(role::switch_) && !graph.may_have(role::enter)) return {};
+  if (!needs_run_counts(graph)) return {};
   run_counts work(*facts.source);
   if (auto found = fill_in_runs(work)) return found;
-  for (id node = 0; node < facts.cost.size(); ++node)
-    facts.cost[node] = saturating_times(facts.cost[node], work.runs_of(node));
+  take_slowest_arms(work, facts.cost);
+  work.charge(facts.cost);
   each_edge(graph, [&](id edge, const edge_record& ends) {
     if (!ends.is_data() || !work.dead_edges[edge]) return;
     facts.bytes[facts.carried.on(edge)] = 0;
@@ -46,6 +47,9 @@ constexpr std::optional<problem> fill_in_facts(stage_facts& facts, const stages_
   size_storage_by_views(*facts.source, variables(*facts.source), facts.carried, facts.bytes);
   facts.time.assign(facts.bytes.size(), 0);
   facts.backward = question.backward;
+  const topology& graph = facts.source->records();
+  for (id node = 0; node < graph.node_count() && graph.has_bodies(); ++node)
+    facts.backward.set(node, question.backward[graph.outermost(node)]);
   facts.inseparable = question.inseparable;
   for (id node = 0; node < facts.cost.size(); ++node) facts.cluster.push_back(question.clusters->cluster(node));
   if (question.crossing_time != nullptr) {

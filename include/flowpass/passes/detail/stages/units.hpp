@@ -64,6 +64,7 @@ class stage_unit_builder {
 
   constexpr stage_problem build() && {
     tie_edits();
+    tie_bodies();
     tie_clusters();
     list_arcs();
     made_.unit_of = strong_components(group(graph_.node_count(), [&](auto emit) {
@@ -102,6 +103,11 @@ class stage_unit_builder {
       }
       if (!graph_.live(node) && !is_host[node]) tie(source_.order()[0], node);
     }
+  }
+
+  constexpr void tie_bodies() {
+    if (!graph_.has_bodies()) return;
+    for (const id node : source_.order()) tie(graph_.outermost(node), node);
   }
 
   /// Keeps the hints that close no cycle, and adds the edges that bind.

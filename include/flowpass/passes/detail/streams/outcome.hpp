@@ -27,10 +27,24 @@ constexpr Ticks longest_path(const adjacency& successors, const std::vector<id>&
   return ends.empty() ? Ticks{} : std::ranges::max(ends);
 }
 
-/// From streams of units to streams of nodes. The first member of a unit waits, and the last is waited for.
+/// Makes a cluster of each owner that is in none, with all that is inside it.
+constexpr void cluster_bodies(const basic_plan& source, cluster_table& clusters) {
+  const topology& graph = source.records();
+  if (!graph.has_bodies()) return;
+  clusters.of.resize(source.id_limit(), none);
+  for (const id node : source.order()) {
+    const id owner = graph.outermost(node);
+    if (owner == node) continue;
+    if (clusters.of[owner] == none) clusters.of[owner] = clusters.count++;
+    clusters.of[node] = clusters.of[owner];
+  }
+}
+
+/// From streams of units to streams of nodes. The first member of a unit waits, or the owner that it is in, and the
+/// last is waited for.
 template <number Ticks>
-constexpr found_streams<Ticks> streams_of_nodes(id nodes, const run_units& units, const lanes& made,
-                                                const adjacency& enforced) {
+constexpr found_streams<Ticks> streams_of_nodes(const topology& graph, id nodes, const run_units& units,
+                                                const lanes& made, const adjacency& enforced) {
   found_streams<Ticks> found{.stream = std::vector<id>(nodes, none)};
   found.order.reserve(units.members.items.size());
   for (const id unit : made.launch) {
@@ -43,7 +57,8 @@ constexpr found_streams<Ticks> streams_of_nodes(id nodes, const run_units& units
   found.waits = group(nodes, [&](auto emit) {
     for (const id unit : made.launch) {
       for (const id next : enforced[unit]) {
-        if (made.stream[unit] != made.stream[next]) emit(units.members[next].front(), units.members[unit].back());
+        if (made.stream[unit] != made.stream[next])
+          emit(graph.outermost(units.members[next].front()), units.members[unit].back());
       }
     }
   });
@@ -55,8 +70,9 @@ template <number Ticks>
 constexpr result<found_streams<Ticks>, id> plan_streams(const basic_plan& source,
                                                         const stream_question<Ticks>& question) {
   const steps listed = steps_to_launch(source, question.has_added_nodes);
-  const auto clusters = clusters_of(source, question.where);
+  auto clusters = clusters_of(source, question.where);
   if (!clusters) return clusters.error();
+  cluster_bodies(source, *clusters);
   const auto units = units_of(source, listed, *clusters);
   if (!units) return units.error();
 
@@ -78,7 +94,7 @@ constexpr result<found_streams<Ticks>, id> plan_streams(const basic_plan& source
   const auto each = static_cast<id>(question.count.value_or(none));
   lanes made = best_lanes(job, each, question.effort);
   const adjacency enforced = enforced_by(made, each == none ? job.graph.size() : each * job.devices);
-  found_streams<Ticks> found = streams_of_nodes<Ticks>(source.id_limit(), *units, made, enforced);
+  found_streams<Ticks> found = streams_of_nodes<Ticks>(source.records(), question.id_limit, *units, made, enforced);
   found.makespan = longest_path(enforced, made.launch, cost);
   if (is_saturated(found.makespan)) return problem{.what = fault::overflow};
   Ticks bound = longest_path(job.graph.after, made.launch, cost);

@@ -26,6 +26,7 @@ template <number Ticks>
 struct stream_question {
   std::vector<Ticks> cost = {};  ///< For each node.
   sites where;
+  id id_limit = 0;                        ///< The size of the tables that are found.
   std::optional<std::size_t> count = {};  ///< The most streams on each device...
   id most_streams = 0;                    ///< ...and the most that this may allow on all.
   bool has_added_nodes =
