@@ -66,6 +66,8 @@ suites = {
   'bodies': [
     'bodies/description.cpp',
     'bodies/times.cpp',
+    'bodies/rewrites.cpp',
+    'bodies/units.cpp',
   ],
   'properties': [
     'properties/changes.cpp',

@@ -16,6 +16,7 @@
 #include <flowpass/core/adaptors.hpp>
 #include <flowpass/core/describer.hpp>
 #include <flowpass/core/flags.hpp>
+#include <flowpass/detail/outlet_table.hpp>
 
 namespace flowpass::views {
 namespace detail {
@@ -52,6 +53,13 @@ constexpr auto derived(Graph&& input, auto describe) {
   });
 }
 
+/// Says which body a node is in, if any.
+constexpr void describe_body(const topology& whole, node_id id, auto handle_of, auto& out) {
+  if (whole.body_of(id) == no_id) return;
+  const body_record& body = whole.bodies.list[whole.body_of(id)];
+  out.inside(handle_of(id), handle_of(body.owner), body.number);
+}
+
 /// Some of the nodes of a graph.
 struct subset {
   const basic_plan& source;
@@ -59,13 +67,15 @@ struct subset {
   flags inside;
   flags cut = {};      ///< Those that have lost an edge...
   flags starved = {};  ///< ...or a data input.
+  flowpass::detail::outlet_table lost_slots = {};
   const topology& whole = source.records();
 
   constexpr void describe(auto handle_of, auto& out) {
-    each_edge(whole, [&](edge_id /*id*/, const edge_record& it) {
+    each_edge(whole, [&](edge_id edge, const edge_record& it) {
       if (inside[it.source] == inside[it.target]) return;
       cut.set(inside[it.source] ? it.source : it.target);
       if (it.is_data()) starved.set(it.target);
+      if (it.is_data() && whole.is_owner(it.target)) lost_slots.intern(it.target, whole.ports(edge).input);
     });
     out.outputs_are_marked(whole.outputs_are_marked);
     const bool drops_triggers = count < whole.node_count();  // Listed in order, the nodes get their dependencies again.
@@ -75,14 +85,29 @@ struct subset {
     describe_storage(handle_of, out);
   }
 
-  constexpr void describe_node(node_id id, auto handle_of, auto& out) const {
-    node_facts facts = starved[id] ? node_facts{} : whole.facts_of(id);
+  [[nodiscard]] constexpr node_facts facts_of(node_id id) const {
+    node_facts facts = starved[id] ? node_facts{.bodies = whole.nodes[id].bodies} : whole.facts_of(id);
     facts.keep = facts.keep || cut[id];
-    out.node(handle_of(id), facts);
+    if (facts.carries && lost_slots.find(whole.owner_of(id), *facts.carries) != no_id) return {.keep = true};
+    return facts;
+  }
+
+  /// The slots of a `repeat` say what is carried, so they are never closed up.
+  [[nodiscard]] constexpr data_facts facts_of(const plan_edge& edge) const {
+    const bool keeps_slot = whole.nodes[edge.target].bodies == body_kind::repeat && edge.input >= 0;
+    return {.output = edge.output,
+            .input = keeps_slot ? edge.input : next_input,
+            .writes = edge.writes,
+            .delay = edge.delay,
+            .yields = edge.yields};
+  }
+
+  constexpr void describe_node(node_id id, auto handle_of, auto& out) const {
+    out.node(handle_of(id), facts_of(id));
+    describe_body(whole, id, handle_of, out);
     for (const edge_id edge : source.inputs(id)) {
       const plan_edge it = source.edge(edge);
-      if (inside[it.source] && it.is_data())
-        out.data(handle_of(it.source), handle_of(id), {.output = it.output, .writes = it.writes, .delay = it.delay});
+      if (inside[it.source] && it.is_data()) out.data(handle_of(it.source), handle_of(id), facts_of(it));
       if (inside[it.source] && !it.is_data())
         out.control(handle_of(it.source), handle_of(id), {.keep = it.keep, .delay = it.delay});
     }
@@ -148,26 +173,36 @@ void runs(const schedule<Node, Device, Time>&& run) = delete;
 
 /// The nodes of which `wanted` holds, and the edges between them. So that no pass takes the part for the whole, a node
 /// that has lost an edge is `keep`, and one that has lost a data input is ordinary, with effects and its slots closed
-/// up. Like the adaptors, it refers to a graph that has a name and owns a temporary one.
+/// up. An owner comes with all its contents, about which `wanted` is not asked. Like the adaptors, it refers to a graph
+/// that has a name and owns a temporary one.
 template <graph Graph, std::predicate<const detail::handle_in_view<Graph>&> Wanted>
 constexpr auto filtered(Graph&& input, Wanted wanted) {
   const auto describe = [wanted](const basic_plan& source, auto handle_of, node_id count, auto& out) {
     flags inside(count);
+    const topology& whole = source.records();
     for (node_id id = 0; id < count; ++id)
-      inside.set(id, source.records().live(id) && std::invoke(wanted, handle_of(id)));
+      inside.set(id, whole.live(id) && whole.body_of(id) == no_id && std::invoke(wanted, handle_of(id)));
+    for (node_id id = 0; id < count && whole.has_bodies(); ++id)
+      inside.set(id, whole.live(id) && inside[whole.outermost(id)]);
     detail::subset{source, count, std::move(inside)}.describe(handle_of, out);
   };
   return detail::derived(std::forward<Graph>(input), describe);
 }
 
 /// The order of a graph, backwards: ordinary nodes, with a control edge against each edge and channel, back edges
-/// aside.
+/// aside. An owner keeps its bodies, each turned round in itself, and a capture counts as its input.
 template <graph Graph>
 constexpr auto reversed(Graph&& input) {
   const auto describe = [](const basic_plan& source, auto handle_of, node_id count, auto& out) {
+    const topology& whole = source.records();
     for (node_id id = 0; id < count; ++id) {
-      if (source.records().live(id)) out.node(handle_of(id));
-      for (const node_id next : source.successors()[id]) out.control(handle_of(next), handle_of(id));
+      if (!whole.live(id)) continue;
+      out.node(handle_of(id), {.bodies = whole.nodes[id].bodies});
+      detail::describe_body(whole, id, handle_of, out);
+      for (const node_id next : source.successors()[id]) {
+        const node_id sibling = whole.lifted(next, whole.body_of(id));
+        if (sibling != no_id) out.control(handle_of(sibling), handle_of(id));
+      }
     }
   };
   return detail::derived(std::forward<Graph>(input), describe);

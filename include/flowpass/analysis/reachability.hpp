@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/detail/walk/merging_lists.hpp>
 #include <flowpass/core/detail/walk/reduce.hpp>
 #include <flowpass/core/detail/walk/two_way_search.hpp>
@@ -38,16 +39,17 @@ constexpr std::vector<id> order_without_cycle(const adjacency& successors) {
 
 }  // namespace detail
 
-/// Says what leads to what within one iteration, by edges other than back edges and by channels. It is a snapshot in
-/// linear memory, and does not refer to the graph. A question searches only what lies between its two nodes.
+/// Says what leads to what within one iteration, by edges other than back edges and by channels. An owner's inputs and
+/// captures lead to all that it holds, and that to the owner. It is a snapshot in linear memory, and does not refer to
+/// the graph. A question searches only what lies between its two nodes.
 class reachability {
  public:
   constexpr explicit reachability(const basic_plan& source)
-      : reachability(source.successors(), detail::flow_of(source).order) {}
+      : reachability(*detail::full_flow(source), source.id_limit()) {}
 
   /// Of successor lists without a cycle.
   constexpr explicit reachability(const adjacency& successors)
-      : reachability(successors, detail::order_without_cycle(successors)) {}
+      : reachability(successors, detail::order_without_cycle(successors), successors.size()) {}
 
   /// True if a path leads from one node to the other.
   constexpr bool precedes(node_id earlier, node_id later) {
@@ -56,10 +58,10 @@ class reachability {
 
   /// Nearest first, and without the node itself.
   constexpr std::vector<node_id> descendants(node_id node) {
-    return lists_.reached_from(group_of(node), detail::along);
+    return without_starts(lists_.reached_from(group_of(node), detail::along));
   }
   constexpr std::vector<node_id> ancestors(node_id node) {
-    return lists_.reached_from(group_of(node), detail::against);
+    return without_starts(lists_.reached_from(group_of(node), detail::against));
   }
 
   /// Makes two nodes one for all later questions, unless a path through a third would then be a cycle. True if they
@@ -83,8 +85,15 @@ class reachability {
   }
 
  private:
-  constexpr reachability(const adjacency& successors, const std::vector<node_id>& order)
-      : lists_(successors, order), search_(order), id_limit_(detail::count_of(order)) {}
+  constexpr reachability(const detail::precedence& flow, node_id id_limit)
+      : reachability(flow.successors, flow.order, id_limit) {}
+  constexpr reachability(const adjacency& successors, const std::vector<node_id>& order, node_id id_limit)
+      : lists_(successors, order), search_(order), id_limit_(id_limit) {}
+
+  [[nodiscard]] constexpr std::vector<node_id> without_starts(std::vector<node_id> nodes) const {
+    std::erase_if(nodes, [&](node_id node) { return node >= id_limit_; });
+    return nodes;
+  }
 
   detail::merging_lists lists_;
   detail::two_way_search search_;
@@ -131,7 +140,12 @@ constexpr flags precedes(const adjacency& successors, std::span<const node_id> o
 }
 
 constexpr flags precedes(const basic_plan& source, std::span<const node_pair> pairs) {
-  return precedes(source.successors(), detail::flow_of(source).order, pairs);
+  for (const auto& [earlier, later] : pairs) {
+    detail::require(std::max(earlier, later) < source.id_limit(),
+                    "precedes was asked about a node id that its graph does not have");
+  }
+  const detail::full_flow flow(source);
+  return precedes(flow->successors, flow->order, pairs);
 }
 
 /// One question about two of the user's own nodes, dependencies included. It takes linear time, reads an indexed graph
@@ -160,7 +174,8 @@ constexpr result<bool, node_t<Graph>> precedes(const Graph& input, const node_t<
     const node_id from = source->id_of(earlier);
     const node_id to = source->id_of(later);
     if (from == no_id || to == no_id) return unknown(from == no_id ? earlier : later);
-    return detail::leads_to(source->successors(), detail::flow_of(*source).order.data(), from, to);
+    const detail::full_flow flow(*source);
+    return detail::leads_to(flow->successors, flow->order.data(), from, to);
   }
 }
 

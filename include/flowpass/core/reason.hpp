@@ -10,14 +10,15 @@ namespace flowpass {
 enum class reason : std::uint8_t {
   none,
   // Optimising dependencies.
-  implied,       ///< Another path already gives this order.
-  unused,        ///< Nothing needs the node.
-  value_unused,  ///< Only the node's place in the order is needed, so it is a noop.
-  always_ready,  ///< A constant or noop with no inputs holds nothing up.
-  bypassed,      ///< The consumers of a noop or identity depend on its inputs directly.
-  anchor,        ///< Turns one output of a switch, recv or opaque node into something that a control edge can wait for.
-  barrier,       ///< One noop stands for a many-to-many set of control edges.
-  gathered,      ///< One noop collects control edges, so that only one crosses devices.
+  implied,        ///< Another path already gives this order.
+  unused,         ///< Nothing needs the node.
+  value_unused,   ///< Only the node's place in the order is needed, so it is a noop.
+  output_unused,  ///< Nothing needs an output of an owner, so its yields and its carried input go.
+  always_ready,   ///< A constant or noop with no inputs holds nothing up.
+  bypassed,       ///< The consumers of a noop or identity depend on its inputs directly.
+  anchor,    ///< Turns one output of a switch, recv or opaque node into something that a control edge can wait for.
+  barrier,   ///< One noop stands for a many-to-many set of control edges.
+  gathered,  ///< One noop collects control edges, so that only one crosses devices.
   // Declustering.
   avoids_host_copy,    ///< A clone outside the cluster computes the value where the host needs it.
   avoids_recompiling,  ///< The cluster would be compiled again for each value of the node.

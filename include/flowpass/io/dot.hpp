@@ -2,6 +2,7 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <flowpass/io/detail/labels.hpp>
@@ -92,24 +94,60 @@ struct highlights {
   }
 };
 
-/// The statements of the nodes, by device and then by cluster. The empty name stands for no box.
-using dot_boxes = std::map<std::string, std::map<std::string, std::string>>;
+/// The statements of some nodes, by cluster. The empty name stands for no box.
+using dot_clusters = std::map<std::string, std::string>;
 
-inline std::string boxed(const dot_boxes& devices) {
-  std::size_t count = 0;
-  const auto box = [&](const std::string& kind, const std::string& name, std::string_view look,
-                       const std::string& body) {
-    if (name.empty()) return body;
-    return "subgraph cluster_" + std::to_string(count++) + " {\nlabel=\"" + dot_label(titled(kind, name)) + "\"; " +
-           std::string(look) + "\n" + body + "}\n";
-  };
+/// Draws boxes round statements, and numbers them.
+class dot_boxes {
+ public:
+  std::string round_clusters(const dot_clusters& clusters) {
+    std::string out;
+    for (const auto& [name, nodes] : clusters)
+      out += named("cluster", name, R"(color="#8fb4dc"; fillcolor="#e3eefa"; fontsize=11; margin=10;)", nodes);
+    return out;
+  }
+
+  std::string round_devices(const std::map<std::string, dot_clusters>& devices) {
+    std::string out;
+    for (const auto& [name, clusters] : devices)
+      out += named("device", name, R"(color="#c5ccd3"; fillcolor="#f6f8fa"; margin=14;)", round_clusters(clusters));
+    return out;
+  }
+
+  std::string round_body(const std::string& title, const dot_clusters& clusters) {
+    return box(title, R"(color="#c9a96a"; fillcolor="#fdf8ec"; fontsize=11; margin=10;)", round_clusters(clusters));
+  }
+
+ private:
+  std::string named(const std::string& kind, const std::string& name, std::string_view look, const std::string& text) {
+    return name.empty() ? text : box(titled(kind, name), look, text);
+  }
+
+  std::string box(const std::string& title, std::string_view look, const std::string& text) {
+    return "subgraph cluster_" + std::to_string(count_++) + " {\nlabel=\"" + dot_label(title) + "\"; " +
+           std::string(look) + "\n" + text + "}\n";
+  }
+
+  std::size_t count_ = 0;
+};
+
+/// All ids, with each owner after its contents.
+inline std::vector<node_id> deepest_first(const topology& graph) {
+  std::vector<node_id> nodes = first_ids(graph.node_count());
+  if (graph.has_bodies())
+    std::ranges::stable_sort(nodes, std::greater{}, [&](node_id node) { return graph.depth_of(node); });
+  return nodes;
+}
+
+/// The boxes of a node's bodies, which take over what `inside` has for them.
+inline std::string dot_bodies(const topology& graph, node_id node, const std::string& name,
+                              std::vector<dot_clusters>& inside, dot_boxes& boxes) {
+  const bool has_arms = graph.bodies.of_owner(node).size() > 1;
   std::string out;
-  for (const auto& [device, clusters] : devices) {
-    std::string inside;
-    for (const auto& [cluster, nodes] : clusters) {
-      inside += box("cluster", cluster, R"(color="#8fb4dc"; fillcolor="#e3eefa"; fontsize=11; margin=10;)", nodes);
-    }
-    out += box("device", device, R"(color="#c5ccd3"; fillcolor="#f6f8fa"; margin=14;)", inside);
+  for (const body_id body : graph.bodies.of_owner(node)) {
+    if (inside[body].empty()) continue;
+    const std::string number = has_arms ? std::to_string(graph.bodies.list[body].number) + " " : "";
+    out += boxes.round_body("body " + number + "of " + name, std::exchange(inside[body], {}));
   }
   return out;
 }
@@ -119,11 +157,21 @@ template <class Node>
 std::string node_label(const plan_node<Node>& node, const std::string& name) {
   const std::string kind(node.is_copy ? "copy" : role_name(node.role));
   if (node.is_new()) return kind + "\\n" + dot_label(name);
+  if (node.bodies != body_kind::none)
+    return dot_label(name) + "\\n(" + std::string(body_kind_names[static_cast<std::size_t>(node.bodies)]) + ")";
+  if (node.carries) return dot_label(name) + "\\n(carries " + std::to_string(*node.carries) + ")";
   return dot_label(name) + (node.role == role::ordinary ? "" : "\\n(" + kind + ")");
 }
 
 inline std::string arrow(node_id source, node_id target) {
   return "n" + std::to_string(source) + " -> n" + std::to_string(target);
+}
+
+/// The output that an edge reads, where that is in doubt, and the one that it yields.
+inline std::string edge_label(const topology& graph, const plan_edge& edge) {
+  const bool names_output = edge.output > 0 || (edge.is_data() && graph.nodes[edge.source].role == role::switch_);
+  const std::string output = names_output ? " " + std::to_string(edge.output) : "";
+  return edge.yields ? output + " yields " + std::to_string(*edge.yields) : output;
 }
 
 template <class Node>
@@ -135,11 +183,9 @@ std::string dot_edges(const plan<Node>& source, highlights& edits) {
     if (!graph.edges[id].live() && !look.removed) continue;
     const plan_edge edge = source.edge(id);
     append(out, {arrow(edge.source, edge.target), " [style=", edge.is_data() ? "solid" : "dashed"});
-    const role from = graph.nodes[edge.source].role;
-    if (edge.output > 0 || (edge.is_data() && from == role::switch_))
-      append(out, {", label=\" ", std::to_string(edge.output), "\""});
+    if (const std::string text = edge_label(graph, edge); !text.empty()) append(out, {", label=\"", text, "\""});
     // A back edge must not pull its loop's merge down.
-    if (from == role::next_iteration) out += ", constraint=false";
+    if (graph.nodes[edge.source].role == role::next_iteration) out += ", constraint=false";
     append(out, {look.attributes(), "];\n"});
   }
   return out;
@@ -164,6 +210,32 @@ inline constexpr std::string_view dot_legend =
     R"(<font color="#bf8700">changed</font>, <font color="#8e44ad">send to recv</font>; control edges are dashed>;)"
     "\n";
 
+/// The statements of all nodes, in their boxes.
+template <class Node, class Options>
+std::string dot_nodes(const plan<Node>& source, const Options& options,
+                      const std::function<std::string(node_id)>& device_of, highlights& edits) {
+  const topology& graph = source.records();
+  const auto cluster_of = [&](node_id id) {
+    return graph.may_be_clustered(id) ? box_name(source.handle_of(id), options.cluster_of) : std::string();
+  };
+  dot_boxes boxes;
+  std::map<std::string, dot_clusters> devices;
+  std::vector<dot_clusters> bodies(graph.bodies.list.size());
+  for (const node_id id : deepest_first(graph)) {
+    const highlight& look = edits.nodes[id];
+    if (!graph.live(id) && !look.removed) continue;
+    const plan_node<Node> node = source.node(id);
+    const std::string name = label_of(node.origin, source.id_of(node.origin), options.name_of);
+    const bool is_outside = graph.body_of(id) == no_id;
+    dot_clusters& place = is_outside ? devices[device_of(id)] : bodies[graph.body_of(id)];
+    const bool is_boxed_with_owner = !is_outside && cluster_of(id) == cluster_of(graph.outermost(id));
+    append(place[is_boxed_with_owner ? "" : cluster_of(id)],
+           {dot_bodies(graph, id, name, bodies, boxes), "n", std::to_string(id), " [label=\"", node_label(node, name),
+            "\"", look.attributes(), "];\n"});
+  }
+  return boxes.round_devices(devices);
+}
+
 template <class Node, class Options>
 std::string draw(const plan<Node>& source, const Options& options,
                  const std::function<std::string(node_id)>& device_of) {
@@ -172,31 +244,22 @@ std::string draw(const plan<Node>& source, const Options& options,
     for (const edit& change : views::edits(source)) edits.add(source, change);
   }
   const bool edited = !edits.nodes.empty() || !edits.edges.empty();
-  dot_boxes boxes;
-  for (node_id id = 0; id < source.id_limit(); ++id) {
-    const highlight& look = edits.nodes[id];
-    if (!source.records().live(id) && !look.removed) continue;
-    const plan_node<Node> node = source.node(id);
-    const std::string cluster = node.is_new() || node.released ? "" : box_name(node.origin, options.cluster_of);
-    const std::string name = label_of(node.origin, source.id_of(node.origin), options.name_of);
-    append(boxes[device_of(id)][cluster],
-           {"n", std::to_string(id), " [label=\"", node_label(node, name), "\"", look.attributes(), "];\n"});
-  }
   std::string out = R"(digraph flowpass {
 graph [fontname="Helvetica", fontsize=13, style="rounded,filled", labeljust=l, newrank=true, nodesep=0.3, ranksep=0.35, pad=0.2];
 node [fontname="Helvetica", fontsize=11, shape=box, style="rounded,filled", color="#57606a", fillcolor=white, height=0.35];
 edge [fontname="Helvetica", fontsize=9, color="#57606a", arrowsize=0.7];
 )";
-  append(out,
-         {boxed(boxes), dot_edges(source, edits), dot_channels(source.records()), edited ? dot_legend : "", "}\n"});
+  out += dot_nodes(source, options, device_of, edits);
+  append(out, {dot_edges(source, edits), dot_channels(source.records()), edited ? dot_legend : "", "}\n"});
   return out;
 }
 
 }  // namespace detail
 
-/// A plan in Graphviz's DOT. Devices are boxes with their clusters inside, control edges are dashed, and a thick arrow
-/// leads from each send to its recv. What the plan adds is green, what it removes red and what it changes yellow, each
-/// with its reason as a tooltip. A name keeps its last 200 characters. O((nodes + edges) log (nodes + edges)).
+/// A plan in Graphviz's DOT. Devices are boxes with their clusters inside, each body is a box beside its owner, control
+/// edges are dashed, and a thick arrow leads from each send to its recv. What the plan adds is green, what it removes
+/// red and what it changes yellow, each with its reason as a tooltip. A name keeps its last 200 characters. O((nodes +
+/// edges) log (nodes + edges)).
 template <class Node, optional_name_map<Node> NameOf = unset, optional_box_map<Node> DeviceOf = unset,
           optional_box_map<Node> ClusterOf = unset>
 std::string to_dot(const plan<Node>& source, const dot_options<NameOf, DeviceOf, ClusterOf>& options = {}) {

@@ -63,6 +63,8 @@ constexpr std::string_view explain(reason why) {
       return "nothing needs the node";
     case reason::value_unused:
       return "only the node's order is needed, not its value";
+    case reason::output_unused:
+      return "nothing needs this output of the owner";
     case reason::always_ready:
       return "a constant or noop with no inputs holds nothing up";
     case reason::bypassed:
@@ -128,6 +130,7 @@ std::string explain(const plan<Node>& source, const edit& change, const NameOf& 
   const auto node = [&](node_id id) { return "'" + display_name(source, id, name_of) + "'"; };
   const auto edge = [&] {
     const plan_edge it = source.edge(change.id);
+    if (it.yields) return "yield " + std::to_string(*it.yields) + " of " + node(it.target) + " from " + node(it.source);
     return (it.is_data() ? "data edge " : "control edge ") + node(it.source) + " -> " + node(it.target);
   };
   const auto what = [&]() -> std::string {

@@ -83,7 +83,8 @@ constexpr result<clustering<Node>, Node> clustering_of(const plan<Node>& source,
 ///
 /// A cluster lies on one device and in one frame, holds no control-flow node, recv or edge with a positive delay, and
 /// its members are live together. The graph of clusters and remaining nodes has no cycle, and no two neighbouring
-/// clusters could still merge. Each merge searches only between its two ends in an order that is kept up to date. With
+/// clusters could still merge. Each merge searches only between its two ends in an order that is kept up to date. An
+/// owner counts as one node, which is fusible if it and all its contents are, and they are listed in its cluster. With
 /// `may_fuse` or `gain`, each merge asks again about the new cluster and its neighbours, or if those are over 64, as
 /// their turns come. That is near linear on real graphs, but a refused merge can cost a pass over all that lies between
 /// its ends. It fails with `cycle` if an exit leads back to an enter of its own loop.

@@ -48,7 +48,8 @@ class contraction : public plan<node_id> {
     return detail::sequence_of(tables_->source, tables_->members_of(group)).handles;
   }
 
-  /// A callable on groups that adds up the answers about their members: for costs and memory.
+  /// A callable on groups that adds up the answers about their members: for costs and memory. Each counts once, however
+  /// often its body runs.
   template <time_map<Node> F>
   [[nodiscard]] constexpr auto total(F answer) const {
     return [all = tables_, answer](node_id group) {
@@ -90,19 +91,20 @@ class contraction : public plan<node_id> {
 };
 
 /// Makes each group of nodes one node. `group_of` is a `cluster_map`, where a node in none stays alone, or a
-/// `device_map`: the result of `cluster`, `coarsen`, `stages` or `place`, or your own.
+/// `device_map`: the result of `cluster`, `coarsen`, `stages` or `place`, or your own. An owner's contents are in its
+/// group, so with no `group_of` the result is the outer graph, in which captures are the owner's last inputs.
 ///
 /// A group is pure if all its members are, and `keep` if any is. It has one input for each value that enters it, and
 /// one output for each that leaves, and keeps their views and writes. Groups that form a cycle or cut through a loop
-/// give the error of `validate`, which names a member of each. A positive delay inside a group is `has_delay`. O(edges
-/// + nodes log nodes).
-template <graph Graph, class GroupOf, handle Node = node_t<Graph>>
-  requires cluster_map<GroupOf, Node> || device_map<GroupOf, Node>
-constexpr result<contraction<Node>, Node> contract(const Graph& input, const GroupOf& group_of) {
+/// give the error of `validate`, which names a member of each. A positive delay inside a group is `has_delay`, and an
+/// inner node in another cluster than its owner is `body_apart`. O(edges + nodes log nodes).
+template <graph Graph, class GroupOf = unset, handle Node = node_t<Graph>>
+  requires optional_cluster_map<GroupOf, Node> || device_map<GroupOf, Node>
+constexpr result<contraction<Node>, Node> contract(const Graph& input, const GroupOf& group_of = {}) {
   const auto source = detail::open(input, group_of);
   if (!source) return source.error();
   auto found = [&] {
-    if constexpr (cluster_map<GroupOf, Node>) {
+    if constexpr (optional_cluster_map<GroupOf, Node>) {
       return detail::find_groups<node_id>(*source, sites(*source, unset{}, group_of), detail::grouping::by_cluster);
     } else {
       return detail::find_groups<node_id>(*source, sites(*source, group_of), detail::grouping::by_device);

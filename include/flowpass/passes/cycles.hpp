@@ -14,8 +14,8 @@
 
 namespace flowpass {
 
-/// Asks that a cycle be no error, in a graph with only ordinary nodes and control edges, and no writes or negative
-/// delays.
+/// Asks that a cycle be no error, in a graph with only ordinary nodes and control edges, and no writes, bodies or
+/// negative delays.
 ///
 /// A plan that keeps a cycle can be read, explained, drawn, rebuilt and applied. Any pass refuses it, and `validate`
 /// names one of its cycles.
@@ -29,8 +29,8 @@ constexpr plan_result<Graph> validate(const Graph& input, keep_cycles /*asked*/)
   const std::optional<detail::problem> found = detail::find_flow_fault(*source);
   if (!found) return source;
   topology& graph = detail::access::state(*source)->graph;
-  const bool is_plain =
-      graph.roles <= 1 && !graph.has_leads && std::ranges::none_of(graph.edges, &edge_record::is_data);
+  const bool is_plain = graph.roles <= 1 && !graph.has_leads && !graph.has_bodies() &&
+                        std::ranges::none_of(graph.edges, &edge_record::is_data);
   if (!is_plain) return source->named(*found);
   graph.keeps_cycles = true;
   return source;

@@ -8,6 +8,8 @@
 
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/core/callables.hpp>
+#include <flowpass/core/detail/clusters.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/rewriter.hpp>
 #include <flowpass/detail/entry.hpp>
 
@@ -43,6 +45,9 @@ struct declusterer {
 
   constexpr void run_phases() {
     std::erase_if(members, [&](node_id node) { return where.cluster(node) == no_id; });
+    for (const node_id node : members) {
+      if (must_compile[node]) must_compile.set(graph.outermost(node));
+    }
     avoid_host_copies();
     avoid_recompiling();
     for (const node_id node : members) {
@@ -90,6 +95,7 @@ struct declusterer {
   constexpr bool may_clone(node_id node) {
     const node_record& it = graph.nodes[node];
     const bool computes = it.role == role::ordinary || it.role == role::identity || it.role == role::constant;
+    if (graph.is_owner(node) || graph.body_of(node) != no_id) return false;
     if (!computes || !it.pure || must_compile[node] || reads_shape_only[node]) return false;
     // A `keep` node that lost its readers would pass for an output.
     if (it.keep && !graph.outputs_are_marked) return false;
@@ -118,16 +124,19 @@ struct declusterer {
     return graph.role_of(node) == role::constant && std::ranges::none_of(edit.inputs(node), is_remote);
   }
 
-  /// A node with no input from its own cluster can leave it without closing a cycle.
+  /// A node with no input from its own cluster can leave it without closing a cycle. An owner and its contents leave
+  /// only as one.
   constexpr void release_if_first(node_id node, reason why) {
-    if (where.cluster(node) == no_id || must_compile[node]) return;
-    if (std::ranges::none_of(edit.inputs(node), [&](edge_id edge) { return is_inside(edge); })) edit.release(node, why);
+    if (where.cluster(node) == no_id || must_compile[node] || graph.body_of(node) != no_id) return;
+    if (std::ranges::none_of(detail::awaited_edges(edit, node), [&](edge_id edge) { return is_inside(edge); }))
+      detail::release_with_contents(edit, node, why);
   }
 };
 
 /// Takes out of their clusters the nodes that do harm there, in three phases: it clones those that would cause a copy
 /// to the host, releases those that would cause recompiling, and releases those that start a cluster by reading a
-/// shape. If the graph of clusters had no cycle, it still has none. Linear time. Fails as `validate` does.
+/// shape. If the graph of clusters had no cycle, it still has none. An owner is never cloned, and is released only with
+/// its contents. Linear time. Fails as `validate` does, or with `body_apart`.
 template <graph Graph, cluster_map<node_t<Graph>> ClusterOf, handle Node = node_t<Graph>,
           optional_device_map<Node> DeviceOf = unset, optional_predicate<Node> MustCompile = unset,
           optional_predicate<Node> ReadsShapeOnly = unset, optional_predicate<edge_ref<Node>> FromHost = unset,
@@ -138,8 +147,10 @@ constexpr plan_result<Graph> decluster(
   // [door]
   auto edit = rewrite(std::forward<Graph>(input), cluster_of, options.device_of);
   if (!edit) return edit.error();
+  sites where(*edit, options.device_of, cluster_of);
+  if (const auto found = detail::find_body_apart(edit->records(), where)) return edit->named(*found);
   declusterer{.edit = *edit,
-              .where = sites(*edit, options.device_of, cluster_of),
+              .where = std::move(where),
               .must_compile = ask_nodes(*edit, options.must_compile),
               .reads_shape_only = ask_nodes(*edit, options.reads_shape_only),
               .from_host = ask_edges(*edit, options.from_host, &edge_origins::at_source),

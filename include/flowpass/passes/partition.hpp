@@ -89,7 +89,7 @@ constexpr std::optional<problem> find_barred_move(const plan<Node>& split, const
     const topology& graph = split.records();
     for (id node = 0; node < graph.node_count(); ++node) {
       const node_record& record = graph.nodes[node];
-      if (!graph.does_users_work(node) || record.beside == record.origin) continue;
+      if (!graph.does_users_work(node) || record.beside == graph.outermost(record.origin)) continue;
       if (std::invoke(not_on, split.handle_of(node), devices.keys[devices.of_beside[record.beside]]))
         return problem{.what = fault::cannot_run, .nodes = {record.origin}};
     }
@@ -127,12 +127,13 @@ constexpr std::vector<transfer<Device>> list_transfers(const topology& graph, co
 }  // namespace detail
 
 /// Replaces each edge between parts by a send and a recv, one pair for each output and target part. `rebuild_parts`
-/// then gives a graph for each part.
+/// then gives a graph for each part. An owner's contents are in its part, and what they capture arrives before it
+/// starts.
 ///
 /// Deadness crosses with the value, and a loop that spans parts gets a control loop on each. What would hang or read a
 /// stale value, or lose a write, is refused: `fault::no_loop_cond`, `uneven_loop`, `cannot_cut`,
-/// `variable_cannot_cross` and `writer_apart`. So is a move that `not_on` forbids, with `cannot_run`. Time is linear in
-/// the size of the result.
+/// `variable_cannot_cross`, `writer_apart`, `body_apart` and `cut_in_body`. So is a move that `not_on` forbids, with
+/// `cannot_run`. Time is linear in the size of the result.
 template <graph Graph, device_map<node_t<Graph>> DeviceOf, handle Node = node_t<Graph>,
           handle Device = answer_t<DeviceOf, Node>, optional_cluster_map<Node> ClusterOf = unset,
           optional_device_map<Device> PartOf = unset, optional_predicate<Device> HasHostMemory = unset,

@@ -25,7 +25,7 @@ constexpr recv_question<Wide> recv_question_of(const partitioned<Node, Device>& 
   recv_question<Wide> question;
   for (id node = 0; node < split.id_limit(); ++node) {
     question.devices.push_back(split.records().live(node) ? split.device_index(node) : 0);
-    question.clusters.push_back(split.cluster_index(node));
+    question.clusters.push_back(split.records().body_of(node) == none ? split.cluster_index(node) : none);
     question.starts.push_back(static_cast<Wide>(starts[node]));
   }
   for (const transfer<Device>& pair : split.transfers()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <flowpass/core/callables.hpp>
@@ -21,15 +22,25 @@ struct cluster_table {
   }
 };
 
+/// An owner runs as one with its contents, so they can be in no other cluster.
+constexpr std::optional<problem> find_body_apart(const topology& graph, const sites& where) {
+  for (id node = 0; node < graph.bodies.of_node.size() && where.has_clusters(); ++node) {
+    const id unit = graph.outermost(node);
+    if (graph.live(node) && where.cluster(node) != where.cluster(unit))
+      return problem{.what = fault::body_apart, .nodes = {node, unit}};
+  }
+  return {};
+}
+
 /// A node that a plan has moved to another device has left its cluster. Any other on two devices is an error.
 constexpr result<cluster_table, id> clusters_of(const basic_plan& source, const sites& where) {
   cluster_table table;
   if (!where.has_clusters()) return table;
+  if (const auto found = find_body_apart(source.records(), where)) return *found;
   table.of.assign(source.id_limit(), none);
   std::vector<id> first_member(source.id_limit(), none);
   for (const id node : source.order()) {
     const id unit = source.records().outermost(node);
-    if (where.cluster(node) != where.cluster(unit)) return problem{.what = fault::body_apart, .nodes = {node, unit}};
     if (where.cluster(node) == none || source.records().nodes[unit].moved != reason::none) continue;
     id& first = first_member[where.cluster(node)];
     if (first == none) {

@@ -184,6 +184,8 @@ constexpr std::string_view pattern_of(fault what) {
       return "node @0 is inside @1, so it cannot be in another cluster or on another stream";
     case fault::prefilled_body:
       return "node @0 owns a body or is in one, so it cannot be prefilled; capture a node that is";
+    case fault::cut_in_body:
+      return "cannot cut the edge @*: its ends use different memories, but a body can hold no send or recv";
     case fault::has_body:
       return "cannot follow the bodies of @0; contract the graph to make each owner one node";
   }

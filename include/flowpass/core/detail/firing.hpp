@@ -62,6 +62,7 @@ class firing_gaps {
       add(edge.target, gaps & (graph_->is_back_edge(edge) ? later : first));
     } else {
       add(edge.target, gaps);
+      add(graph_->outermost(edge.target), gaps);
     }
   }
 

@@ -99,7 +99,7 @@ class liveness {
   constexpr id derive(id node) {
     const role r = graph_->role_of(node);
     if (r == role::merge) return derive_merge(node);
-    if (ignores_dead_inputs(r)) return condition_table::always;
+    if (ignores_dead_inputs(r) && graph_->body_of(node) == none) return condition_table::always;
     id all = within_.empty() ? condition_table::always : within_[node];
     for (const id edge : source_->inputs(node)) all = table_.both(all, of_edge(edge));
     if (r != role::exit) return all;

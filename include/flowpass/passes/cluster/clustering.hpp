@@ -28,7 +28,8 @@ struct node_cluster {
   std::vector<Node> nodes;  ///< In declaration order.
   /// The values that it reads from outside, each once: by the first member that reads it, then by that member's slot.
   std::vector<value_ref<Node>> inputs;
-  /// The values read outside it, and output 0 of each `keep` member that has one: by member, then by output.
+  /// The values read outside it, and output 0 of each `keep` member that has one, or all of a `keep` owner's: by
+  /// member, then by output.
   std::vector<value_ref<Node>> outputs;
 };
 
@@ -45,9 +46,13 @@ namespace detail {
 
 FLOWPASS_ENTRY std::vector<node_cluster<id>> numbered_clusters(const basic_plan& source, const std::vector<id>& unit);
 
-/// `unit` is equal for the members of a cluster, and `none` for other nodes.
+/// `unit` is equal for the members of a cluster, and `none` for other nodes. An owner's contents join it.
 template <class Node>
-constexpr clustering<Node> list_clusters(const plan<Node>& source, const std::vector<id>& unit) {
+constexpr clustering<Node> list_clusters(const plan<Node>& source, std::vector<id> unit) {
+  const topology& graph = source.records();
+  for (id node = 0; node < graph.bodies.of_node.size(); ++node) {
+    if (graph.live(node)) unit[node] = unit[graph.outermost(node)];
+  }
   const auto in_handles = [&](const std::vector<value_ref<id>>& values) {
     std::vector<value_ref<Node>> named;
     named.reserve(values.size());

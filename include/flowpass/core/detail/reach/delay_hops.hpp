@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_plan.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/detail/reach/ranking.hpp>
 
 // Judges most long edges with delays in constant time, where a search would walk all that lies between their ends.
@@ -14,9 +15,10 @@
 
 namespace flowpass::detail {
 
-/// The target waits for the source's end, and for its delay.
+/// The target waits for the source's end, and for its delay. A body may not run, so no delay counts across its border.
 constexpr bool binds(const topology& graph, id edge) {
   const edge_record& it = graph.edges[edge];
+  if (!is_level(graph, it)) return false;
   const role to = graph.role_of(it.target);
   return !it.is_data() || (to != role::merge && to != role::opaque && graph.role_of(it.source) != role::opaque);
 }

@@ -31,7 +31,8 @@ class outlasted_edges {
   /// Without negative delays, the edges that have none have been judged already.
   [[nodiscard]] constexpr bool is_open(id edge) const {
     const edge_kind kind = graph_.edges[edge].kind;
-    return kind == edge_kind::delayed_control || (kind == edge_kind::control && graph_.has_leads);
+    const bool may_go = kind == edge_kind::delayed_control || (kind == edge_kind::control && graph_.has_leads);
+    return may_go && is_level(graph_, graph_.edges[edge]);
   }
 
   constexpr void reach(id node) {

@@ -7,7 +7,7 @@ namespace flowpass::detail {
 /// As `reducer`, but a graph of nothing but ordinary nodes and control edges goes straight from its successor lists.
 constexpr void reduce(basic_rewriter& edit, const reduction_method& method) {
   const precedence& flow = flow_of(edit);
-  if (!flow.plain || !is_all_ordinary(edit.records())) {
+  if (!flow.plain || edit.records().has_bodies() || !is_all_ordinary(edit.records())) {
     reducer(edit, method).run();
     return;
   }

@@ -15,7 +15,8 @@ constexpr auto by_verdicts(const edge_verdict* verdicts) {
   return [next = verdicts](id /*edge*/, const edge_record& /*it*/) mutable { return *next++ == edge_verdict::implied; };
 }
 
-/// Removes the control edges that other paths imply.
+/// Removes the control edges that other paths imply. A capture is judged as an edge into the owner that waits for it,
+/// which leaves each body a graph of its own.
 class reducer {
  public:
   constexpr explicit reducer(basic_rewriter& edit, const reduction_method& method = {})
@@ -27,12 +28,24 @@ class reducer {
 
   /// `flow_` goes on describing the graph as it was, which has the same paths.
   constexpr void run() {
+    if (graph_.has_bodies()) drop_edges_from_bodies();
     reduce_strict();
     if (may_ignore_dead_inputs(graph_)) reduce_lenient();
     if (graph_.has_delays()) drop_outlasted(edit_);
   }
 
  private:
+  /// An owner ends after all that it holds in any case.
+  constexpr void drop_edges_from_bodies() {
+    edit_.remove_edges_if([&](id /*edge*/, const edge_record& ends) { return waiter_of(graph_, ends) == none; },
+                          reason::implied);
+  }
+
+  [[nodiscard]] constexpr role waiting_role(const edge_record& edge) const {
+    const id waiter = waiter_of(graph_, edge);
+    return graph_.role_of(waiter == none ? edge.target : waiter);
+  }
+
   /// Drops each control edge that `bypasses(source, target)` proves to be implied, and returns the edges that are left.
   /// Leaving an edge out at once changes no other verdict, since the path that implies it is still there.
   constexpr std::vector<id> sift(const auto bypasses) {
@@ -55,11 +68,14 @@ class reducer {
 
   /// Drops those of the `chosen` edges that are `removable(record)` and that paths of the others imply.
   constexpr void drop_implied(std::vector<id> chosen, const auto& removable) {
-    if (graph_.may_have_loose_edges()) std::erase_if(chosen, [&](id edge) { return graph_.is_loose(edge); });
-    const auto edge_at = [edges = graph_.edges.data(), &removable, numbers = chosen.data(),
+    if (graph_.may_have_loose_edges() || graph_.has_bodies())
+      std::erase_if(chosen, [&](id edge) { return is_loose_for_waiter(graph_, edge); });
+    const topology* const with_bodies = graph_.has_bodies() ? &graph_ : nullptr;
+    const auto edge_at = [edges = graph_.edges.data(), &removable, numbers = chosen.data(), with_bodies,
                           as_source = ranked_.as_source.data(), as_target = ranked_.as_target.data()](id place) {
       const edge_record& it = edges[numbers[place]];
-      return ranked_edge{.source = as_source[it.source], .target = as_target[it.target], .removable = removable(it)};
+      const id waiter = with_bodies == nullptr ? it.target : waiter_of(*with_bodies, it);
+      return ranked_edge{.source = as_source[it.source], .target = as_target[waiter], .removable = removable(it)};
     };
     ranked_dag dag(ranked_.ranks, count_of(chosen), edge_at);
     scratch_array<edge_verdict> verdicts(chosen.size(), edge_verdict::stays);
@@ -81,7 +97,8 @@ class reducer {
   /// Reduces the control edges into nodes that die with their inputs, along paths of edges into such nodes.
   constexpr void reduce_strict() {
     std::vector<id> strict;
-    if (method_.is_dense(flow_.order.size(), flow_.successors.items.size())) {  // Too many to rank them all.
+    const bool is_dense = method_.is_dense(flow_.order.size(), flow_.successors.items.size());
+    if (is_dense && !graph_.has_bodies()) {  // Too many to rank them all.
       const precedence firm = firm_flow();
       const std::vector<path_rule> rules = path_rules_of(graph_);
       const path_graph paths = path_graph_of(firm.order.empty() ? flow_ : firm, rules);
@@ -90,7 +107,7 @@ class reducer {
       strict = all_edges();
     }
     if (may_ignore_dead_inputs(graph_)) {
-      std::erase_if(strict, [&](id edge) { return ignores_dead_inputs(graph_.role_of(graph_.edges[edge].target)); });
+      std::erase_if(strict, [&](id edge) { return ignores_dead_inputs(waiting_role(graph_.edges[edge])); });
     }
     drop_implied(std::move(strict), [](const edge_record& it) { return it.kind == edge_kind::control; });
   }
@@ -98,7 +115,7 @@ class reducer {
   /// Reduces the control edges into nodes that ignore dead inputs, along paths of edges that their targets wait for.
   constexpr void reduce_lenient() {
     const auto removable = [&](const edge_record& it) {
-      return it.live() && it.kind == edge_kind::control && ignores_dead_inputs(graph_.role_of(it.target));
+      return it.live() && it.kind == edge_kind::control && ignores_dead_inputs(waiting_role(it));
     };
     if (std::ranges::none_of(graph_.edges, removable)) return;
     std::vector<id> awaited = all_edges();

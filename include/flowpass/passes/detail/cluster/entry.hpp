@@ -15,7 +15,8 @@ namespace flowpass::detail {
 constexpr void add_pauses(const topology& graph, adjacency& successors) {
   std::vector<id> delayed_edges;
   each_edge(graph, [&](id edge, const edge_record& ends) {
-    if (graph.delay(edge) > 0 && !graph.is_back_edge(ends)) delayed_edges.push_back(edge);
+    if (graph.delay(edge) > 0 && !graph.is_back_edge(ends) && graph.body_of(ends.source) == none)
+      delayed_edges.push_back(edge);
   });
   successors = group(successors.size() + count_of(delayed_edges), [&](auto emit) {
     for (id node = 0; node < successors.size(); ++node) {
@@ -23,7 +24,7 @@ constexpr void add_pauses(const topology& graph, adjacency& successors) {
     }
     for (id pause = successors.size(); const id edge : delayed_edges) {
       emit(graph.edges[edge].source, pause);
-      emit(pause++, graph.edges[edge].target);
+      emit(pause++, graph.outermost(graph.edges[edge].target));
     }
   });
 }
@@ -33,6 +34,7 @@ FLOWPASS_ENTRY result<std::vector<id>, id> find_clusters(const basic_plan& sourc
   const frame_table frames = frames_of(source);
   // A cluster that fed a loop and read its result would wait for itself.
   adjacency successors = precedence_with_whole_loops(graph, frames);
+  if (graph.has_bodies()) successors = among_siblings(graph, successors);
   if (const auto found = cycle_among(graph.node_count(), successors, kahn_order(successors))) return *found;
   std::vector<id> kinds = cluster_kinds(source, frames, question.fusible, question.where);
   if (graph.has_delays()) add_pauses(graph, successors);

@@ -7,6 +7,17 @@
 
 namespace flowpass::detail {
 
+/// Replaces `outputs` by those that a node gives out because it is `keep`. Nothing leaves a body that way.
+constexpr void list_kept_outputs(const basic_plan& source, id node, std::vector<int>& outputs) {
+  const topology& graph = source.records();
+  outputs.clear();
+  if (!graph.nodes[node].keep || graph.role_of(node) == role::noop || graph.body_of(node) != none) return;
+  if (!graph.is_owner(node)) outputs.push_back(0);
+  for (const id edge : source.inputs(node)) {
+    if (graph.ports(edge).yields() >= 0) outputs.push_back(graph.ports(edge).yields());
+  }
+}
+
 FLOWPASS_ENTRY std::vector<node_cluster<id>> numbered_clusters(const basic_plan& source, const std::vector<id>& unit) {
   const topology& graph = source.records();
   const auto value = [](id node, int output) { return value_ref<id>{node, output, node}; };
@@ -33,7 +44,7 @@ FLOWPASS_ENTRY std::vector<node_cluster<id>> numbered_clusters(const basic_plan&
       if (read.intern({unit[node], graph.edges[edge].source, static_cast<id>(output)}) < known) continue;
       cluster.inputs.push_back(value(graph.edges[edge].source, output));
     }
-    given_out.assign(graph.nodes[node].keep && graph.role_of(node) != role::noop ? 1 : 0, 0);
+    list_kept_outputs(source, node, given_out);
     for (const id edge : source.outputs(node)) {
       if (carries_across(edge)) given_out.push_back(graph.ports(edge).output);
     }

@@ -3,6 +3,7 @@
 // What goes into the search for tasks, and what comes out, with no type of the user's in it.
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include <flowpass/core/callables.hpp>
@@ -14,7 +15,8 @@ namespace flowpass::detail {
 struct coarsen_question {
   std::size_t workers;
   double overhead;
-  std::vector<double> costs;  ///< For each node.
+  std::vector<double> costs;         ///< For each node.
+  std::vector<std::uint64_t> turns;  ///< For each body, how often it may run when its owner does.
   const sites* devices;
   search_effort effort;
 };

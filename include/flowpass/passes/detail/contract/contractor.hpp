@@ -6,11 +6,13 @@
 #include <vector>
 
 #include <flowpass/core/describer.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/variables.hpp>
 
 namespace flowpass::detail {
 
-/// Describes the graph whose nodes are groups of a plan's nodes. A group of one keeps all its facts and ports.
+/// Describes the graph whose nodes are groups of a plan's nodes. A group of one keeps all its facts and ports, and an
+/// owner that is grouped only with its contents keeps the numbers of its outputs.
 class contractor {
  public:
   constexpr contractor(const basic_plan& source, const std::vector<id>& group_of, const adjacency& members)
@@ -23,6 +25,7 @@ class contractor {
     out.dependencies_are_explicit();
     out.outputs_are_marked(graph_.outputs_are_marked);
     for (id number = 0; number < members_.size(); ++number) out.node(number, facts_of(members_[number]));
+    for (const id node : source_.order()) outer_count_[group_[node]] += is_inner(graph_, node) ? 0U : 1U;
     for (const name_use& use : graph_.storage.name_uses) {
       if (!graph_.does_users_work(use.node)) continue;
       const label& name = graph_.storage.names[use.name];
@@ -31,7 +34,7 @@ class contractor {
     for (const id node : source_.order()) trace_storage(node);
     for (id number = 0; number < members_.size(); ++number) describe_inputs(number, out);
     for (const id node : source_.order()) {
-      if (graph_.nodes[node].keep && entry_behind({node, 0}) != none) port_of({node, 0});
+      if (graph_.nodes[node].keep && !is_inner(graph_, node) && entry_behind({node, 0}) != none) port_of({node, 0});
     }
     for (id at = 0; at < outputs_.size(); ++at) describe_view(at, out);
     for (const channel_ends& ends : channels_of(graph_)) {
@@ -40,19 +43,22 @@ class contractor {
   }
 
  private:
-  [[nodiscard]] constexpr bool is_alone(id node) const { return members_[group_[node]].size() == 1; }
+  [[nodiscard]] constexpr bool is_alone(id node) const {
+    return members_[group_[node]].size() == 1 && !graph_.is_owner(node);
+  }
   [[nodiscard]] constexpr bool enters(id edge) const {
     return group_[graph_.edges[edge].source] != group_[graph_.edges[edge].target];
   }
 
   /// Nothing is known of the inside of a group that has branches, loops or opaque nodes, so it is opaque itself.
   [[nodiscard]] constexpr node_facts facts_of(std::span<const id> nodes) const {
-    if (nodes.size() == 1) return graph_.facts_of(nodes[0]);
+    if (is_alone(nodes[0])) return graph_.facts_of(nodes[0]);
     node_facts facts{.pure = true};
     for (const id node : nodes) {
       const node_record& record = graph_.nodes[node];
       facts.pure = facts.pure && record.pure && record.role != role::variable && record.channel == none;
       facts.keep = facts.keep || record.keep;
+      if (is_inner(graph_, node)) continue;
       if (is_control_flow(record.role) || record.role == role::opaque) facts.role = role::opaque;
     }
     return facts;
@@ -90,7 +96,7 @@ class contractor {
 
   constexpr int port_of(value made) {
     if (outputs_.intern(made.maker, made.output) == ports_.size())
-      ports_.push_back(is_alone(made.maker) ? made.output : output_count_[group_[made.maker]]++);
+      ports_.push_back(outer_count_[group_[made.maker]] == 1 ? made.output : output_count_[group_[made.maker]]++);
     return ports_[outputs_.find(made.maker, made.output)];
   }
 
@@ -113,10 +119,16 @@ class contractor {
     edge_origins.push_back(edge);
   }
 
-  /// A group reads each value once.
+  /// A group reads each value once. Captures come after the other inputs.
   constexpr void describe_inputs(id number, describer<id>& out) {
     int slots = 0;
+    describe_inputs(number, false, slots, out);
+    if (graph_.has_bodies()) describe_inputs(number, true, slots, out);
+  }
+
+  constexpr void describe_inputs(id number, bool of_inner_nodes, int& slots, describer<id>& out) {
     for (const id node : members_[number]) {
+      if (is_inner(graph_, node) != of_inner_nodes) continue;
       for (const id edge : source_.inputs(node)) {
         const edge_record& ends = graph_.edges[edge];
         const bool stays_as_it_is = is_alone(ends.source) && is_alone(node);
@@ -155,6 +167,7 @@ class contractor {
   outlet_table outputs_;
   std::vector<int> ports_;  ///< For each of `outputs_`.
   std::vector<int> output_count_ = std::vector<int>(members_.size(), 0);
+  std::vector<id> outer_count_ = zeros(members_.size());  ///< Of each group's members, those outside all bodies.
 };
 
 /// One node cannot pause in its middle, and the sum of its members' costs would not show the wait.

@@ -5,6 +5,7 @@
 
 #include <flowpass/analysis/dag.hpp>
 #include <flowpass/core/adaptors.hpp>
+#include <flowpass/core/detail/clusters.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/detail/contract/contractor.hpp>
 #include <flowpass/passes/detail/contract/question.hpp>
@@ -13,14 +14,16 @@ namespace flowpass::detail {
 
 template <class Group>
 FLOWPASS_ENTRY result<found_groups<Group>, id> find_groups(const basic_plan& source, const sites& where, grouping by) {
+  const topology& graph = source.records();
+  if (const auto found = find_body_apart(graph, where)) return *found;
   const steps listed(source);
   std::vector<id> group_of(source.id_limit(), none);
   for (const id node : listed.node) {
     const id named = by == grouping::by_cluster ? where.cluster(node) : where.device(node);
-    group_of[node] = named == none ? source.id_limit() + node : named;
+    group_of[node] = named == none ? source.id_limit() + graph.outermost(node) : named;
   }
   free_written_variables(source, group_of);
-  if (const auto found = find_inner_delay(source.records(), group_of)) return *found;
+  if (const auto found = find_inner_delay(graph, group_of)) return *found;
   const id count = renumber(group_of, 2 * source.id_limit());
   adjacency members = group(count, [&](auto emit) {
     for (const id node : listed.node) emit(group_of[node], node);
@@ -29,7 +32,7 @@ FLOWPASS_ENTRY result<found_groups<Group>, id> find_groups(const basic_plan& sou
   auto groups = validate(make_graph<Group>([&](describer<Group>& out) { maker.describe(out); }));
   if (!groups) {
     problem why = groups.error();
-    for (id& culprit : why.nodes) culprit = members[culprit][0];
+    for (id& culprit : why.nodes) culprit = graph.outermost(members[culprit][0]);
     return why;
   }
   return found_groups<Group>{std::move(*groups), std::move(group_of), std::move(members),

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/detail/keyed_id.hpp>
 #include <flowpass/passes/detail/optimize/transfers.hpp>
 
@@ -53,7 +54,8 @@ constexpr std::vector<id> replaceable(workbench& bench, std::vector<id> edges) {
   }
   std::erase_if(edges, [&](id edge) {
     const edge_record& it = bench.graph.edges[edge];
-    return !it.live() || it.kind != edge_kind::control || !fit[it.source].source || !fit[it.target].target;
+    return !it.live() || it.kind != edge_kind::control || !fit[it.source].source || !fit[it.target].target ||
+           !is_level(bench.graph, it);
   });
   return edges;
 }

@@ -56,6 +56,7 @@ class bypasser {
     for (const id edge : edit_.outputs(node)) outputs_.push_back(edge);
     const id value = graph_.role_of(node) == role::identity ? inputs_[0] : none;
     if (value != none && identity_must_stay(node, graph_.edges[value].source)) return;
+    if (is_inner(graph_, node) && owner_would_notice(value)) return;
     if (!propose(value)) return;
     for (const id edge : outputs_) inputs_.push_back(edge);
     if (bench_.where.has_several_devices() && bench_.transfers.would_grow(inputs_, proposal_)) return;
@@ -81,6 +82,13 @@ class bypasser {
     // A merge does not die with a control input, and takes an input from an enter or next_iteration as a loop's.
     const bool merge_would_notice = edges.control_in > 0 || from == role::enter || from == role::next_iteration;
     return is_needed_anchor || reads_variable || (merge_would_notice && feeds_merge());
+  }
+
+  /// A body can yield only its own nodes. And with no consumer to take them over, the node's captures would be lost.
+  [[nodiscard]] constexpr bool owner_would_notice(id value) const {
+    const auto leaves_body = [&](id edge) { return graph_.edges[edge].is_data() && graph_.ports(edge).is_from_body(); };
+    const bool forwards_capture = value != none && !is_level(graph_, graph_.edges[value]);
+    return outputs_.empty() || (forwards_capture && std::ranges::any_of(outputs_, leaves_body));
   }
 
   [[nodiscard]] constexpr bool feeds_merge() const {

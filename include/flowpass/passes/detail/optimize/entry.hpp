@@ -30,7 +30,7 @@ FLOWPASS_ENTRY void settle_all(basic_rewriter& edit, const sites& where) {
     edits = edit.edit_count();
     const std::vector<id> order = edit.order();
     recent_edits recent(edit, order);
-    sweep_noops(bench, state, order);
+    sweep_noops(bench, state, order, sweep_of::all_nodes);
     sweep_barriers(bench);
     follow_up(bench, state, recent);
   }

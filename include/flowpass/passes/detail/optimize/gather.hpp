@@ -13,7 +13,7 @@ namespace flowpass::detail {
 constexpr bool may_be_gathered(const workbench& bench, const edge_record& edge) {
   const role from = bench.graph.role_of(edge.source);
   return edge.kind == edge_kind::control && bench.where.device(edge.source) != bench.where.device(edge.target) &&
-         from != role::enter && from != role::next_iteration;
+         from != role::enter && from != role::next_iteration && is_level(bench.graph, edge);
 }
 
 /// Sends control edges from one device into one node through one noop, if at least two transfers then go.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
+#include <flowpass/passes/detail/optimize/outputs.hpp>
 #include <flowpass/passes/detail/optimize/transfers.hpp>
 
 namespace flowpass::detail {
@@ -25,16 +27,70 @@ class pruner {
     }
   }
 
+  /// Drops the yields and carried inputs of the outputs that nothing needs. Until a `run` over all nodes has removed
+  /// the readers and carriers of those, the graph is not valid.
+  constexpr void drop_unused_outputs() {
+    needed_outputs needs(edit_);
+    for (id node = 0; node < graph_.node_count(); ++node) {
+      if (graph_.live(node)) note_own_needs(node, needs);
+    }
+    for (const id edge : std::move(needs).unneeded_feeds()) {
+      const id owner = graph_.edges[edge].target;
+      const int yields = graph_.ports(edge).yields();
+      if (yields >= 0) dropped_outputs_.intern(owner, yields);
+      if (yields < 0) wait_instead(edge, owner, reason::output_unused);
+      edit_.remove_edge(edge, reason::output_unused);
+    }
+  }
+
  private:
+  /// What a node needs even if no value of it is used.
+  constexpr void note_own_needs(id node, needed_outputs& needs) {
+    const node_record& record = graph_.nodes[node];
+    const bool stays_for_contents = record.inherits_effects && !record.keep && graph_.outputs_are_marked;
+    if (!(may_lose_values(node) || stays_for_contents) || has_delay(node)) needs.need_whole(node);
+    if (stays_for_contents || pinned_[node] || (record.role != role::noop && !may_become_noop(node)))
+      needs.need_node(node);
+    if (record.role != role::opaque) return;
+    for (const id edge : edit_.outputs(node)) {  // An anchor may come to read it.
+      if (graph_.edges[edge].is_data()) needs.need_value(edge);
+    }
+  }
+
   [[nodiscard]] constexpr degree edges_of(id node) const { return edit_.degree_of(node); }
 
   constexpr void drop_unused_value(id node) {
     if (!graph_.live(node) || graph_.nodes[node].keep || !value_is_unused(node)) return;
+    if (graph_.has_bodies() && is_held_by_bodies(node)) return;
     if (edges_of(node).out() == 0 && edges_of(node).kept == 0) {
+      if (graph_.has_bodies()) hand_over_captures(node, true);
       edit_.remove_node(node, reason::unused);
     } else if (may_become_noop(node) && !is_always_ready(node) && !has_delay(node)) {
       make_noop(node);
     }
+  }
+
+  /// An owner stays with what it holds, and a carrier with its output.
+  [[nodiscard]] constexpr bool is_held_by_bodies(id node) const {
+    const int carried = graph_.carried_by(node);
+    return pinned_[node] || (carried >= 0 && dropped_outputs_.find(graph_.owner_of(node), carried) == none);
+  }
+
+  /// An owner starts only after its captures, and dies with them. So before a node's contents go, and `with_node` the
+  /// node itself, the owners that stay get control edges for what those captured.
+  constexpr void hand_over_captures(id node, bool with_node) {
+    for (const id edge : awaited_edges(edit_, node)) {
+      const edge_record ends = graph_.edges[edge];
+      const id waiter = waiter_of(graph_, ends);
+      if (with_node ? waiter != node : ends.target != node) wait_instead(edge, waiter, reason::value_unused);
+    }
+  }
+
+  /// Gives `waiter` the order and the deadness that an edge passes on.
+  constexpr void wait_instead(id edge, id waiter, reason why) {
+    const edge_record ends = graph_.edges[edge];
+    const bool is_anchored = ends.is_data() && needs_anchor(graph_.role_of(ends.source));
+    edit_.add_control(is_anchored ? anchor_for(edge) : ends.source, waiter, why);
   }
 
   /// A delay on a value would be lost with it.
@@ -53,17 +109,21 @@ class pruner {
   }
 
   [[nodiscard]] constexpr bool value_is_unused(id node) const {
-    const node_record& it = graph_.nodes[node];
-    if (it.role == role::noop) return true;
-    if (is_control_flow(it.role) || it.role == role::send || it.role == role::recv) return false;
-    return graph_.outputs_are_marked && it.pure && edges_of(node).data_out == 0;
+    return graph_.nodes[node].role == role::noop || (may_lose_values(node) && edges_of(node).data_out == 0);
+  }
+
+  [[nodiscard]] constexpr bool may_lose_values(id node) const {
+    const node_record& record = graph_.nodes[node];
+    if (is_control_flow(record.role) || record.role == role::send || record.role == role::recv) return false;
+    return graph_.outputs_are_marked && record.pure && !record.keep;
   }
 
   constexpr bool may_become_noop(id node) {
     const role r = graph_.role_of(node);
-    const bool is_anchor =
-        r == role::identity && needs_anchor(graph_.role_of(graph_.edges[*edit_.inputs(node)].source));
-    return r != role::noop && r != role::opaque && !is_anchor;
+    if (r != role::identity) return r != role::noop && r != role::opaque;
+    const edge_record& value = graph_.edges[*edit_.inputs(node)];
+    const bool is_anchor = needs_anchor(graph_.role_of(value.source)) && is_level(graph_, value);
+    return !is_anchor;
   }
 
   constexpr void release_consumers(id node) {
@@ -73,12 +133,11 @@ class pruner {
   }
 
   constexpr void make_noop(id node) {
+    if (graph_.is_owner(node)) hand_over_captures(node, false);
     for (const id edge : edit_.inputs(node)) {
-      const edge_record it = graph_.edges[edge];
-      if (!it.is_data()) continue;
-      const id source = needs_anchor(graph_.role_of(it.source)) ? anchor_for(edge) : it.source;
+      if (!graph_.edges[edge].is_data()) continue;
+      if (!graph_.ports(edge).is_from_body()) wait_instead(edge, node, reason::value_unused);
       edit_.remove_edge(edge, reason::value_unused);
-      edit_.add_control(source, node, reason::value_unused);
     }
     edit_.make_noop(node, reason::value_unused);
   }
@@ -109,6 +168,7 @@ class pruner {
     for (const id edge : edit_.outputs(source)) {
       const id reader = graph_.edges[edge].target;
       if (graph_.role_of(reader) != role::identity || edges_of(reader).in() != 1) continue;
+      if (!is_level(graph_, graph_.edges[edge])) continue;
       anchors_[anchor_key(edge, bench_.where.cluster(reader))] = reader;
     }
   }
@@ -116,6 +176,8 @@ class pruner {
   workbench& bench_;
   basic_rewriter& edit_ = bench_.edit;
   const topology& graph_ = bench_.graph;
+  flags pinned_ = pinned_owners(edit_);
+  outlet_table dropped_outputs_;
   flags searched_;
   id_map<tuple_key, id> anchors_{none};
 };

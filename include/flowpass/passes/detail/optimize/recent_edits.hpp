@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <flowpass/core/basic_rewriter.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/detail/reach/ranking.hpp>
 
 namespace flowpass::detail {
@@ -96,7 +97,7 @@ class recent_edits {
       if (ignores_dead_inputs(graph_.role_of(visited_[at]))) continue;
       for (const id edge : edit_.inputs(visited_[at])) {
         if (++steps > most_steps) return false;
-        if (edge == direct || graph_.is_loose(edge)) continue;
+        if (edge == direct || is_loose_for_waiter(graph_, edge)) continue;
         const id source = graph_.edges[edge].source;
         if (source == ends.source) return true;
         if (position_[source] >= position_[ends.source] && !ends_paths(graph_.role_of(source))) visit(source);

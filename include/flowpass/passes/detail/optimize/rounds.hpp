@@ -20,7 +20,8 @@ constexpr void drop_repeated_controls(basic_rewriter& edit, id first_new) {
     waited_for.clear();
     for (const id edge : edit.inputs(node)) {
       const edge_record& input = graph.edges[edge];
-      const bool is_awaited = !graph.is_loose(edge) && (!input.is_data() || graph.role_of(node) != role::merge);
+      const bool is_awaited =
+          !is_loose_for_waiter(graph, edge) && (!input.is_data() || graph.role_of(node) != role::merge);
       if (!may_go(edge) && is_awaited) waited_for.insert(input.source);
     }
     for (const id edge : edit.inputs(node)) {
@@ -29,15 +30,21 @@ constexpr void drop_repeated_controls(basic_rewriter& edit, id first_new) {
   }
 }
 
-/// Any order of `nodes` is safe, and a topological one gets most done.
-constexpr void sweep_noops(workbench& bench, const variables& state, const std::vector<id>& nodes) {
+/// What a sweep is given: all nodes in a topological order, or some in any order.
+enum class sweep_of : bool { some_nodes, all_nodes };
+
+constexpr void sweep_noops(workbench& bench, const variables& state, const std::vector<id>& nodes, sweep_of extent) {
   const id first_new = bench.graph.edge_count();
-  pruner(bench).run(nodes);
+  pruner prune(bench);
+  if (extent == sweep_of::all_nodes && bench.graph.has_bodies()) prune.drop_unused_outputs();
+  prune.run(nodes);
   bypasser(bench, state).run(nodes);
   drop_repeated_controls(bench.edit, first_new);
 }
 
-constexpr void sweep_noops(workbench& bench, const variables& state) { sweep_noops(bench, state, bench.edit.order()); }
+constexpr void sweep_noops(workbench& bench, const variables& state) {
+  sweep_noops(bench, state, bench.edit.order(), sweep_of::all_nodes);
+}
 
 /// Each edit can make room for another beside it. These rounds look only there, so a long run of such edits does not
 /// cost a pass over the graph for each.
@@ -45,7 +52,7 @@ constexpr void follow_up(workbench& bench, const variables& state, recent_edits&
   while (recent.are_few()) {
     recent.drop_implied();
     const std::vector<id> touched = recent.take_touched();
-    sweep_noops(bench, state, touched);
+    sweep_noops(bench, state, touched, sweep_of::some_nodes);
     barrier_finder(bench, recent.edges_around(touched)).run();
   }
 }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/clusters.hpp>
 #include <flowpass/core/detail/dependencies.hpp>
 #include <flowpass/core/detail/firing.hpp>
 #include <flowpass/passes/detail/partition/control_loops.hpp>
@@ -20,6 +21,7 @@ class cutter {
 
   constexpr std::optional<problem> run() {
     const bool loops = graph_.may_have(role::enter);
+    if (std::optional<problem> found = find_parted_owner()) return found;
     keep_aliases_with_variables(where_);
     if (loops) loop_mover(where_).run();
     if (std::optional<problem> found = variable_reader(where_).run()) return found;
@@ -47,6 +49,17 @@ class cutter {
   [[nodiscard]] constexpr std::vector<cut_pair> crossings() && { return std::move(crossings_); }
 
  private:
+  /// An owner is one unit: it lies in one cluster, and its bodies can hold no copy between memories.
+  [[nodiscard]] constexpr std::optional<problem> find_parted_owner() const {
+    if (!graph_.has_bodies()) return {};
+    std::optional<problem> found = find_body_apart(graph_, where_.placed);
+    each_edge(graph_, [&](id edge, const edge_record& ends) {
+      if (!found && is_inner(graph_, ends.source) && where_.must_cut(edge))
+        found = problem{.what = fault::cut_in_body, .nodes = {ends.source, ends.target}};
+    });
+    return found;
+  }
+
   /// A part that is described alone shows no order that runs through another, so it needs its own edges for those.
   constexpr std::optional<problem> order_each_part() {
     std::vector<id> parts(graph_.node_count(), 0);

@@ -5,6 +5,7 @@
 
 #include <flowpass/analysis/values.hpp>
 #include <flowpass/core/callables.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/rewriter.hpp>
 #include <flowpass/passes/detail/partition/declarations.hpp>
 
@@ -48,12 +49,14 @@ struct layout : partition_question {
   }
 
   [[nodiscard]] constexpr bool follows_own_cluster(id node) const {
-    return std::ranges::any_of(edit.inputs(node), [&](id edge) { return is_inside_cluster(edge); });
+    return placed.cluster(node) != none &&
+           std::ranges::any_of(awaited_edges(edit, node), [&](id edge) { return is_inside_cluster(edge); });
   }
 
   /// Takes a node out of its cluster, if it is in one. Unless it starts the cluster, the members below it go too, which
-  /// keeps the clusters free of cycles.
-  constexpr void release(id first, reason why) {
+  /// keeps the clusters free of cycles. An owner and its contents go as one.
+  constexpr void release(id member, reason why) {
+    const id first = graph.outermost(member);
     const id cluster = placed.cluster(first);
     if (cluster == none) return;
     const bool takes_along = follows_own_cluster(first);
@@ -61,9 +64,9 @@ struct layout : partition_question {
       const id node = open.back();
       open.pop_back();
       if (placed.cluster(node) != cluster) continue;
-      edit.release(node, why);
+      release_with_contents(edit, node, why);
       if (!takes_along) return;
-      for (const id edge : edit.outputs(node)) open.push_back(graph.edges[edge].target);
+      for (const id edge : edit.outputs(node)) open.push_back(graph.outermost(graph.edges[edge].target));
     }
   }
 

@@ -7,11 +7,12 @@
 
 #include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/core/detail/firing.hpp>
+#include <flowpass/core/detail/nesting.hpp>
 
 namespace flowpass::detail {
 
-/// Finds for a recv a node to wait for. All gates follow one order of the whole graph, in which a cluster is one node,
-/// so they close no cycle.
+/// Finds for a recv a node to wait for. All gates follow one order of the whole graph, in which a cluster or an owner
+/// is one node, so they close no cycle.
 template <number Ticks>
 class recv_gates {
  public:
@@ -21,6 +22,7 @@ class recv_gates {
       : device_(std::move(device)), frames_(frames_of(source)), starts_(std::move(starts)) {
     const topology& graph = source.records();
     successors_ = precedence_with_whole_loops(graph, frames_);
+    if (graph.has_bodies()) successors_ = among_siblings(graph, successors_);
     if (!leader.empty()) join_clusters(leader);
     const std::vector<id> order = sort_by_time(source, successors_, starts_, Ticks{});
     position_ = positions(order, successors_.size());
@@ -29,7 +31,7 @@ class recv_gates {
     for (const id node : order) {
       if (node >= graph.node_count() || !graph.does_users_work(node) || !firing.fires_every_iteration(node)) continue;
       if (is_control_flow(graph.role_of(node)) || graph.role_of(node) == role::recv) continue;
-      if (!leader.empty() && leader[node] != node) continue;
+      if (graph.body_of(node) != none || (!leader.empty() && leader[node] != node)) continue;
       candidates.emplace_back(lane_keys_.intern(lane_of(node)), node);
     }
     lanes_ = group(lane_keys_.size(), [&](auto emit) {
