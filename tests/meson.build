@@ -65,6 +65,7 @@ suites = {
   ],
   'bodies': [
     'bodies/description.cpp',
+    'bodies/memory.cpp',
     'bodies/times.cpp',
     'bodies/rewrites.cpp',
     'bodies/units.cpp',

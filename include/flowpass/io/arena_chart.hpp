@@ -139,7 +139,8 @@ std::string arena_svg(const allocation<Node>& made, const NameOf& name_of = {}, 
   for (const block<Node>* it : sorted) {
     if (it->size == 0 || it->arena >= pictures.size() || pictures[it->arena].blocks.size() == writer::most_blocks)
       continue;
-    const std::string port = it->output == 0 ? "" : ":" + std::to_string(it->output);
+    const std::string output = it->output == scratch ? "scratch" : std::to_string(it->output);
+    const std::string port = it->output == 0 ? "" : ":" + output;
     pictures[it->arena].blocks.push_back({detail::label_of(it->maker, it->id, name_of) + port, it->id, it->output,
                                           it->arena, it->offset, it->size, it->lower, it->upper});
   }

@@ -25,7 +25,7 @@ template <graph Graph, launch_order<node_t<Graph>> Run, bytes_map<edge_ref<node_
 constexpr result<allocation<node_t<Graph>>, node_t<Graph>> allocate(const Graph& input, const Run& run,
                                                                     const BytesOf& bytes_of,
                                                                     const Options& options = {}) {
-  const auto source = detail::open(input, options.device_of, options.cluster_of);
+  const auto source = detail::open_to_run(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();
@@ -41,7 +41,7 @@ template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<allocation<node_t<Graph>>, node_t<Graph>> allocate(const Graph& input, const BytesOf& bytes_of,
                                                                     const Options& options = {}) {
-  const auto source = detail::open(input, options.device_of, options.cluster_of);
+  const auto source = detail::open_to_run(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();

@@ -21,7 +21,7 @@ struct ordering : sequence<Node> {
 };
 
 /// Finds an order with a low peak of memory, which keeps every edge and dependency. It is program order unless another
-/// is better. Constants and variables are not counted.
+/// is better. Constants and variables are not counted. An owner comes just after its bodies, one after another.
 ///
 /// The search ends as soon as it meets its lower bound, which on a small or narrow graph is mostly the least peak
 /// itself. The errors are `has_loop`, `bad_size`, `buffers_overflow`, `bad_alignment`, `cluster_apart` and
@@ -31,7 +31,7 @@ template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options = memory_options<>>
 constexpr result<ordering<node_t<Graph>>, node_t<Graph>> order(const Graph& input, const BytesOf& bytes_of,
                                                                const Options& options = {}) {
-  const auto source = detail::open(input, options.device_of, options.cluster_of);
+  const auto source = detail::open_to_run(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();

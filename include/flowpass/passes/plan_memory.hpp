@@ -24,7 +24,7 @@ template <graph Graph, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
 constexpr result<memory_plan<node_t<Graph>>, node_t<Graph>> plan_memory(const Graph& input, const BytesOf& bytes_of,
                                                                         const Options& options = {}) {
   using node = node_t<Graph>;
-  const auto source = detail::open(input, options.device_of, options.cluster_of);
+  const auto source = detail::open_to_run(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   const auto question = detail::memory_question_of(*source, bytes_of, options);
   if (!question) return question.error();

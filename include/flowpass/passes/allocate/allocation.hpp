@@ -16,12 +16,34 @@ template <handle Node>
 struct block {
   Node maker;  ///< For a node that a plan added, the one that it was made for.
   node_id id = 0;
-  int output = 0;
+  int output = 0;  ///< Or `scratch`.
   std::uint32_t arena = 0;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;   ///< Rounded up to the alignment.
   std::uint32_t lower = 0;  ///< The steps of the launch order in which it counts, until just before `upper`.
   std::uint32_t upper = 0;
+};
+
+/// When a `body_copy` is made.
+enum class copy_time : std::uint8_t {
+  entry,  ///< Before the first trip of a `repeat`, even if there is none.
+  end,    ///< Each time that the body ends, once the owner has read what it needs itself.
+};
+
+/// Bytes that an owner must move, since a value could not be made where its output or carrier is.
+template <handle Node>
+struct body_copy {
+  Node owner;
+  int body = 0;
+  copy_time when = copy_time::end;
+  int output = 0;  ///< Of the owner.
+  Node source;     ///< The maker of the value.
+  int source_output = 0;
+  /// In the arena of the source's storage. Empty if that has no block, as for a constant or variable.
+  std::optional<std::uint64_t> from = {};
+  std::uint64_t to = 0;
+  std::uint64_t size = 0;
+  bool gathers = false;  ///< The output holds the values of all trips, so `to` is only where it starts.
 };
 
 /// The memory of one device.
@@ -46,6 +68,7 @@ struct allocation {
   detail::handle_table<Node> handles;
   detail::output_numbers outputs;
   std::vector<std::uint32_t> block_of_output;
+  std::vector<body_copy<Node>> copies = {};  ///< Those of one moment must be made in this order.
 
   /// The block of an output, or for a view that of its storage. Null for a constant or variable and its views, for what
   /// a merge yields, and for an output that was given no size.

@@ -22,6 +22,7 @@ struct found_allocation {
   std::vector<id> without_room = {};
   output_numbers outputs = {};
   std::vector<id> block_of_output = {};
+  std::vector<body_copy<id>> copies = {};
 };
 
 /// Without a `run`, for program order.
@@ -48,6 +49,11 @@ constexpr allocation<Node> allocation_of(const plan<Node>& source, found_allocat
                            room.lower, room.upper});
   }
   for (const id node : found.without_room) made.without_room.push_back(source.handle_of(node));
+  for (const body_copy<id>& copy : found.copies) {
+    made.copies.push_back({source.handle_of(copy.owner), copy.body, copy.when, copy.output,
+                           source.handle_of(copy.source), copy.source_output, copy.from, copy.to, copy.size,
+                           copy.gathers});
+  }
   return made;
 }
 

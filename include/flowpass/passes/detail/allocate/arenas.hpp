@@ -2,10 +2,10 @@
 
 // Offsets for the stores of each device, by the cheapest method that is safe for the run.
 //
-// Stores that overwrite each other are joined into one tenant of the arena. If the nodes run one after another, a
-// tenant's life is an interval, and `pack` does the rest. If some run side by side, two tenants may share bytes only if
-// one is sure to be gone before the other is made. A table of such pairs says that exactly. Where there are too many,
-// lives are measured as intervals against one path, which errs only on the safe side.
+// Stores that overwrite each other, or are tied, are joined into one tenant of the arena. If the nodes run one after
+// another, a tenant's life is an interval, and `pack` does the rest. If some run side by side, two tenants may share
+// bytes only if one is sure to be gone before the other is made. A table of such pairs says that exactly. Where there
+// are too many, lives are measured as intervals against one path, which errs only on the safe side.
 
 #include <algorithm>
 #include <optional>
@@ -59,7 +59,7 @@ class arena_planner {
         if (other.height < made.height) record(tight[device], ideal, made = std::move(other), found);
       }
       // What was proved of the tenants does not hold if the stores could be joined into others.
-      made.bound = std::max(allowed.empty() ? made.bound : 0, peak);
+      made.bound = std::max(allowed.empty() && model_.ties.empty() ? made.bound : 0, peak);
       if (is_over_capacity(made.height)) return misfit_on(device, ideal, made);
       found.arenas.push_back({.height = made.height, .bound = made.bound});
       ++device;
@@ -69,8 +69,9 @@ class arena_planner {
 
  private:
   [[nodiscard]] constexpr bool has_leftovers(const std::vector<overwrite>& overwrites) const {
-    return std::ranges::any_of(
-        overwrites, [&](const overwrite& one) { return model_.stores[one.made].bytes < model_.stores[one.old].bytes; });
+    return !model_.ties.empty() || std::ranges::any_of(overwrites, [&](const overwrite& one) {
+      return model_.stores[one.made].bytes < model_.stores[one.old].bytes;
+    });
   }
 
   [[nodiscard]] constexpr bool is_over_capacity(extent bytes) const {

@@ -14,9 +14,22 @@ namespace flowpass::detail {
 constexpr bool lacks_room(const basic_plan& source, const memory_model& model, id node) {
   const topology& graph = source.records();
   if (!graph.does_users_work(node) || !graph.nodes[node].keep || is_input(source, node)) return false;
+  if (graph.body_of(node) != none || (graph.is_owner(node) && model.store_of[node] == none)) return false;
   const bool computes = graph.role_of(node) == role::ordinary || graph.role_of(node) == role::opaque;
   if (!computes || graph.shared_input(node, 0) != no_view) return false;
   return model.store_of[node] == none || model.stores[model.store_of[node]].bytes == 0;
+}
+
+/// The copies that the offsets leave to be done.
+constexpr std::vector<body_copy<id>> copies_at(const memory_model& model, const std::vector<extent>& offsets) {
+  std::vector<body_copy<id>> needed;
+  for (auto [copy, from, to] : model.copies) {
+    copy.to += static_cast<std::uint64_t>(offsets[to]);
+    if (from != none) copy.from = copy.from.value_or(0) + static_cast<std::uint64_t>(offsets[from]);
+    const bool is_in_place = copy.from == copy.to && model.stores[from].device == model.stores[to].device;
+    if (!is_in_place) needed.push_back(copy);
+  }
+  return needed;
 }
 
 constexpr found_allocation outcome_of(const basic_plan& source, const memory_model& model, id step_count,
@@ -35,6 +48,7 @@ constexpr found_allocation outcome_of(const basic_plan& source, const memory_mod
     made.size = std::max(made.size, bytes(own.height));
     made.lower_bound = std::max(made.lower_bound, bytes(own.bound));
   }
+  made.copies = copies_at(model, found.offsets);
   made.blocks.reserve(model.stores.size());
   for (id at = 0; at < model.stores.size(); ++at) {
     const store& storage = model.stores[at];

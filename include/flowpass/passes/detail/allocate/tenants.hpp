@@ -7,18 +7,22 @@
 #include <flowpass/analysis/reachability.hpp>
 #include <flowpass/core/launches.hpp>
 #include <flowpass/passes/detail/memory/lifetimes.hpp>
+#include <flowpass/passes/detail/pack/sections.hpp>
 
 namespace flowpass::detail {
 
-/// Calls `visit(earlier, later)` for the steps that follow each other on a stream, or else in a cluster.
+/// Calls `visit(earlier, later)` for the steps that follow each other on a stream, or else in a cluster or an
+/// owner.
 constexpr void each_step_in_turn(const basic_plan& source, const std::vector<id>& stream, const steps& run,
                                  const run_units& units, const auto& visit) {
+  const topology& graph = source.records();
   std::vector<id> last(source.id_limit(), none);
   for (id step = 0; step < run.size(); ++step) {
     const id node = run.node[step];
     const id previous = stream[node] == none ? none : std::exchange(last[stream[node]], step);
     if (previous != none) visit(previous, step);
-    if (previous == none && units.first(node) != node) visit(step - 1, step);
+    const bool goes_on = step > 0 && graph.outermost(node) == graph.outermost(run.node[step - 1]);
+    if (previous == none && (goes_on || units.first(node) != node)) visit(step - 1, step);
   }
 }
 
@@ -64,13 +68,13 @@ constexpr void drop_racing(std::vector<overwrite>& overwrites, const memory_mode
   overwrites = std::move(safe);
 }
 
-/// Stores that follow each other in the same bytes, by overwriting. Most are alone.
+/// Stores that follow each other in the same bytes, by overwriting or by ties. Most are alone.
 struct tenant {
-  id first = none;  ///< The largest.
+  id first = none;
   id last = none;
   id maker = none;       ///< The step that makes the first, or `none` if it is prefilled.
   id life = none;        ///< Of the last.
-  bool is_heir = false;  ///< It overwrites the tenant before it, so it starts where that does, and is smaller.
+  bool is_heir = false;  ///< It takes over from the tenant before it, so it starts where that does.
 };
 
 /// The tenants of one device that need room, with their lifetimes if the nodes ran one after another.
@@ -79,7 +83,8 @@ struct tenancy {
   std::vector<buffer> buffers = {};
 };
 
-/// What becomes of the bytes that are left over where a small value overwrites a large one.
+/// What becomes of the bytes that are left over where a small value overwrites a large one, and of those that
+/// nothing holds between two stores that are tied.
 enum class leftover : bool { kept, freed };
 
 constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps& run, leftover rest) {
@@ -96,12 +101,16 @@ constexpr std::vector<tenancy> tenancies_of(const lifetimes& lives, const steps&
   for (id first = 0; first < stores.size(); ++first) {
     if (follows[first] || stores[first].bytes == 0) continue;
     tenancy& own = all[stores[first].device];
+    extent size = 0;
     for (id from = first, last = first; last != none; last = lives.successor[last]) {
       const id next = lives.successor[last];
-      if (next != none && (rest == leftover::kept || stores[next].bytes == stores[from].bytes)) continue;
+      size = std::max(size, stores[last].bytes);
+      const bool fills_all =
+          next != none && stores[next].bytes == size && lives.of_store[next].lower == lives.of_store[last].upper;
+      if (fills_all || (next != none && rest == leftover::kept)) continue;
       const id maker = stores[from].prefilled ? none : run.of[stores[from].born];
       own.tenants.push_back({from, last, maker, stores[last].life, from != first});
-      own.buffers.push_back({lives.of_store[from].lower, lives.of_store[last].upper, stores[from].bytes});
+      own.buffers.push_back({lives.of_store[from].lower, lives.of_store[last].upper, std::exchange(size, 0)});
       from = next;
     }
   }

@@ -25,7 +25,8 @@ struct lifetimes {
   const memory_model* model;
   id step_count;
   std::vector<buffer> of_store = {};
-  std::vector<id> successor = std::vector<id>(model->stores.size(), none);  ///< The store that overwrites each.
+  std::vector<id> successor =
+      std::vector<id>(model->stores.size(), none);  ///< The store that takes over the bytes of each.
 
   constexpr lifetimes(const memory_model& memory, const steps& run) : model(&memory), step_count(run.size()) {
     std::vector<id> end(memory.users.size(), 0);
@@ -46,9 +47,10 @@ struct lifetimes {
     return found;
   }
 
-  /// Each new store takes one of those that it may, the smallest, and counts from the step after.
+  /// Each new store takes one of those that it may, the smallest, and counts from the step after. Then the ties
+  /// join what has come of that.
   constexpr void apply(const std::vector<overwrite>& allowed) {
-    if (allowed.empty()) return;
+    if (allowed.empty() && model->ties.empty()) return;
     std::vector<id> taken(of_store.size(), none);
     for (const overwrite& reuse : allowed) {
       if (taken[reuse.made] == none || of_store[reuse.old].size < of_store[taken[reuse.made]].size)
@@ -58,6 +60,13 @@ struct lifetimes {
       if (taken[made] == none) continue;
       successor[taken[made]] = made;
       ++of_store[made].lower;
+    }
+    for (auto [last, first] : model->ties) {
+      while (successor[last] != none) last = successor[last];
+      while (taken[first] != none) first = taken[first];
+      successor[last] = first;
+      taken[first] = last;
+      of_store[first].lower = std::max(of_store[first].lower, of_store[last].upper);
     }
   }
 

@@ -1,90 +1,15 @@
 #pragma once
 
-// What the passes for memory know of a graph. Each output that is no view has a store, and a store has a life, which
-// ends when the last node that uses it or any of its views has ended.
-
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <flowpass/analysis/detail/units.hpp>
 #include <flowpass/core/disjoint_sets.hpp>
-#include <flowpass/passes/detail/memory/output_numbers.hpp>
-#include <flowpass/passes/detail/memory/question.hpp>
+#include <flowpass/passes/detail/memory/body_storage.hpp>
 
 namespace flowpass::detail {
-
-/// The outputs that edges carry or that have a size, and output 0 of every node.
-class output_table {
- public:
-  constexpr output_table(const topology& graph, const std::vector<sized_value>& results)
-      : numbers(graph.node_count()), graph_(&graph), carried_(graph.node_count()) {
-    each_edge(graph, [&](id edge, const edge_record& ends) {
-      if (ends.is_data()) carried_.set(numbers.add(ends.source, graph.ports(edge).output));
-    });
-    for (const sized_value& unread : results) numbers.add(unread.made.maker, unread.made.output);
-  }
-
-  output_numbers numbers;
-
-  [[nodiscard]] constexpr id size() const { return numbers.size(); }
-  [[nodiscard]] constexpr id find(value made) const { return numbers.find(made.maker, made.output); }
-  [[nodiscard]] constexpr id on(id edge) const {
-    return find({graph_->edges[edge].source, graph_->ports(edge).output});
-  }
-  [[nodiscard]] constexpr bool is_carried(id output) const { return carried_[output]; }
-  constexpr value operator[](id output) const { return {numbers.maker_of(output), numbers.output_of(output)}; }
-
- private:
-  const topology* graph_;
-  flags carried_;
-};
-
-/// Storage that needs room in an arena.
-struct store {
-  value made = {};
-  std::int64_t bytes = 0;  ///< Rounded up to the alignment.
-  id device = 0;
-  id life = none;  ///< Its own, but for storages that one merge may yield: those end together.
-  bool prefilled = false;
-  id born = made.maker;  ///< The node at whose start it takes its bytes, unless it is prefilled.
-};
-
-/// `node` may put the store `made` in the store `old`, if it is the last to use that.
-struct overwrite {
-  id node = none;
-  id old = none;
-  id made = none;
-};
-
-/// Which storage there is, and who keeps it alive.
-struct memory_model {
-  output_numbers outputs = {};
-  std::vector<id> device = {};  ///< For each node.
-  id devices = 1;
-  cluster_table clusters = {};
-  std::vector<store> stores = {};
-  std::vector<id> store_of = {};  ///< For each output, views included. `none` for constants, variables and merges.
-  adjacency users = {};           ///< For each life: the nodes that must have ended before its bytes are free.
-  flags stays = {};               ///< The lives that last to the end of the run.
-  flags inner = {};               ///< The lives that begin and end inside one cluster.
-  std::vector<overwrite> overwrites = {};
-};
-
-/// The model for one order of each cluster's members: what enters or leaves a cluster is alive throughout it.
-constexpr memory_model in_units(memory_model model, const run_units& units) {
-  for (store& made : model.stores) {
-    if (!model.inner[made.life]) made.born = units.first(made.born);
-  }
-  for (id life = 0; life < model.users.size(); ++life) {
-    if (model.inner[life]) continue;
-    for (id at = model.users.first[life]; at < model.users.first[life + 1]; ++at)
-      model.users.items[at] = units.last(model.users.items[at]);
-  }
-  return model;
-}
 
 class model_builder {
  public:
@@ -100,14 +25,16 @@ class model_builder {
     if (const std::optional<problem> found = list_stores()) return *found;
     number_lives();
     list_users();
+    bodies_.tie_outputs();
     if (!model_.clusters.empty()) find_inner_lives();
     flags may_overwrite;
     each_edge(graph_, [&](id edge, const edge_record& ends) {
       if (question_.answers.may_overwrite[edge]) may_overwrite.set(ends.target);
     });
     for (const id node : source_.order()) {
-      if (may_overwrite[node]) list_overwrites(node);
+      if (may_overwrite[node] && !graph_.is_owner(node)) list_overwrites(node);
     }
+    bodies_.note_next_values_in_place();
     model_.outputs = std::move(outputs_.numbers);
     return std::move(model_);
   }
@@ -129,6 +56,9 @@ class model_builder {
     });
     for (const sized_value& unread : question_.answers.results) bytes_[outputs_.find(unread.made)] = unread.bytes;
     size_storage_by_views(source_, state_, outputs_, bytes_);
+    if (!graph_.has_bodies()) return;
+    bodies_.share_sizes();
+    size_storage_by_views(source_, state_, outputs_, bytes_);
   }
 
   constexpr std::optional<problem> list_stores() {
@@ -139,19 +69,22 @@ class model_builder {
     });
     byte_counter counter{question_.alignment};
     for (const id node : source_.order()) {
+      if (bodies_.is_end(node)) bodies_.plan_yields(graph_.body_of(node), question_.alignment);
       for (const id output : made_by[node]) {
         if (follow_view(output) || !needs_room(output)) continue;
         const std::optional<std::int64_t> bytes = counter.add(bytes_[output]);
         if (!bytes) return problem{.what = fault::buffers_overflow, .nodes = {node}};
         model_.store_of[output] = count_of(model_.stores);
-        model_.stores.push_back(
-            {outputs_[output], *bytes, model_.device[node], output, question_.answers.prefilled[node]});
+        const value made = outputs_[output];
+        const bool prefilled = question_.answers.prefilled[node] && made.output != scratch;
+        model_.stores.push_back({made, *bytes, model_.device[node], output, prefilled, bodies_.birth_of(made)});
       }
     }
     return {};
   }
 
   [[nodiscard]] constexpr bool needs_room(id output) const {
+    if (outputs_[output].output == scratch) return bytes_[output] > 0;
     const role kind = graph_.role_of(outputs_[output].maker);
     return kind != role::constant && kind != role::variable && (outputs_.is_carried(output) || bytes_[output] > 0);
   }
@@ -178,45 +111,62 @@ class model_builder {
     }
     for (id output = 0; output < outputs_.size(); ++output) {
       if (life_of(output) == none) continue;
-      if (graph_.nodes[outputs_[output].maker].keep) model_.stays.set(life_of(output));
+      if (const auto [maker, number] = outputs_[output]; graph_.nodes[maker].keep && number != scratch)
+        keep(life_of(output), maker);
       if (model_.store_of[output] == none) is_shared_.set(life_of(output));
     }
   }
 
-  /// Calls `visit(life, edge)` for each data input that has one.
+  /// What a `keep` node in a body yields lasts only as long as that body.
+  constexpr void keep(id life, id node) {
+    if (graph_.body_of(node) == none) {
+      model_.stays.set(life);
+    } else {
+      uses_.emplace_back(life, graph_.bodies.list[graph_.body_of(node)].end);
+    }
+  }
+
+  /// Calls `visit(life, edge)` for each data input that has one. The end of a body stands for its owner.
   constexpr void each_life_used(id node, const auto& visit) {
     for (const id edge : source_.inputs(node)) {
       if (!graph_.edges[edge].is_data()) break;
       const id life = life_of(outputs_.on(edge));
-      if (life == none) continue;
-      if (graph_.nodes[node].keep && state_.hands_on(edge)) model_.stays.set(life);
+      if (life == none || graph_.ports(edge).is_from_body()) continue;
+      if (graph_.nodes[node].keep && state_.hands_on(edge)) keep(life, node);
       visit(life, edge);
     }
   }
 
-  /// The maker counts where nothing uses its storage, or where a user's end would not show that it has ended.
+  /// The maker counts where nothing uses its storage, or where a user's end would not show that it has ended. An owner
+  /// uses all that its start does.
   constexpr void list_users() {
-    std::vector<std::pair<id, id>> uses;  // Listed once, since each look-up misses the cache in a large graph.
-    uses.reserve(graph_.edge_count());
+    uses_.reserve(graph_.edge_count());
     std::vector<id> latest(lives_, none);
     for (const id node : source_.order()) {
+      const id user = graph_.is_start(node) ? graph_.nodes[node].origin : node;
       each_life_used(node, [&](id life, id edge) {
-        if (!graph_.holds_back(edge)) uses.emplace_back(life, graph_.edges[edge].source);
-        if (std::exchange(latest[life], node) != node) uses.emplace_back(life, node);
+        if (!graph_.holds_back(edge)) uses_.emplace_back(life, graph_.edges[edge].source);
+        if (std::exchange(latest[life], user) != user) uses_.emplace_back(life, user);
       });
     }
     model_.users = group(lives_, [&](auto emit) {
-      for (const auto& [life, node] : uses) emit(life, node);
+      for (const auto& [life, node] : uses_) emit(life, node);
       for (const store& storage : model_.stores) {
         if (latest[storage.life] == none) emit(storage.life, storage.made.maker);
       }
     });
   }
 
+  /// Stores that are tied count as leaving their cluster, since the last of them may.
   constexpr void find_inner_lives() {
+    flags is_tied;
+    for (const auto [earlier, later] : model_.ties) {
+      is_tied.set(model_.stores[earlier].life);
+      is_tied.set(model_.stores[later].life);
+    }
     for (const store& made : model_.stores) {
       const id life = made.life;
-      if (made.prefilled || model_.stays[life] || is_shared_[life]) continue;
+      if (made.prefilled || model_.stays[life] || is_shared_[life] || is_tied[life]) continue;
       const auto is_beside = [&](id user) { return model_.clusters.joins(made.born, user); };
       if (std::ranges::all_of(model_.users[life], is_beside)) model_.inner.set(life);
     }
@@ -230,22 +180,35 @@ class model_builder {
     return model_.clusters[made.born] == none || (model_.inner[old.life] && model_.inner[made.life]);
   }
 
-  /// Every edge that brings the storage to the node must allow it.
+  /// The store that an edge's target may put where the storage on that edge starts, or `none`.
+  [[nodiscard]] constexpr id store_put_over(id edge) const {
+    const id node = graph_.edges[edge].target;
+    const int output = question_.answers.overwritten_by(edge);
+    if (output == no_output || state_.hands_on(edge)) return none;
+    if (graph_.is_start(node)) return bodies_.carrier_fed_by(edge);
+    const id number = outputs_.find({node, output});
+    const id made = number == none ? none : model_.store_of[number];
+    const bool is_own = made != none && model_.stores[made].made == value{node, output};
+    return is_own && !model_.stores[made].prefilled ? made : none;
+  }
+
+  /// Every edge that brings the storage to the node must allow it, and to the same output.
   constexpr void list_overwrites(id node) {
-    const id made = model_.store_of[node];
-    if (made == none || model_.stores[made].made.maker != node || model_.stores[made].prefilled) return;
     const auto store_on = [&](id edge) {
       return graph_.edges[edge].is_data() ? model_.store_of[outputs_.on(edge)] : none;
     };
-    barred_.clear();
+    taker_.resize(model_.stores.size(), none);
+    seen_.clear();
     for (const id edge : source_.inputs(node)) {
-      if (store_on(edge) != none && (!question_.answers.may_overwrite[edge] || state_.hands_on(edge)))
-        barred_.insert(store_on(edge));
+      const id old = store_on(edge);
+      if (old != none)
+        taker_[old] = seen_.insert(old) || taker_[old] == store_put_over(edge) ? store_put_over(edge) : none;
     }
     for (const id edge : source_.inputs(node)) {
       const id old = store_on(edge);
-      if (old == none || !barred_.insert(old)) continue;
-      if (may_replace(model_.stores[old], model_.stores[made])) model_.overwrites.push_back({node, old, made});
+      const id made = old == none ? none : std::exchange(taker_[old], none);
+      if (made == none || !may_replace(model_.stores[old], model_.stores[made])) continue;
+      if (!graph_.has_bodies() || bodies_.admit({node, old, made})) model_.overwrites.push_back({node, old, made});
     }
   }
 
@@ -260,7 +223,11 @@ class model_builder {
   std::vector<id> life_ = std::vector<id>(outputs_.size(), none);  ///< For the roots of `same_life_`.
   id lives_ = 0;
   flags is_shared_;  ///< The lives that a merge has a part in.
-  marks barred_;
+  /// Pairs of a life and a user. They are listed once, since each look-up misses the cache in a large graph.
+  std::vector<std::pair<id, id>> uses_;
+  marks seen_;
+  std::vector<id> taker_;  ///< For each store that `seen_` has.
+  body_storage bodies_{source_, state_, outputs_, bytes_, model_};
 };
 
 }  // namespace flowpass::detail

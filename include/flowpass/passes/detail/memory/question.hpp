@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <flowpass/core/buffer.hpp>
+#include <flowpass/core/detail/brackets.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
 #include <flowpass/core/detail/memory_answers.hpp>
 

@@ -17,7 +17,7 @@ using byte_count = std::uint64_t;
 /// A node that makes storage or joins paths, and the nodes that lose nothing by running straight after it.
 struct unit {
   byte_count made = 0;
-  byte_count reusable = 0;  ///< What it saves if it overwrites an input.
+  byte_count reusable = 0;  ///< The most that it saves if it overwrites its inputs.
   byte_count passing = 0;   ///< What it needs only while it runs.
   id device = 0;
 };
@@ -130,10 +130,13 @@ class unit_builder {
   /// A unit may overwrite only what no other of its nodes uses.
   constexpr void list_uses() {
     outlet_table allowed;
+    flags counted;
     for (const overwrite& reuse : model_.overwrites) {
       if (model_.inner[model_.stores[reuse.old].life]) continue;
       allowed.intern(reuse.node, 0, model_.stores[reuse.old].life);
-      problem_.units[unit_of(reuse.node)].reusable = static_cast<byte_count>(model_.stores[reuse.made].bytes);
+      if (counted[reuse.made]) continue;
+      counted.set(reuse.made);
+      problem_.units[unit_of(reuse.node)].reusable += static_cast<byte_count>(model_.stores[reuse.made].bytes);
     }
     struct visit {
       id listed = none;  ///< The latest holding that the unit was listed for...

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <flowpass/passes/detail/allocate/outcome.hpp>
-#include <flowpass/passes/detail/order/clusters.hpp>
+#include <flowpass/passes/detail/order/bodies.hpp>
 #include <flowpass/passes/detail/plan_memory/answer.hpp>
 
 namespace flowpass::detail {
@@ -13,7 +13,7 @@ FLOWPASS_ENTRY result<found_memory_plan, id> find_memory_plan(const basic_plan& 
                                                               const memory_question& question) {
   const auto model = model_builder(source, question).build();
   if (!model) return model.error();
-  auto found = best_order(source, *model, question.effort);
+  auto found = best_nested_order(source, *model, question.effort);
   if (!found) return found.error();
   auto room = allocation_for(source, question, *model, {found->nodes});
   if (found->peak < found->listed_peak && (!room || room->size > found->listed_peak)) {
