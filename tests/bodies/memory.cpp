@@ -15,8 +15,8 @@ struct nested_arena {
     CHECK(order.peak <= arena.size);
   }
 
-  template <class Pass>
-  auto planned_by(const Pass& pass) const {
+  template <class Planned>
+  Planned planned_by(const auto& pass) const {
     const auto bytes = [&](const flowpass::edge_ref<int>& edge) { return graph.op_of(edge.source).bytes; };
     const auto may_overwrite = [&](const flowpass::edge_ref<int>& edge) {
       return overwrites && (graph.op_of(edge.target).kind == "over" || graph.op_of(edge.target).kind == "repeat");
@@ -49,10 +49,10 @@ struct nested_arena {
   test::net source;
   bool overwrites;
   test::index_graph graph{source};
-  flowpass::ordering<int> order =
-      planned_by([&](auto bytes, auto options) { return flowpass::order(graph, bytes, options); });
-  flowpass::allocation<int> arena =
-      planned_by([&](auto bytes, auto options) { return flowpass::allocate(graph, order, bytes, options); });
+  flowpass::ordering<int> order = planned_by<flowpass::ordering<int>>(
+      [&](auto bytes, auto options) { return flowpass::order(graph, bytes, options); });
+  flowpass::allocation<int> arena = planned_by<flowpass::allocation<int>>(
+      [&](auto bytes, auto options) { return flowpass::allocate(graph, order, bytes, options); });
 };
 
 }  // namespace
