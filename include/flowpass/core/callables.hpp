@@ -60,7 +60,7 @@ concept optional_branch_map = optional_partial_predicate<F, Node>;
 
 /// Gives the body that a `one_of` takes, as a std::optional<int> that is empty where it is not known.
 template <class F, class Node>
-concept optional_arm_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<int>>;
+concept optional_taken_map = !given<F> || std::convertible_to<answer_t<F, Node>, std::optional<int>>;
 
 namespace detail {
 
