@@ -87,10 +87,9 @@ constexpr std::vector<id> with_bodies_whole(const topology& graph, std::vector<i
 /// A topological order that follows the wished start times as far as the edges allow.
 ///
 /// It takes the ready node with the least time (ties by declaration order), and raises its successors' times to at
-/// least one tick more, or the edge's delay. A loop's exits follow its body, and an owner its contents, with
-/// nothing else among them. The errors are `bad_cost` for a time that
-/// is negative or not finite, `overflow`, and `cycle` if an exit leads back into its own loop. O(edges + nodes log
-/// nodes).
+/// least one tick more, or the edge's delay. A loop's exits follow its body, and an owner its contents, with nothing
+/// else among them. The errors are `bad_cost` for a time that is negative or not finite, `overflow`, and `cycle` if an
+/// exit leads back into its own loop. O(edges + nodes log nodes).
 template <graph Graph, time_map<node_t<Graph>> StartOf, handle Node = node_t<Graph>,
           time_value Time = answer_t<StartOf, Node>>
 constexpr result<timed_order<Node, Time>, Node> time_priority_order(const Graph& input, const StartOf& start_of) {

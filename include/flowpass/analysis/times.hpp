@@ -46,7 +46,7 @@ template <class Node, class Time>
 struct timing {
   Time makespan;
   sequence<Node> critical_path;         ///< A chain of nodes that takes the whole makespan.
-  std::vector<edge_id> critical_edges;  ///< The edges along it. There is none where a node waits without one.
+  std::vector<edge_id> critical_edges;  ///< The edges along it. None leads from a send, or round a body.
   node_map<Node, node_times<Time>> nodes;
 
   constexpr const node_times<Time>& operator[](const Node& node) const& { return nodes[node]; }
