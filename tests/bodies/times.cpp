@@ -1,4 +1,6 @@
 #include <map>
+#include <numeric>
+#include <random>
 
 #include <flowpass/analysis/simulate.hpp>
 #include <flowpass/analysis/time_priority_order.hpp>
@@ -99,11 +101,65 @@ constexpr auto two_arms = "a=pure(){1}; b=pure(a){10}/o; c=pure(a){30}/o.1; o=on
 
 /// The makespan, on which the estimate and a simulation with enough slots must agree.
 std::int64_t makespan_of(const std::string& text, choices said = {}) {
-  said.slots = 9;
+  said.slots = 99;
   const program asked(text, std::move(said));
   CHECK(asked.times().value().makespan == asked.run().makespan);
   return asked.run().makespan;
 }
+
+/// Writes nested programs in which each node takes some time, and all that an owner gets and yields has one size.
+class program_writer {
+ public:
+  program_writer(unsigned seed, bool has_arms) : random_(seed), has_arms_(has_arms) {}
+
+  std::string write() && {
+    write_body({"x"}, "", 0);
+    return "!x=pure(){1}<8>; " + text_;
+  }
+
+ private:
+  std::size_t below(std::size_t limit) { return random_() % limit; }
+  std::string fresh_name() { return "n" + std::to_string(count_++); }
+  std::string any_of(const std::vector<std::string>& names) { return names[below(names.size())]; }
+
+  std::string add(const std::string& name, const std::string& call, std::size_t bytes, const std::string& place) {
+    text_ += name + "=" + call + "{" + std::to_string(1 + below(9)) + "}<" + std::to_string(bytes) + ">" + place + "; ";
+    return name;
+  }
+
+  /// Returns what a node at its end could read.
+  std::vector<std::string> write_body(std::vector<std::string> visible, const std::string& place, int depth) {
+    for (std::size_t left = 1 + below(depth == 0 ? 6 : 3); left > 0; --left) {
+      const std::string inputs = any_of(visible) + (below(2) == 0 ? "," + any_of(visible) : "");
+      const bool owns = depth < 2 && below(3) == 0;
+      visible.push_back(owns ? write_owner(visible, place, depth)
+                             : add(fresh_name(), "pure(" + inputs + ")", 1 + below(99), place));
+    }
+    return visible;
+  }
+
+  std::string write_owner(std::vector<std::string> visible, const std::string& place, int depth) {
+    const std::string owner = fresh_name();
+    const std::size_t bytes = 1 + below(99);
+    const std::string kind = std::array{"once", "repeat", "one_of"}[below(has_arms_ ? 3 : 2)];
+    std::string inputs;
+    if (kind == "repeat" && below(3) > 0) {
+      inputs = add(fresh_name(), "pure(" + any_of(visible) + ")", bytes, place) + ",";
+      visible.push_back(add(fresh_name(), "carries[0]()", bytes, "/" + owner));
+    }
+    for (int body = 0; body < (kind == "one_of" ? 2 : 1); ++body) {
+      const std::string inside = "/" + owner + "." + std::to_string(body);
+      const std::string read = any_of(write_body(visible, inside, depth + 1));
+      inputs += (body == 0 ? "0=" : ",0=") + add(fresh_name(), "pure(" + read + ")", bytes, inside);
+    }
+    return add(owner, kind + "(" + inputs + ")", bytes, place);
+  }
+
+  std::mt19937 random_;
+  bool has_arms_;
+  int count_ = 0;
+  std::string text_;
+};
 
 }  // namespace
 
@@ -328,4 +384,25 @@ TEST_CASE("an owner is one unit on one stream, and has the waits of its contents
   CHECK(program(two_arms).on_streams().value().makespan == 37);
   CHECK(program(two_arms, {.taken = 0}).on_streams().value().makespan == 17);
   CHECK(program("a=pure()#K/o; o=once()#L").on_streams().error().what == flowpass::fault::body_apart);
+}
+
+TEST_CASE("the passes agree on the time of nested programs") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    const std::string text = program_writer(seed, true).write();
+    CAPTURE(text);
+    const choices said{.trips = static_cast<int>(seed % 4), .taken = seed % 3 == 0 ? std::optional(1) : std::nullopt};
+    const std::int64_t side_by_side = makespan_of(text, said);
+
+    const program asked(text, said);
+    const std::int64_t in_turn = asked.run().makespan;
+    CHECK(side_by_side <= in_turn);
+    const flowpass::place_options placing{.trips = asked.trips(), .taken = asked.taken()};
+    CHECK(flowpass::place(asked.graph, std::vector{0}, asked.cost(), placing).value().makespan == in_turn);
+    const flowpass::stages_options staging{.trips = asked.trips(), .taken = asked.taken()};
+    const std::vector<double> loads = flowpass::stages(asked.graph, 3, asked.cost(), staging).value().loads;
+    CHECK(std::accumulate(loads.begin(), loads.end(), 0.0) == static_cast<double>(in_turn));
+
+    const auto launched = asked.on_streams().value();
+    CHECK(program(text, {.trips = said.trips, .taken = said.taken, .slots = 99}).run(launched).makespan == launched.makespan);
+  }
 }
