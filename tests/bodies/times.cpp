@@ -8,6 +8,8 @@
 #include <flowpass/analysis/track.hpp>
 #include <flowpass/io/gantt.hpp>
 #include <flowpass/io/trace.hpp>
+#include <flowpass/passes/allocate.hpp>
+#include <flowpass/passes/order.hpp>
 #include <flowpass/passes/place.hpp>
 #include <flowpass/passes/stages.hpp>
 #include <flowpass/passes/streams.hpp>
@@ -29,6 +31,7 @@ struct choices {
   int slots = 1;
   std::map<std::string, int> overwrites = {};  ///< For an edge such as "a>b", the output that may take its storage.
   std::map<std::string, int> scratch = {};
+  bool all_overwrite = false;
 };
 
 /// A graph, and the passes on it. Nodes are found by name.
@@ -57,6 +60,7 @@ struct program {
   }
   [[nodiscard]] auto overwrites() const {
     return [this](const flowpass::edge_ref<int>& edge) {
+      if (said.all_overwrite) return std::optional(0);
       const auto found = said.overwrites.find(name()(edge.source) + ">" + name()(edge.target));
       return found == said.overwrites.end() ? std::nullopt : std::optional(found->second);
     };
@@ -85,6 +89,11 @@ struct program {
 
   [[nodiscard]] std::uint64_t peak() const { return run().devices[0].peak_bytes; }
 
+  [[nodiscard]] auto memory() const {
+    return flowpass::memory_options{
+        .result_bytes = field(graph, &op::bytes), .may_overwrite = overwrites(), .scratch_bytes = scratch()};
+  }
+
   [[nodiscard]] auto on_streams() const {
     const flowpass::streams_options options{
         .cluster_of = field(graph, &op::cluster), .trips = trips(), .taken = taken()};
@@ -107,7 +116,8 @@ std::int64_t makespan_of(const std::string& text, choices said = {}) {
   return asked.run().makespan;
 }
 
-/// Writes nested programs in which each node takes some time, and all that an owner gets and yields has one size.
+/// Writes nested programs in which each node of kind `pure` takes some time, and all that an owner gets and
+/// yields has one size.
 class program_writer {
  public:
   program_writer(unsigned seed, bool has_arms) : random_(seed), has_arms_(has_arms) {}
@@ -123,7 +133,8 @@ class program_writer {
   std::string any_of(const std::vector<std::string>& names) { return names[below(names.size())]; }
 
   std::string add(const std::string& name, const std::string& call, std::size_t bytes, const std::string& place) {
-    text_ += name + "=" + call + "{" + std::to_string(1 + below(9)) + "}<" + std::to_string(bytes) + ">" + place + "; ";
+    const std::size_t cost = call.starts_with("pure") ? 1 + below(9) : below(2);
+    text_ += name + "=" + call + "{" + std::to_string(cost) + "}<" + std::to_string(bytes) + ">" + place + "; ";
     return name;
   }
 
@@ -150,7 +161,10 @@ class program_writer {
     for (int body = 0; body < (kind == "one_of" ? 2 : 1); ++body) {
       const std::string inside = "/" + owner + "." + std::to_string(body);
       const std::string read = any_of(write_body(visible, inside, depth + 1));
-      inputs += (body == 0 ? "0=" : ",0=") + add(fresh_name(), "pure(" + read + ")", bytes, inside);
+      const std::string call =
+          below(4) == 0 ? "identity(" + add(fresh_name(), "pure(x)", bytes, place) : "pure(" + read;
+      const std::string yielded = add(fresh_name(), call + ")", bytes, inside);
+      inputs += (body == 0 ? "0=" : ",0=") + yielded;
     }
     return add(owner, kind + "(" + inputs + ")", bytes, place);
   }
@@ -288,6 +302,8 @@ TEST_CASE("a capture is held until its owner ends, and a yielded value is the ou
   CHECK(program("b=pure(){1}<1000>/o; c=pure(){1}<1000>/o.1; !o=one_of(0=b,0=c){1}<1000>").peak() == 1000);
   CHECK(program("t=pure(){1}<500>/o; b=pure(^t){1}<100>/o; !o=once(0=b){1}<100>").peak() == 500);
   CHECK(program("a=pure(){1}<100>; b=identity(a)<100>/o; !o=once(0=b){1}<100>").peak() == 200);
+  CHECK(program("a=pure(){1}<100>; b=identity(a)<100>/o; !o=once(0=b)<100>").peak() == 200);
+  CHECK(program("a=pure(){1}<100>; b=pure(a){1}<100>/o; !o=once(0=b)<100>", {.all_overwrite = true}).peak() == 200);
   CHECK(program("!k=effect(){1}<50>/o; b=pure(^k){1}<7>/o; o=once(0=b)<7>; c=pure(o){1}<40>").peak() == 57);
 }
 
@@ -298,6 +314,8 @@ TEST_CASE("a carried value stands beside its input and its next value, unless it
   CHECK(program(text, {.overwrites = {{"s>n", 0}}}).peak() == 200);
   CHECK(program(text, {.overwrites = {{"a>o", 0}}}).peak() == 200);
   CHECK(program(text, {.overwrites = {{"a>o", 0}, {"s>n", 0}}}).peak() == 100);
+  const std::string second = "a=pure(){1}<100>; s=carries[1]()<100>/o; n=pure(s){1}<100>/o; o=repeat(x,a,1=n)";
+  CHECK(program(second, {.all_overwrite = true}).peak() == 100);
   CHECK(program("b=pure(){1}<10>/o; !o=repeat(0=b){1}<50>", {.trips = 5}).peak() == 60);
 }
 
@@ -403,6 +421,32 @@ TEST_CASE("the passes agree on the time of nested programs") {
     CHECK(std::accumulate(loads.begin(), loads.end(), 0.0) == static_cast<double>(in_turn));
 
     const auto launched = asked.on_streams().value();
-    CHECK(program(text, {.trips = said.trips, .taken = said.taken, .slots = 99}).run(launched).makespan == launched.makespan);
+    CHECK(program(text, {.trips = said.trips, .taken = said.taken, .slots = 99}).run(launched).makespan ==
+          launched.makespan);
+  }
+}
+
+TEST_CASE("a run that follows an order of nested programs has its peak, unless it takes an emptier arm") {
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    const bool has_arms = seed % 4 == 0;
+    const std::string text = program_writer(seed, has_arms).write();
+    const program asked(text, {.trips = 3, .scratch = {{"n1", 30}, {"n4", 50}}, .all_overwrite = seed % 3 == 0});
+    CAPTURE(text, asked.said.all_overwrite);
+    const auto ordered = flowpass::order(asked.graph, test::bytes_on(asked.graph), asked.memory()).value();
+    const std::uint64_t peak = asked.run(ordered).devices[0].peak_bytes;
+    CHECK(peak <= ordered.peak);
+    if (!has_arms) CHECK(peak == ordered.peak);
+  }
+}
+
+TEST_CASE("streams of nested programs can be given memory") {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    const std::string text = program_writer(seed, true).write();
+    CAPTURE(text);
+    const program asked(text, {.slots = 99});
+    const auto launched = asked.on_streams().value();
+    const auto bytes = test::bytes_on(asked.graph);
+    const auto arena = test::value_of(asked.graph, flowpass::allocate(asked.graph, launched, bytes, asked.memory()));
+    CHECK(asked.run(launched).devices[0].peak_bytes <= arena.size);
   }
 }

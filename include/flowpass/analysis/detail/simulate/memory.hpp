@@ -9,6 +9,15 @@
 
 namespace flowpass::detail {
 
+/// Orders what happens at one time. First the nodes that end free their bytes. Then bodies end, the innermost first:
+/// each makes its copies, and frees what it and its owner held. Last, the nodes that start take theirs.
+using phase = std::uint16_t;
+inline constexpr phase first_phase = 0;
+inline constexpr phase last_phase = (2 * max_body_depth) + 1;
+
+constexpr phase copy_phase(std::uint32_t depth) { return static_cast<phase>(last_phase - (2 * depth)); }
+constexpr phase release_phase(std::uint32_t depth) { return static_cast<phase>(copy_phase(depth) + 1); }
+
 /// A value on a device, from when room is made for it until it is freed.
 template <number Ticks>
 struct residence {
@@ -16,11 +25,22 @@ struct residence {
   id device = none;
   Ticks from = 0;
   Ticks until = 0;
+  phase from_phase = last_phase;
+  phase until_phase = first_phase;
   bool persistent = false;  ///< A constant or variable.
   bool to_the_end = false;
   bool leaves_cluster = false;  ///< It is known outside its maker's cluster, so it is there throughout that.
 
-  [[nodiscard]] constexpr bool covers(Ticks time) const { return from <= time && (to_the_end || time < until); }
+  [[nodiscard]] constexpr bool covers(Ticks time, phase within) const {
+    const std::pair moment(time, within);
+    return std::pair(from, from_phase) <= moment && (to_the_end || moment < std::pair(until, until_phase));
+  }
+
+  constexpr void extend_to(Ticks time, phase within) {
+    if (std::pair(time, within) < std::pair(until, until_phase)) return;
+    until = time;
+    until_phase = within;
+  }
 };
 
 /// The residences of a run: first the values on their own devices, under their own numbers, and then the shipments.
@@ -40,7 +60,7 @@ struct residence_table {
     add_values();
     add_shipments();
     each_edge(graph, [&](id edge, const edge_record& ends) {
-      if (ends.is_data()) hold_for_reader(edge, ends);
+      if (ends.is_data() && !graph.ports(edge).is_from_body()) hold_for_reader(edge, ends);
     });
     if (graph.roles > 1 || graph.storage.has_views()) fold_views();
     for (id number = 0; number < work.bytes.size() && work.units.size() > 0; ++number) {
@@ -65,7 +85,14 @@ struct residence_table {
 
   [[nodiscard]] constexpr Ticks start_of(id node) const { return runs[opening_of(graph, node)].start; }
 
-  constexpr void hold(id stay, id task) { stays[stay].until = std::max(stays[stay].until, runs[task].finish); }
+  /// When a task frees what it holds, among all that happens at its finish.
+  [[nodiscard]] constexpr phase phase_of(id task) const {
+    if (!graph.has_bodies() || task >= graph.node_count()) return first_phase;
+    if (graph.is_owner(task)) return release_phase(graph.depth_of(task) + 1);
+    return is_bracket(graph, task) && !graph.is_start(task) ? release_phase(graph.depth_of(task)) : first_phase;
+  }
+
+  constexpr void hold(id stay, id task) { stays[stay].extend_to(runs[task].finish, phase_of(task)); }
 
   /// What a `keep` node has lasts to the end of the run, or of the body that it is in.
   constexpr void keep(id stay, id node) {
@@ -87,7 +114,8 @@ struct residence_table {
       stays.push_back({.value = number,
                        .device = work.dead_nodes[maker] ? none : device[maker],
                        .from = arrival[maker] == maker ? start_of(maker) : runs[arrival[maker]].start,
-                       .until = runs[maker].finish});
+                       .until = runs[maker].finish,
+                       .until_phase = phase_of(maker)});
       if (work[number].output == scratch) continue;
       if (work.memory.prefilled[maker]) stays[number].from = 0;
       stays[number].persistent = facts.role == role::constant || facts.role == role::variable;
@@ -137,7 +165,7 @@ struct residence_table {
     for (const id edge : work.shared_edges(number)) {
       residence<Ticks>& shared = stays[stay_on(edge)];
       view.device = none;
-      shared.until = std::max(shared.until, view.until);
+      shared.extend_to(view.until, view.until_phase);
       shared.to_the_end = shared.to_the_end || view.to_the_end;
       shared.leaves_cluster = shared.leaves_cluster || view.leaves_cluster;
     }
@@ -148,32 +176,49 @@ template <number Ticks>
 struct memory_peak {
   std::uint64_t bytes = 0;
   Ticks time = 0;
+  phase within = last_phase;
+};
+
+/// A residence begins or ends.
+template <number Ticks>
+struct memory_event {
+  Ticks time;
+  phase within;
+  id stay;
+
+  [[nodiscard]] constexpr bool is_after(const memory_event& other) const {
+    return time != other.time ? time > other.time : within > other.within;
+  }
+  constexpr bool operator<(const memory_event& other) const {
+    if (time != other.time) return time < other.time;
+    return within != other.within ? within < other.within : stay < other.stay;
+  }
 };
 
 /// The first moment at which each device holds the most. What is freed at a moment makes room for what starts then.
 template <number Ticks>
 constexpr std::vector<memory_peak<Ticks>> peaks_of(const workload& work, const std::vector<residence<Ticks>>& stays,
                                                    id devices) {
-  std::vector<std::pair<Ticks, id>> taken;
-  std::vector<std::pair<Ticks, id>> freed;
+  std::vector<memory_event<Ticks>> taken;
+  std::vector<memory_event<Ticks>> freed;
   for (id at = 0; at < stays.size(); ++at) {
-    if (stays[at].persistent || !stays[at].covers(stays[at].from)) continue;
-    taken.push_back({stays[at].from, at});
-    if (!stays[at].to_the_end) freed.push_back({stays[at].until, at});
+    if (stays[at].persistent || !stays[at].covers(stays[at].from, stays[at].from_phase)) continue;
+    taken.push_back({stays[at].from, stays[at].from_phase, at});
+    if (!stays[at].to_the_end) freed.push_back({stays[at].until, stays[at].until_phase, at});
   }
   std::sort(taken.begin(), taken.end());
   std::sort(freed.begin(), freed.end());
   std::vector<memory_peak<Ticks>> peaks(devices, memory_peak<Ticks>{});
   std::vector<std::uint64_t> held(devices, 0);
   auto next_freed = freed.begin();
-  for (const auto& [time, at] : taken) {
-    for (; next_freed != freed.end() && next_freed->first <= time; ++next_freed) {
-      const residence<Ticks>& gone = stays[next_freed->second];
+  for (const memory_event<Ticks>& next : taken) {
+    for (; next_freed != freed.end() && !next_freed->is_after(next); ++next_freed) {
+      const residence<Ticks>& gone = stays[next_freed->stay];
       held[gone.device] = saturating_subtract(held[gone.device], work.bytes[gone.value]);
     }
-    const id device = stays[at].device;
-    held[device] = saturating_add(held[device], work.bytes[stays[at].value]);
-    if (held[device] > peaks[device].bytes) peaks[device] = {held[device], time};
+    const id device = stays[next.stay].device;
+    held[device] = saturating_add(held[device], work.bytes[stays[next.stay].value]);
+    if (held[device] > peaks[device].bytes) peaks[device] = {held[device], next.time, next.within};
   }
   return peaks;
 }

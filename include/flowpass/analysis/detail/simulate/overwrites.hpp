@@ -27,8 +27,13 @@ class overwrite_finder {
       if (uses_[stay].output == no_output) continue;
       for (const id made : table_.made_by[uses_[stay].node]) {
         if (!may_replace(stay, made)) continue;
-        table_.stays[made].from = uses_[stay].finish;
         replaced[made] = stay;
+        if (work_.graph->is_owner(uses_[stay].node)) {  // Its carrier takes the input's place at once.
+          table_.stays[stay].until = table_.start_of(uses_[stay].node);
+          table_.stays[stay].until_phase = first_phase;
+        } else {
+          table_.stays[made].from = uses_[stay].finish;
+        }
       }
     }
     return replaced;
@@ -55,10 +60,18 @@ class overwrite_finder {
     use.others_finish = std::max(use.others_finish, shipped_until_[number]);
   }
 
+  /// The output that may take the storage on an edge. On an input of an owner, it is the one that is carried.
+  [[nodiscard]] constexpr int output_over(id edge, id node) const {
+    const int output = work_.state.hands_on(edge) ? no_output : work_.memory.overwritten_by(edge);
+    if (output == no_output || !work_.graph->is_owner(node)) return output;
+    const int slot = work_.graph->ports(edge).slot();
+    return work_.is_carried({node, slot}) ? slot : no_output;
+  }
+
   constexpr void note_use(id node, id edge) {
     if (!work_.graph->edges[edge].is_data() || work_.dead_nodes[node]) return;
     last_use& use = uses_[storage_[table_.stay_on(edge)]];
-    const int output = work_.state.hands_on(edge) ? no_output : work_.memory.overwritten_by(edge);
+    const int output = output_over(edge, node);
     const Ticks finish = table_.runs[node].finish;
     if (use.node == node) {
       if (use.output != output) use.output = no_output;
@@ -74,7 +87,8 @@ class overwrite_finder {
     const residence<Ticks>& made = table_.stays[number];
     const last_use& use = uses_[stay];
     if (work_[number].output != use.output || work_.memory.prefilled[use.node] || made.leaves_cluster) return false;
-    if (work_.graph->is_owner(use.node) && !work_.is_carried(work_[number])) return false;
+    if (work_.graph->body_of(work_[old.value].maker) != work_.graph->body_of(use.node)) return false;  // A capture.
+    if (old.until_phase > table_.phase_of(use.node)) return false;
     if (old.persistent || old.to_the_end || use.is_barred || old.device != made.device) return false;
     const bool is_made_in_same_unit = work_.units.first(work_[old.value].maker) == work_.units.first(use.node);
     if (table_.is_clustered(use.node) && (old.leaves_cluster || !is_made_in_same_unit)) return false;
@@ -98,7 +112,7 @@ constexpr std::vector<residence<Ticks>> residences_of(const workload& work, cons
   table.fill();
   std::vector<id> replaced;
   if (work.memory.may_overwrite.holds.any()) replaced = overwrite_finder<Ticks>(table).run();
-  if (work.graph->has_bodies()) yield_folder<Ticks>(table, replaced).run();
+  if (work.graph->has_bodies()) yield_timer<Ticks>(table, replaced).run();
   std::erase_if(table.stays,
                 [&](const residence<Ticks>& stay) { return stay.device == none || work.bytes[stay.value] == 0; });
   return std::move(table.stays);

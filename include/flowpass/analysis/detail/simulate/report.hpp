@@ -123,7 +123,7 @@ struct simulation {
       device_use<id, Ticks>& use = devices[stay.device];
       if (stay.persistent) {
         use.persistent_bytes = saturating_add(use.persistent_bytes, work->bytes[stay.value]);
-      } else if (stay.covers(peaks[stay.device].time)) {
+      } else if (stay.covers(peaks[stay.device].time, peaks[stay.device].within)) {
         use.at_peak.push_back(use_of(stay.value));
       }
     }

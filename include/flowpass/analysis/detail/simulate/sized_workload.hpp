@@ -10,36 +10,56 @@
 
 namespace flowpass::detail {
 
-/// An owner's output is as large as all that is yielded as it, or that carries it. One that is carried takes room even
-/// if nothing reads it.
-constexpr void size_outputs_of_owners(workload& work) {
+/// An output that is carried takes room even if nothing reads it.
+constexpr void number_outputs_of_owners(workload& work) {
   const topology& graph = *work.graph;
-  id_map<tuple_key, id> number_of(none);
   for (id number = 0; number < work.bytes.size(); ++number) {
     const value made = work[number];
-    if (graph.is_owner(made.maker)) number_of[{made.maker, static_cast<id>(made.output)}] = number;
+    if (graph.is_owner(made.maker)) work.owners_outputs[{made.maker, static_cast<id>(made.output)}] = number;
   }
   for (const id node : work.source->order()) {
     const int output = graph.carried_by(node);
     if (output < 0) continue;
-    const tuple_key key{graph.owner_of(node), static_cast<id>(output)};
-    work.carriers[key] = node;
-    if (number_of.get(key) != none) continue;
-    number_of[key] = count_of(work.bytes);
-    work.memory.results.push_back({{graph.owner_of(node), output}, 0});
-    work.bytes.push_back(0);
+    id& number = work.owners_outputs[{graph.owner_of(node), static_cast<id>(output)}];
+    if (number == none) {
+      number = count_of(work.bytes);
+      work.memory.results.push_back({{graph.owner_of(node), output}, 0});
+      work.bytes.push_back(0);
+    }
+    work.has_carrier.set(number);
   }
-  const auto hold = [&](id owner, int output, id edge) {
-    const id number = output < 0 ? none : number_of.get({owner, static_cast<id>(output)});
-    if (number != none) work.bytes[number] = std::max(work.bytes[number], work.bytes[work.on(edge)]);
-  };
+}
+
+/// Calls `visit(output, value)` for each value that flows into an output of an owner, the inner owners first.
+constexpr void each_flow_into_output(const workload& work, const auto& visit) {
+  const topology& graph = *work.graph;
   for (const id node : work.source->order()) {
-    for (const id edge : work.source->outputs(node)) {
-      if (!graph.edges[edge].is_data()) continue;
-      hold(graph.owner_of(node), graph.carried_by(node), edge);
-      hold(graph.owner_of(node), graph.ports(edge).yields(), edge);
+    for (const id edge : work.source->inputs(node)) {
+      const edge_record& ends = graph.edges[edge];
+      if (!ends.is_data()) continue;
+      const edge_ports ports = graph.ports(edge);
+      const int fed = work.is_carried({node, ports.slot()}) ? ports.slot() : ports.yields();
+      const id carried = work.output_of(graph.owner_of(ends.source), graph.carried_by(ends.source));
+      for (const id output : {work.output_of(node, fed), carried}) {
+        if (output != none) visit(output, work.on(edge));
+      }
     }
   }
+}
+
+/// An output is as large as all that flows into it, and gives its size to those of them that have none.
+constexpr void size_outputs_of_owners(workload& work) {
+  number_outputs_of_owners(work);
+  std::vector<std::pair<id, id>> flows;
+  each_flow_into_output(work, [&](id output, id source) {
+    work.bytes[output] = std::max(work.bytes[output], work.bytes[source]);
+    flows.emplace_back(output, source);
+  });
+  for (std::size_t at = flows.size(); at-- > 0;) {
+    const auto [output, source] = flows[at];
+    if (work.bytes[source] == 0) work.bytes[source] = work.bytes[output];
+  }
+  size_storage_by_views(*work.source, work.state, work, work.bytes);
 }
 
 /// The workload that the user's answers describe.

@@ -22,9 +22,10 @@ struct workload : run_counts {
   flowpass::values carried{*source, state};
   std::vector<std::uint64_t> bytes = {};  ///< Of each carried value, and then of each of the results in `memory`.
   memory_answers memory = {};
-  run_units units = {};                  ///< None unless there are clusters.
-  numbered_run followed = {};            ///< Empty unless the run follows a plan.
-  id_map<tuple_key, id> carriers{none};  ///< For an owner and an output.
+  run_units units = {};                        ///< None unless there are clusters.
+  numbered_run followed = {};                  ///< Empty unless the run follows a plan.
+  id_map<tuple_key, id> owners_outputs{none};  ///< The value for an owner and an output.
+  flags has_carrier = {};                      ///< For each value.
 
   constexpr explicit workload(const basic_plan& whole) : run_counts(whole) {}
 
@@ -45,10 +46,13 @@ struct workload : run_counts {
     return does_work && !is_bracket(*graph, node) && runs_of(node) > 0;
   }
 
-  /// True for an output of a `repeat` that has a carrier.
-  [[nodiscard]] constexpr bool is_carried(value made) const {
-    return carriers.get({made.maker, static_cast<id>(made.output)}) != none;
+  /// The value that is an output of an owner. `none` if nothing reads it, carries it or gives it a size.
+  [[nodiscard]] constexpr id output_of(id owner, int output) const {
+    return output < 0 ? none : owners_outputs.get({owner, static_cast<id>(output)});
   }
+
+  /// True for an output of a `repeat` that has a carrier.
+  [[nodiscard]] constexpr bool is_carried(value made) const { return has_carrier[output_of(made.maker, made.output)]; }
 };
 
 /// The node whose device `node` runs on. As in `partition`, a pure view of state follows that state, unless it is
