@@ -5,5 +5,6 @@
 
 #include <flowpass/adapters/tensorflow/costs.hpp>
 #include <flowpass/adapters/tensorflow/decluster.hpp>
+#include <flowpass/adapters/tensorflow/nested_graph.hpp>
 #include <flowpass/adapters/tensorflow/optimize.hpp>
 #include <flowpass/adapters/tensorflow/partition.hpp>

@@ -4,7 +4,7 @@
 #include <flowpass/analysis/simulate.hpp>
 #include <flowpass/analysis/times.hpp>
 
-#include "graphs.hpp"
+#include "callers.hpp"
 
 namespace test {
 namespace {
@@ -171,7 +171,6 @@ TEST_CASE("callables outlive the graph and the costs that made them") {
   const auto name_of = tf::graph::read(def)->name_of();
   const auto device_of = tf::graph::read(def)->device_of();
   const auto cluster_of = tf::graph::read(def)->cluster_of();
-  const flowpass::roofline rates{.operations_per_second = 1e9, .bytes_per_second = 1e9};
   const auto time_of = tf::costs::estimate(*tf::graph::read(def), rates)->time_of();
   const auto bytes_of = tf::costs::estimate(*tf::graph::read(def), rates)->bytes_of();
   REQUIRE(std::string(name_of(1)) == "b");
@@ -208,35 +207,8 @@ TEST_CASE("times and simulation take their costs from shapes") {
 
 namespace {
 
-constexpr std::int64_t product_time = 2000 + 1200;  // The operations and the bytes of a 10 by 10 MatMul.
-
-std::string integer(int value) {
-  return an_int + with("value", absl::StrCat("tensor { dtype: DT_INT32 tensor_shape {} int_val: ", value, " }"));
-}
-
-/// `caller` is node 0. It may read the matrix `a`, the variable `v` of that shape, and some scalars.
 tf::costs costs_with(const NodeDef& caller, const tf::cost_options& options = {}) {
-  const std::string matrix = of_float + with("shape", "shape { dim { size: 10 } dim { size: 10 } }");
-  GraphDef def = graph_of({caller, node("a Placeholder", matrix), node("v VarHandleOp", matrix),
-                           node("p Placeholder", with("dtype", "type: DT_BOOL")), node("n Placeholder", an_int),
-                           node("one Const", integer(1)), node("ten Const", integer(10))});
-  const std::string unary = takes("x") + gives("y");
-  define(def, "square", unary, {node("m MatMul x x", floats)}, {"m:product:0"});
-  define(def, "fourth", unary, {node("b square x"), node("c square b:y:0")}, {"c:y:0"});
-  define(def, "weigh", takes("w", "DT_RESOURCE") + gives("y"),
-         {node("r ReadVariableOp w", of_float), node("b square r:value:0")}, {"b:y:0"});
-  define(def, "strange", unary, {node("u Mystery x")}, {"u:y:0"});
-  const std::string again =
-      type_list("Tin", "DT_FLOAT") + type_list("Tout", "DT_FLOAT") + with("Tcond", "type: DT_FLOAT");
-  define(def, "endless", unary,
-         {node("b If x x", again + calling("then_branch", "endless") + calling("else_branch", "square"))},
-         {"b:output:0"});
-  const std::string state = takes("i", "DT_INT32") + takes("end", "DT_INT32") + takes("x");
-  define(def, "below", state + gives("yes", "DT_BOOL"), {node("less Less i end", ints)}, {"less:z:0"});
-  define(def, "step", state + gives("next", "DT_INT32") + gives("same", "DT_INT32") + gives("y"),
-         {node("two Const", integer(2)), node("sum AddV2 i two:output:0", ints), node("m MatMul x x", floats)},
-         {"sum:z:0", "end", "m:product:0"});
-  const flowpass::roofline rates{.operations_per_second = 1e9, .bytes_per_second = 1e9};
+  const GraphDef def = graph_with(caller);
   return value_of(tf::costs::estimate(value_of(tf::graph::read(def)), rates, options));
 }
 
@@ -244,13 +216,6 @@ std::int64_t time_of(const NodeDef& caller, const tf::cost_options& options = {}
   const tf::costs costs = costs_with(caller, options);
   REQUIRE(costs.skipped().empty());
   return costs.time_of()(0).count();
-}
-
-const std::string float_to_float = type_list("Tin", "DT_FLOAT") + type_list("Tout", "DT_FLOAT");
-
-NodeDef branch(const std::string& taken, const std::string& other) {
-  return node("b If p a", float_to_float + with("Tcond", "type: DT_BOOL") + calling("then_branch", taken) +
-                              calling("else_branch", other));
 }
 
 }  // namespace
@@ -270,12 +235,10 @@ TEST_CASE("a branch costs its slowest side") {
 }
 
 TEST_CASE("a loop costs its trips, which are counted where they can be") {
-  const std::string loop =
-      type_list("T", "DT_INT32, DT_INT32, DT_FLOAT") + calling("cond", "below") + calling("body", "step");
-  CHECK(time_of(node("b While one ten a", loop)) / product_time == 5);
-  CHECK(time_of(node("b While ten one a", loop)) / product_time == 0);
-  CHECK(time_of(node("b While one n a", loop)) / product_time == 1);
-  CHECK(time_of(node("b While one n a", loop), {.unknown_trips = 7}) / product_time == 7);
+  CHECK(time_of(node("b While one ten a", counted_loop)) / product_time == 5);
+  CHECK(time_of(node("b While ten one a", counted_loop)) / product_time == 0);
+  CHECK(time_of(node("b While one n a", counted_loop)) / product_time == 1);
+  CHECK(time_of(node("b While one n a", counted_loop), {.unknown_trips = 7}) / product_time == 7);
 }
 
 TEST_CASE("a function that cannot be priced is named") {

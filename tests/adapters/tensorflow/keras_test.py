@@ -141,6 +141,16 @@ class KerasTest(unittest.TestCase):
         self.assertTrue(products < serve < 2 * products)
         self.assertGreater(train, 2 * serve)
 
+    def test_the_passes_see_inside_a_signature(self) -> None:
+        figures = {name: int(figure) for name, figure in map(str.split, self.printed.splitlines())}
+        serve = function_behind(self.after, "serve")
+        finish, arena = figures[f"{serve}/finish"], figures[f"{serve}/arena"]
+        print(f"serve ends at {finish}, in an arena of {arena} bytes")
+        recurrent_weights = UNITS * 4 * UNITS
+        chain = STEPS * (2 * BATCH * recurrent_weights + 4 * recurrent_weights)  # Each waits for the one before.
+        self.assertTrue(chain < finish < figures[serve])
+        self.assertGreater(arena, 4 * recurrent_weights, "the weights are read inside a function")
+
 
 if __name__ == "__main__":
     unittest.main()

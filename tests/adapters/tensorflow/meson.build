@@ -33,6 +33,7 @@ test(
     'adapter.cpp',
     'calls.cpp',
     'feeds.cpp',
+    'nested.cpp',
     'partition.cpp',
     'resources.cpp',
     'session.cpp',

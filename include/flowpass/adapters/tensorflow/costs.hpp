@@ -2,8 +2,6 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
-#include <chrono>
-#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -29,27 +27,19 @@ class costs {
   /// its body, a branch its slowest side, and a loop all its trips. Fails if a rate is not positive, or if TensorFlow
   /// cannot infer the shapes outside functions, as with an unknown op.
   static absl::StatusOr<costs> estimate(const graph& source, const roofline& rates, const cost_options& options = {}) {
-    if (rates.cost(0, 0) < 0) return absl::InvalidArgumentError("the rates of the roofline must be positive");
     detail::pricer pricer(source.def(), rates, options.unknown_trips);
-    absl::StatusOr<std::vector<detail::node_price>> prices = pricer.price(source.table());
-    if (!prices.ok()) return prices.status();
-    return costs({*std::move(prices), pricer.skipped()});
+    absl::StatusOr<detail::priced_nodes> priced = pricer.price(source.table());
+    if (!priced.ok()) return priced.status();
+    return costs({std::move(priced->prices), pricer.skipped()});
   }
 
   /// Callables to give to the passes. They may outlive this object.
   [[nodiscard]] auto time_of() const {
-    return [known = tables_](node_index at) {
-      using std::chrono::nanoseconds;
-      const double time = known->price_of(at).nanoseconds;
-      const bool fits = time < static_cast<double>(nanoseconds::max().count());
-      return fits ? nanoseconds(static_cast<std::int64_t>(time)) : nanoseconds::max();
-    };
+    return [known = tables_](node_index at) { return known->price_of(at).time(); };
   }
   [[nodiscard]] auto bytes_of() const {
-    return [known = tables_](const edge_ref<node_index>& edge) -> std::int64_t {
-      const std::vector<std::int64_t>& sizes = known->price_of(edge.source).bytes;
-      const auto output = static_cast<std::size_t>(edge.output);
-      return output < sizes.size() ? sizes[output] : 0;
+    return [known = tables_](const edge_ref<node_index>& edge) {
+      return known->price_of(edge.source).bytes_of(edge.output);
     };
   }
 

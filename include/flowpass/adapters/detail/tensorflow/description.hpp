@@ -28,6 +28,12 @@ class description {
     out.dependencies_are_explicit();                         // TensorFlow lets writes race that no edge orders.
     for (node_index at = 0; at < count; ++at) out.node(at, facts_of(at));
     for (node_index at = 0; told_ == handles::are_read_or_written && at < count; ++at) tell_views(at, out);
+    tell_edges(out);
+  }
+
+  /// To anything with a describer's `data` and `control`.
+  void tell_edges(auto& out) const {
+    const std::size_t count = nodes_->size();
     // Data edges go first, since ports are stored up to the last of them, and control edges can be far more.
     for (node_index at = 0; at < count; ++at) {
       for (int slot = 0; const tensor input : nodes_->data_inputs(at)) {
@@ -41,6 +47,19 @@ class description {
       for (const tensor input : nodes_->inputs(at).subspan(nodes_->data_inputs(at).size()))
         out.control(input.node, at, {.keep = keeps_all || nodes_->is_overridden(input.node)});
     }
+  }
+
+  [[nodiscard]] node_facts facts_of(node_index at) const {
+    const signature& op = nodes_->signature(at);
+    node_facts facts{.role = op.role,
+                     .pure = op.pure && !nodes_->reads_ref(at),
+                     .keep = nodes_->is_kept(at) || (!nodes_->has_fetches() && !is_control_flow(op.role))};
+    add_labels(nodes_->node(at), facts);
+    if (const std::optional<role> other = role_with_effects(at)) {
+      facts.role = *other;
+      facts.pure = false;
+    }
+    return facts;
   }
 
  private:
@@ -64,19 +83,6 @@ class description {
       if (slot) out.view(at, {.output = output, .input = *slot});
       ++output;
     }
-  }
-
-  [[nodiscard]] node_facts facts_of(node_index at) const {
-    const signature& op = nodes_->signature(at);
-    node_facts facts{.role = op.role,
-                     .pure = op.pure && !nodes_->reads_ref(at),
-                     .keep = nodes_->is_kept(at) || (!nodes_->has_fetches() && !is_control_flow(op.role))};
-    add_labels(nodes_->node(at), facts);
-    if (const std::optional<role> other = role_with_effects(at)) {
-      facts.role = *other;
-      facts.pure = false;
-    }
-    return facts;
   }
 
   static void add_labels(const NodeDef& node, node_facts& facts) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,49 +31,90 @@ class rated_estimator : public tensorflow::grappler::OpLevelCostEstimator {
     return {rates_.operations_per_second / 1e9, rates_.bytes_per_second / 1e9};
   }
 
+  [[nodiscard]] const roofline& rates() const { return rates_; }
+
  private:
   roofline rates_;
 };
 
+inline std::int64_t saturated(double count) {
+  return count < static_cast<double>(INT64_MAX) ? static_cast<std::int64_t>(count) : INT64_MAX;
+}
+
 struct node_price {
   double nanoseconds = 0;           ///< Not an integer, which nested loops could overflow.
   std::vector<std::int64_t> bytes;  ///< Of each output.
+
+  [[nodiscard]] std::int64_t bytes_of(int output) const {
+    return output >= 0 && std::cmp_less(output, bytes.size()) ? bytes[static_cast<std::size_t>(output)] : 0;
+  }
+  [[nodiscard]] std::chrono::nanoseconds time() const { return std::chrono::nanoseconds(saturated(nanoseconds)); }
 };
 
+struct priced_function;
+
+/// A node's `callees`, at the shapes that it gives them.
+struct priced_call {
+  body_kind kind = body_kind::none;
+  std::vector<const priced_function*> functions = {};
+  double trips = 1;
+};
+
+struct priced_nodes {
+  std::vector<node_price> prices;
+  absl::flat_hash_map<node_index, priced_call> calls;  ///< Those whose functions could all be priced.
+};
+
+/// A function at one list of argument shapes.
+struct priced_function : priced_nodes {
+  const function_body* body = nullptr;
+  double nanoseconds = 0;  ///< The sum over its nodes, since the rates are those of a whole device.
+};
+
+/// What a call costs as one plain node.
+inline double whole_time(const priced_call& call) {
+  const auto time_of = [](const priced_function* function) { return function->nanoseconds; };
+  if (call.kind != body_kind::repeat) return time_of(std::ranges::max(call.functions, {}, time_of));
+  const double condition = time_of(call.functions.front());
+  return condition + (call.trips * (condition + time_of(call.functions.back())));
+}
+
 /// Prices an op by Grappler's model, and a node that runs functions by their bodies. A body is priced once for each
-/// list of argument shapes.
+/// list of argument shapes, however many calls lead to it, and lasts as long as the pricer.
 // NOLINTBEGIN(misc-no-recursion): it goes as deep as the calls nest, and enters no function twice.
 class pricer {
  public:
   pricer(const GraphDef& def, const roofline& rates, double unknown_trips)
-      : def_(&def),
-        functions_(def.library()),
-        calls_(def.library()),
-        estimator_(rates),
-        unknown_trips_(unknown_trips) {}
+      : def_(&def), bodies_(def.library()), calls_(def.library()), estimator_(rates), unknown_trips_(unknown_trips) {}
 
-  absl::StatusOr<std::vector<node_price>> price(const node_table& nodes) {
+  absl::StatusOr<priced_nodes> price(const node_table& nodes) {
+    if (estimator_.rates().cost(0, 0) < 0) {
+      return absl::InvalidArgumentError("the rates of the roofline must be positive");
+    }
     absl::StatusOr<std::vector<node_values>> values = infer_values(nodes);
     if (!values.ok()) return values.status();
     for (node_index at = 0; at < nodes.size(); ++at) {
-      if (is_loop(nodes.node(at))) hand_on_counters(nodes, functions_, at, *values);
+      if (is_loop(nodes.node(at))) hand_on_counters(nodes, bodies_, at, *values);
     }
     nodes_by_name by_name;
     for (const NodeDef& node : nodes.def().node()) by_name.emplace(node.name(), &node);
     const handle_flow flow(nodes);
-    std::vector<node_price> prices(nodes.size());
+    priced_nodes priced;
+    priced.prices.reserve(nodes.size());
     for (node_index at = 0; at < nodes.size(); ++at) {
       const node_values& own = (*values)[at];
-      std::optional<double> time;
+      std::optional<priced_call> call;
       if (nodes.signature(at).role == role::opaque) {
-        time = time_of_caller(nodes.node(at), arguments_of(nodes, flow, at, own.inputs));
+        call = price_call(nodes.node(at), arguments_of(nodes, flow, at, own.inputs));
       }
-      prices[at].nanoseconds = time ? *time : time_of_op(nodes, at, own, by_name);
+      node_price& made = priced.prices.emplace_back();
+      made.nanoseconds = call ? whole_time(*call) : time_of_op(nodes, at, own, by_name);
       for (const value_facts& output : own.outputs) {
-        prices[at].bytes.push_back(std::max<std::int64_t>(0, tensorflow::grappler::CalculateTensorSize(output)));
+        made.bytes.push_back(std::max<std::int64_t>(0, tensorflow::grappler::CalculateTensorSize(output)));
       }
+      if (call) priced.calls.emplace(at, *std::move(call));
     }
-    return prices;
+    return priced;
   }
 
   [[nodiscard]] const skipped_functions& skipped() const { return skipped_; }
@@ -91,89 +134,74 @@ class pricer {
   }
 
   /// Nothing if the node is no call, branch or loop, or if one of its functions cannot be priced.
-  std::optional<double> time_of_caller(const NodeDef& node, arguments given) {
-    const std::string& op = node.op();
-    if (functions_.find(op) != nullptr) return time_of_function(op, given);
-    if (op.ends_with("PartitionedCall")) return time_of_function(attr(node, "f").func().name(), given);
-    if (is_loop(node)) return time_of_loop(node, given);
-    const bool branches = op == "If" || op == "StatelessIf" || op == "Case" || op == "StatelessCase";
-    return branches && !given.empty() ? time_of_slowest_branch(node, given.subspan(1)) : std::nullopt;
-  }
-
-  std::optional<double> time_of_slowest_branch(const NodeDef& node, arguments given) {
-    std::vector<std::string_view> branches;
-    for (const tensorflow::NameAttrList& it : attr(node, "branches").list().func()) branches.emplace_back(it.name());
-    if (branches.empty()) branches = {attr(node, "then_branch").func().name(), attr(node, "else_branch").func().name()};
-    double slowest = 0;
-    for (const std::string_view branch : branches) {
-      const std::optional<double> time = time_of_function(branch, given);
-      if (!time) return {};
-      slowest = std::max(slowest, *time);
+  std::optional<priced_call> price_call(const NodeDef& node, arguments inputs) {
+    const callees run = callees_of(node, bodies_.functions());
+    if (run.kind == body_kind::none || inputs.size() < first_argument(run.kind)) return {};
+    const arguments starts = inputs.subspan(first_argument(run.kind));
+    std::vector<value_facts> given(starts.begin(), starts.end());
+    if (run.kind == body_kind::repeat) {
+      for (value_facts& carried : given) carried.clear_value();  // It holds for the first trip only.
     }
-    return slowest;
+    priced_call call{.kind = run.kind};
+    for (const std::string_view name : run.functions) call.functions.push_back(price_function(name, given));
+    if (std::ranges::count(call.functions, nullptr) > 0) return {};
+    if (run.kind == body_kind::repeat) {
+      const trip_counter counter(*call.functions.front()->body, *call.functions.back()->body, starts);
+      call.trips = counter.trips().value_or(unknown_trips_);
+    }
+    return call;
   }
 
-  std::optional<double> time_of_loop(const NodeDef& node, arguments starts) {
-    std::vector<value_facts> carried(starts.begin(), starts.end());
-    for (value_facts& it : carried) it.clear_value();  // It holds for the first trip only.
-    const std::optional<double> condition = time_of_function(attr(node, "cond").func().name(), carried);
-    const std::optional<double> body = time_of_function(attr(node, "body").func().name(), carried);
-    if (!condition || !body) return {};
-    return *condition + (count_trips(node, starts, functions_).value_or(unknown_trips_) * (*condition + *body));
-  }
-
-  std::optional<double> time_of_function(std::string_view name, arguments given) {
+  /// Null if it is skipped.
+  const priced_function* price_function(std::string_view name, arguments given) {
     if (running_.contains(name)) return skip(name, absl::UnimplementedError("it is recursive"));
     std::vector<std::string> key{std::string(name)};
-    for (const value_facts& it : given) key.push_back(it.SerializeAsString());
-    if (const auto known = times_.find(key); known != times_.end()) return known->second;
+    for (const value_facts& argument : given) key.push_back(argument.SerializeAsString());
+    if (const auto known = by_shapes_.find(key); known != by_shapes_.end()) return known->second;
     running_.emplace(name);
-    const absl::StatusOr<double> time = time_of_body(name, given);
+    const absl::StatusOr<const priced_function*> priced = price_body(name, given);
     running_.erase(name);
-    return times_[key] = time.ok() ? std::optional(*time) : skip(name, time.status());
+    return by_shapes_[key] = priced.ok() ? *priced : skip(name, priced.status());
   }
 
-  std::optional<double> skip(std::string_view name, const absl::Status& why) {
+  const priced_function* skip(std::string_view name, const absl::Status& why) {
     skipped_.emplace(name, why);
-    return {};
+    return nullptr;
   }
 
-  /// The sum over its nodes, since the rates are those of a whole device.
-  absl::StatusOr<double> time_of_body(std::string_view name, arguments given) {
-    const FunctionDef* function = functions_.find(name);
-    if (function == nullptr) return absl::NotFoundError("it is not in the library");
-    const absl::StatusOr<GraphDef> body = bound_body(*function, given);
-    if (!body.ok()) return body.status();
-    node_table nodes(*body);
+  absl::StatusOr<const priced_function*> price_body(std::string_view name, arguments given) {
+    const absl::StatusOr<const function_body*> found = bodies_.find(name);
+    if (!found.ok()) return found.status();
+    const function_body& body = **found;
+    if (given.size() != body.arguments) return absl::InvalidArgumentError("it is given the wrong number of arguments");
+    const GraphDef bound = bound_body(body, given);
+    node_table nodes(bound);
     if (absl::Status read = nodes.read({}); !read.ok()) return read;
-    const absl::StatusOr<std::vector<node_price>> prices = price(nodes);
-    if (!prices.ok()) return prices.status();
-    double sum = 0;
-    for (const node_price& it :
-         std::span(*prices).subspan(given.size(), static_cast<std::size_t>(function->node_def_size()))) {
-      sum += it.nanoseconds;
+    absl::StatusOr<priced_nodes> priced = price(nodes);
+    if (!priced.ok()) return priced.status();
+    priced_function& made = priced_.emplace_back(priced_function{*std::move(priced), &body});
+    for (node_index at = 0; at < nodes.size(); ++at) {
+      if (at < body.arguments || at >= body.result(0)) made.prices[at].nanoseconds = 0;
+      made.nanoseconds += made.prices[at].nanoseconds;
     }
-    return sum;
+    return &made;
   }
 
-  [[nodiscard]] absl::StatusOr<GraphDef> bound_body(const FunctionDef& function, arguments given) const {
-    absl::StatusOr<GraphDef> body = body_of(function, functions_);
-    if (!body.ok()) return body;
-    if (std::cmp_not_equal(given.size(), function.signature().input_arg_size())) {
-      return absl::InvalidArgumentError("it is given the wrong number of arguments");
-    }
-    for (int at = 0; const value_facts& it : given) bind_argument(it, *body->mutable_node(at++));
-    *body->mutable_versions() = def_->versions();
-    *body->mutable_library() = calls_.only(calls_.reached_from(function.signature().name()));
-    return body;
+  [[nodiscard]] GraphDef bound_body(const function_body& body, arguments given) const {
+    GraphDef bound = body.def;
+    for (int at = 0; const value_facts& argument : given) bind_argument(argument, *bound.mutable_node(at++));
+    *bound.mutable_versions() = def_->versions();
+    *bound.mutable_library() = calls_.only(calls_.reached_from(body.name));
+    return bound;
   }
 
   const GraphDef* def_;
-  function_table functions_;
+  function_bodies bodies_;
   call_table calls_;
   rated_estimator estimator_;
   double unknown_trips_;
-  absl::flat_hash_map<std::vector<std::string>, std::optional<double>> times_;
+  std::deque<priced_function> priced_;
+  absl::flat_hash_map<std::vector<std::string>, const priced_function*> by_shapes_;
   absl::flat_hash_set<std::string> running_;
   skipped_functions skipped_;
 };

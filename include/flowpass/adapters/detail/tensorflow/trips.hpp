@@ -11,7 +11,7 @@
 
 #include <tensorflow/core/framework/tensor.h>
 
-#include <flowpass/adapters/detail/tensorflow/body.hpp>
+#include <flowpass/adapters/detail/tensorflow/callees.hpp>
 #include <flowpass/adapters/detail/tensorflow/shapes.hpp>
 
 namespace flowpass::tf::detail {
@@ -32,16 +32,18 @@ inline node_index maker_of(const node_table& nodes, node_index reader, std::size
   return at;
 }
 
-/// Counts the trips of a `While` whose condition holds a counter below a constant. In a `body_of`, an argument's number
-/// is its position, and the results come last.
+/// Counts the trips of a `While` whose condition holds a counter below a constant.
 class trip_counter {
  public:
-  trip_counter(const node_table& condition, const node_table& body, std::span<const value_facts> starts)
-      : condition_(&condition), body_(&body), starts_(starts) {}
+  trip_counter(const function_body& condition, const function_body& body, std::span<const value_facts> starts)
+      : condition_(&condition.nodes),
+        body_(&body.nodes),
+        starts_(starts),
+        fits_(condition.results == 1 && body.results == starts.size()) {}
 
   /// The least bound among the terms of a conjunction.
   [[nodiscard]] std::optional<double> trips() const {
-    if (!has_results(*condition_, 1) || !has_results(*body_, starts_.size())) return {};
+    if (!fits_) return {};
     std::optional<double> least;
     std::vector<node_index> open{maker_of(*condition_, condition_->size() - 1, 0)};
     absl::flat_hash_set<node_index> seen;
@@ -67,11 +69,6 @@ class trip_counter {
   }
 
  private:
-  static bool has_results(const node_table& nodes, std::size_t count) {
-    const auto is_one = [](const NodeDef& it) { return is_result(it.op()); };
-    return std::cmp_equal(std::ranges::count_if(nodes.def().node(), is_one), count);
-  }
-
   [[nodiscard]] std::optional<double> trips_under(node_index term) const {
     if (condition_->node(term).op() != "Less") return {};
     const node_index counter = maker_of(*condition_, term, 0);
@@ -110,40 +107,22 @@ class trip_counter {
   const node_table* condition_;
   const node_table* body_;
   std::span<const value_facts> starts_;
+  bool fits_;
 };
 
-inline bool is_loop(const NodeDef& node) { return node.op() == "While" || node.op() == "StatelessWhile"; }
-
-/// Puts a question to the `trip_counter` of a loop, if its functions can be read.
-std::optional<double> ask_loop(const NodeDef& loop, std::span<const value_facts> starts,
-                               const function_table& functions, const auto& question) {
-  const FunctionDef* condition = functions.find(attr(loop, "cond").func().name());
-  const FunctionDef* body = functions.find(attr(loop, "body").func().name());
-  if (condition == nullptr || body == nullptr) return {};
-  const absl::StatusOr<GraphDef> condition_def = body_of(*condition, functions);
-  const absl::StatusOr<GraphDef> body_def = body_of(*body, functions);
-  if (!condition_def.ok() || !body_def.ok()) return {};
-  node_table condition_nodes(*condition_def);
-  node_table body_nodes(*body_def);
-  if (!condition_nodes.read({}).ok() || !body_nodes.read({}).ok()) return {};
-  return question(trip_counter(condition_nodes, body_nodes, starts));
-}
-
-inline std::optional<double> count_trips(const NodeDef& loop, std::span<const value_facts> starts,
-                                         const function_table& functions) {
-  return ask_loop(loop, starts, functions, [](const trip_counter& it) { return it.trips(); });
-}
-
 /// Makes a constant of each input of a loop that is another loop's counter. That is the limit of a loop's gradient.
-inline void hand_on_counters(const node_table& nodes, const function_table& functions, node_index loop,
+inline void hand_on_counters(const node_table& nodes, function_bodies& bodies, node_index loop,
                              std::vector<node_values>& values) {
   std::vector<value_facts>& inputs = values[loop].inputs;
   for (std::size_t slot = 0; slot < std::min(inputs.size(), nodes.data_inputs(loop).size()); ++slot) {
     const tensor source = nodes.data_inputs(loop)[slot];
     if (inputs[slot].dtype() != tensorflow::DT_INT32 || !is_loop(nodes.node(source.node))) continue;
-    const std::optional<double> last =
-        ask_loop(nodes.node(source.node), values[source.node].inputs, functions,
-                 [&](const trip_counter& it) { return it.last_value(static_cast<node_index>(source.output)); });
+    const callees run = callees_of(nodes.node(source.node), bodies.functions());
+    const absl::StatusOr<const function_body*> condition = bodies.find(run.functions.front());
+    const absl::StatusOr<const function_body*> body = bodies.find(run.functions.back());
+    if (!condition.ok() || !body.ok()) continue;
+    const trip_counter counter(**condition, **body, values[source.node].inputs);
+    const std::optional<double> last = counter.last_value(static_cast<node_index>(source.output));
     if (!last || std::abs(*last) > INT32_MAX) continue;
     tensorflow::Tensor(static_cast<std::int32_t>(*last)).AsProtoField(inputs[slot].mutable_value());
   }
