@@ -68,6 +68,19 @@ void define_wide(GraphDef& def) {
          {"s:z:0"});
 }
 
+/// Each level calls the one below twice, and the lowest is a product. Shapes are noted, as tracing does.
+GraphDef doubling(int levels) {
+  const std::string noted = with("_output_shapes", "list { shape { dim { size: 10 } dim { size: 10 } } }");
+  GraphDef def = graph_with(node(absl::StrCat("b level", levels, " a")));
+  define(def, "level0", one_to_one, {node("m MatMul x x", floats)}, {"m:product:0"});
+  for (int level = 1; level <= levels; ++level) {
+    const std::string below = absl::StrCat(" level", level - 1);
+    define(def, absl::StrCat("level", level), one_to_one,
+           {node("l" + below + " x", noted), node("r" + below + " l:y:0", noted)}, {"r:y:0"});
+  }
+  return def;
+}
+
 }  // namespace
 
 TEST_CASE("a call owns its function, whose nodes may run side by side") {
@@ -117,7 +130,7 @@ TEST_CASE("a loop's trips count, and use the same bytes") {
   CHECK(products_in(five) == 5);
   CHECK(products_in(graph_with(node("b While ten one a", counted_loop))) == 0);
   CHECK(products_in(graph_with(node("b While one n a", counted_loop)), {.unknown_trips = 7}) == 7);
-  CHECK(matrices_in(nested_of(five)) == 2);
+  CHECK(matrices_in(nested_of(five)) == 3);  // The input, the carrier and the product.
 }
 
 TEST_CASE("a loop asks its condition once more than it makes trips") {
@@ -130,7 +143,7 @@ TEST_CASE("what no trip changes is captured, unless its output is wanted") {
     GraphDef def = graph_with(node("b While one ten a", counted_loop));
     *def.add_node() = node(reader, ints);
     const tf::nested_graph nested = nested_of(def, fetch);
-    REQUIRE(matrices_in(nested) == 2);
+    REQUIRE(matrices_in(nested) == 3);
     return find_nested(nested, "b/carried_1").has_value();
   };
   CHECK_FALSE(carries_the_limit("out Neg b:0", "out"));
@@ -174,20 +187,23 @@ TEST_CASE("a recursive function is opened once") {
   CHECK(products_in(def) == 1);
 }
 
+TEST_CASE("a function that always calls itself is named") {
+  GraphDef def = graph_with(node("b again a"));
+  define(def, "again", one_to_one, {node("r again x")}, {"r:y:0"});
+  CHECK(std::string(nested_of(def).skipped().at("again").message()) == "it is recursive");
+}
+
 TEST_CASE("calls that multiply are opened up to a limit, and cost the same") {
-  constexpr int levels = 8;
-  GraphDef def = graph_with(node(absl::StrCat("b level", levels, " a")));
-  define(def, "level0", one_to_one, {node("m MatMul x x", floats)}, {"m:product:0"});
-  for (int level = 1; level <= levels; ++level) {
-    const std::string below = absl::StrCat(" level", level - 1);
-    define(def, absl::StrCat("level", level), one_to_one, {node("l" + below + " x"), node("r" + below + " l:y:0")},
-           {"r:y:0"});
-  }
+  const GraphDef def = doubling(6);
   const tf::nested_graph bounded = nested_of(def, "b", {.max_inner_nodes = 100});
   CHECK(std::cmp_less_equal(bounded.size(), def.node_size() + 100));
   CHECK_FALSE(bounded.skipped().empty());
-  CHECK(makespan_of(bounded) / product_time == 1 << levels);
+  CHECK(makespan_of(bounded) / product_time == 64);
   CHECK(makespan_of(bounded) == makespan_of(nested_of(def)));
+}
+
+TEST_CASE("a trillion calls are priced") {
+  CHECK(products_in(doubling(40), {.max_inner_nodes = 100}) == std::int64_t{1} << 40U);
 }
 
 TEST_CASE("a loop with bodies may stand in a branch of switches") {

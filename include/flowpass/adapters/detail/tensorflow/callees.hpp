@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -38,6 +39,39 @@ inline callees callees_of(const NodeDef& node, const function_table& functions) 
 
 /// The first input that the functions are given. That before it chooses a branch.
 inline std::size_t first_argument(body_kind kind) { return kind == body_kind::one_of ? 1 : 0; }
+
+/// Finds the functions in which direct and partitioned calls multiply or recur, so that to follow each would not end.
+class call_counter {
+ public:
+  call_counter(const tensorflow::FunctionDefLibrary& library, const function_table& functions)
+      : functions_(&functions) {
+    std::size_t nodes = 0;
+    for (const FunctionDef& function : library.function()) nodes += static_cast<std::size_t>(function.node_def_size());
+    limit_ = std::max(least_limit, nodes + 1);  // More calls than nodes are made only by sharing.
+  }
+
+  bool has_too_many(const FunctionDef& function) { return calls_in(function) >= limit_; }
+
+ private:
+  static constexpr std::size_t least_limit = 4096;
+
+  /// At any depth, up to the limit.
+  std::size_t calls_in(const FunctionDef& function) {  // NOLINT(misc-no-recursion): it enters no function twice.
+    const auto [known, is_new] = counts_.try_emplace(&function, limit_);
+    if (!is_new) return known->second;
+    std::size_t count = 0;
+    for (const NodeDef& node : function.node_def()) {
+      const callees run = callees_of(node, *functions_);
+      const FunctionDef* callee = run.kind == body_kind::once ? functions_->find(run.functions.front()) : nullptr;
+      if (callee != nullptr) count = std::min(limit_, count + 1 + calls_in(*callee));
+    }
+    return counts_[&function] = count;
+  }
+
+  const function_table* functions_;
+  std::size_t limit_ = 0;
+  absl::flat_hash_map<const FunctionDef*, std::size_t> counts_;
+};
 
 /// A function's `body_of`, read. It refers to itself, and so stays where it is made.
 struct function_body {

@@ -85,13 +85,18 @@ inline double whole_time(const priced_call& call) {
 class pricer {
  public:
   pricer(const GraphDef& def, const roofline& rates, double unknown_trips)
-      : def_(&def), bodies_(def.library()), calls_(def.library()), estimator_(rates), unknown_trips_(unknown_trips) {}
+      : def_(&def), bodies_(def.library()), calls_(def.library()), estimator_(rates), unknown_trips_(unknown_trips) {
+    call_counter counter(def.library(), bodies_.functions());
+    for (const FunctionDef& function : def.library().function()) {
+      if (counter.has_too_many(function)) hidden_.insert(function.signature().name());
+    }
+  }
 
   absl::StatusOr<priced_nodes> price(const node_table& nodes) {
     if (estimator_.rates().cost(0, 0) < 0) {
       return absl::InvalidArgumentError("the rates of the roofline must be positive");
     }
-    absl::StatusOr<std::vector<node_values>> values = infer_values(nodes);
+    absl::StatusOr<std::vector<node_values>> values = infer_values(nodes, hidden_);
     if (!values.ok()) return values.status();
     for (node_index at = 0; at < nodes.size(); ++at) {
       if (is_loop(nodes.node(at))) hand_on_counters(nodes, bodies_, at, *values);
@@ -200,6 +205,7 @@ class pricer {
   call_table calls_;
   rated_estimator estimator_;
   double unknown_trips_;
+  absl::flat_hash_set<std::string_view> hidden_;  ///< From shape inference.
   std::deque<priced_function> priced_;
   absl::flat_hash_map<std::vector<std::string>, const priced_function*> by_shapes_;
   absl::flat_hash_set<std::string> running_;

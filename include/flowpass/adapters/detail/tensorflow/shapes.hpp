@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include <tensorflow/core/grappler/costs/graph_properties.h>
@@ -46,10 +47,15 @@ inline node_values values_at(const node_table& nodes, node_index at,
   return values;
 }
 
-/// The inputs and outputs of each node, by Grappler's shape inference.
-inline absl::StatusOr<std::vector<node_values>> infer_values(const node_table& nodes) {
+/// The inputs and outputs of each node, by Grappler's shape inference. That goes through a function anew for each call
+/// of it, so the `hidden` ones are emptied, and their results stay unknown.
+inline absl::StatusOr<std::vector<node_values>> infer_values(const node_table& nodes,
+                                                             const absl::flat_hash_set<std::string_view>& hidden) {
   tensorflow::grappler::GrapplerItem item;
   item.graph = nodes.def();
+  for (tensorflow::FunctionDef& function : *item.graph.mutable_library()->mutable_function()) {
+    if (hidden.contains(function.signature().name())) function.clear_node_def();
+  }
   for (node_index at = 0; NodeDef & node : *item.graph.mutable_node()) {
     if (const tensorflow::OpDef* op = nodes.signature(at++).op) tensorflow::AddDefaultsToNodeDef(*op, &node);
   }
