@@ -66,7 +66,9 @@ class writer {
 
   std::string write() && {
     const scope& root = around_->scopes.front();
-    open(is_strict_ ? "strict digraph" : "digraph", root, {.name = "", .node_defaults = {{"label", default_label}}});
+    scope whole = root;
+    whole.attributes = settings_of(graph_->attributes, owner::graph);
+    open(is_strict_ ? "strict digraph" : "digraph", whole, {.name = "", .node_defaults = {{"label", default_label}}});
     for (const node& it : graph_->nodes) line(token(it.id) + list(settings_of(it), root.node_defaults) + ';');
     close(0);
     return std::move(text_);
