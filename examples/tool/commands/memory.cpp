@@ -29,9 +29,10 @@ std::string beside_bound(std::uint64_t bytes, std::uint64_t bound) {
 }
 
 std::string note_on_sizes(const graph& it) {
-  const bool has_sizes =
-      std::ranges::any_of(it.edges, [](const edge& one) { return one.bytes() > 0; }) ||
-      std::ranges::any_of(it.nodes, [](const node& one) { return one.attributes.has("result_bytes"); });
+  const bool has_sizes = std::ranges::any_of(it.edges, [](const edge& one) { return one.bytes() > 0; }) ||
+                         std::ranges::any_of(it.nodes, [](const node& one) {
+                           return one.attributes.has("result_bytes") || one.attributes.has("scratch");
+                         });
   return has_sizes ? "" : "No edge has \"bytes\", so no value takes room.\n";
 }
 
@@ -69,7 +70,7 @@ void allocate_buffers(const options& given, std::string_view text) {
 }  // namespace
 
 void order(const options& given) {
-  const graph_file file(given, needs::sizes, {.decide = {"may_overwrite", "prefilled", "result_bytes"}});
+  const graph_file file(given, needs::sizes, {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch"}});
   const ordered_graph after = ordered(file.graph(), given.arenas, given.effort);
   file.write(after.graph, given);
   tell(fmt::format("order: peak {} -> {}\n{}", after.listed_peak, beside_bound(after.peak, after.lower_bound),
@@ -92,7 +93,7 @@ void allocate(const options& given) {
     return;
   }
   const graph_file file(given.input, std::move(text), given.reading, needs::sizes,
-                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}});
+                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}});
   const allocated_graph after = allocated(file.graph(), given.arenas, given.effort);
   file.write(after.graph, given, arena_chart_of(after, given));
   for (const auto& it : after.offsets.arenas) {
@@ -113,8 +114,9 @@ void check(const options& given) {
     size = csv::buffer_table(text).check({given.arenas.alignment, given.arenas.capacity});
     line += "the buffers";
   } else {
-    const graph_file file(given.input, std::move(text), given.reading, needs::sizes,
-                          {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}, .inform = {"offset"}});
+    const graph_file file(
+        given.input, std::move(text), given.reading, needs::sizes,
+        {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}, .inform = {"offset"}});
     notes = file.notes();
     size = checked_plan(file.graph(), given.arenas);
     line += has_streams(file.graph()) ? "the order and the streams" : "the order";

@@ -100,6 +100,7 @@ class reporter {
   }
 
   [[nodiscard]] std::string value_name(const flowpass::value_use& it) const {
+    if (it.output == flowpass::scratch) return "scratch of " + title_of(source_->nodes[it.node]);
     return fmt::format("{}:{}", title_of(source_->nodes[it.node]), it.output);
   }
 

@@ -55,7 +55,8 @@ void compare_slots(const graph_file& file, const options& given) {
 }  // namespace
 
 void simulate(const options& given) {
-  const graph_file file(given, needs::costs, {.decide = {"may_overwrite", "prefilled", "result_bytes", "stream"}});
+  const graph_file file(given, needs::costs,
+                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}});
   if (given.slots.size() > 1) {
     compare_slots(file, given);
     return;

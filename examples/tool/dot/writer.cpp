@@ -43,7 +43,8 @@ std::vector<int> input_slots(const graph& it) {
   std::vector<int> slots;
   for (const edge& one : it.edges) {
     while (stated.contains({one.target, next[one.target]})) ++next[one.target];
-    slots.push_back(one.is_data && one.input == flowpass::next_input ? next[one.target]++ : one.input);
+    const bool is_implied = one.is_data && one.input == flowpass::next_input && !it.is_from_body(one);
+    slots.push_back(is_implied ? next[one.target]++ : one.input);
   }
   return slots;
 }
@@ -134,7 +135,7 @@ class writer {
       if (!it.is_data || it.input != flowpass::next_input) continue;
       attribute_list stated;
       stated.set("output", value::of_integer(it.output));
-      stated.set("input", value::of_integer(slots[at]));
+      if (!graph_->is_from_body(it)) stated.set("input", value::of_integer(slots[at]));
       edges_[at].attributes.merge(settings_of(stated, owner::edge));
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "json/events.hpp"
 #include "model/graph.hpp"
 #include "model/pool.hpp"
@@ -61,6 +63,10 @@ std::string encoded(const value& it) {
 }
 
 std::string quoted(std::string_view text) { return encoded({value::form::text, text}); }
+
+value list_of(const std::vector<std::string>& items) {
+  return value::of(value::form::compound, fmt::format("[{}]", fmt::join(items, ", ")));
+}
 
 std::vector<value> items_of(const value& list) { return inside_of(list, '['); }
 

@@ -19,6 +19,9 @@ void append(std::string& text, const value& it);
 std::string encoded(const value& it);
 std::string quoted(std::string_view text);
 
+/// Takes each item in JSON's syntax.
+value list_of(const std::vector<std::string>& items);
+
 /// The items of a list, or the names and values of an object. None if the text is not one.
 std::vector<value> items_of(const value& list);
 std::vector<std::pair<value, value>> members_of(const value& object);

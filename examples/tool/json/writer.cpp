@@ -64,7 +64,7 @@ class writer {
     const auto names_others = [](const node& one) {
       return one.attributes.has("waits") || one.attributes.has("clone_of");
     };
-    hides_ids_ = around.lacks_ids && std::ranges::none_of(it.nodes, names_others);
+    hides_ids_ = around.lacks_ids && !it.has_bodies() && std::ranges::none_of(it.nodes, names_others);
     // Room that is not written to costs nothing, and growing would for a moment take thrice the text.
     text_.reserve(around.before.size() + (256 * (it.nodes.size() + it.edges.size())));
   }

@@ -57,11 +57,29 @@ inline auto result_bytes_in(const graph& source) {
   };
 }
 
+inline auto scratch_in(const graph& source) {
+  return
+      [&source](node_index index) { return size_in(source.nodes[index].attributes.get("scratch").text()).value_or(0); };
+}
+
+/// The output that may take the place of an edge's value. A flag means output 0, or into a `repeat` what it carries.
+inline auto overwrites_in(const graph& source) {
+  return [&source](const flowpass::edge_ref<node_index>& link) -> std::optional<int> {
+    const value& given = source.edges[link.index].attributes.get("may_overwrite");
+    if (!flag_in(given).value_or(false)) return listed_output_in(given);
+    return source.bodies_of(link.target) == flowpass::body_kind::repeat && link.input >= 0 ? link.input : 0;
+  };
+}
+
 inline auto prefilled_in(const graph& source) {
   return [&source](node_index index) { return source.prefilled(index); };
 }
 
-/// Any enter of a loop may give the count for all of them.
+inline auto taken_in(const graph& source) {
+  return [&source](node_index owner) { return source.has_bodies() ? source.nesting[owner].taken : std::nullopt; };
+}
+
+/// For a `repeat` or an enter. Any enter of a loop may give the count for all of them.
 inline auto trips_in(const graph& source) {
   std::unordered_map<value, int> of_frame;
   for (const node& it : source.nodes) {
@@ -72,8 +90,9 @@ inline auto trips_in(const graph& source) {
       throw failure("node {}: \"trips\" is {}, but another enter of its frame says {}", shown(it.id), *trips, known);
     }
   }
-  return [&source, of_frame = std::move(of_frame)](node_index enter) {
-    const auto found = of_frame.find(source.nodes[enter].attributes.get("frame"));
+  return [&source, of_frame = std::move(of_frame)](node_index index) {
+    if (source.bodies_of(index) == flowpass::body_kind::repeat) return source.nesting[index].trips.value_or(1);
+    const auto found = of_frame.find(source.nodes[index].attributes.get("frame"));
     return found == of_frame.end() ? 1 : found->second;
   };
 }

@@ -59,7 +59,8 @@ clustered_graph clustered(const graph& source, const cluster_rules& rules) {
 coarsened_graph coarsened(const graph& source, const placing_rules& rules, bool replace, double effort) {
   if (!replace) refuse_clusters(source);
   const progress_line line("coarsen");
-  const flowpass::coarsen_options options{field_of(source, &node::device), effort, line.report};
+  const flowpass::coarsen_options options{field_of(source, &node::device), effort, line.report, trips_in(source),
+                                          taken_in(source)};
   const auto found =
       value_of(flowpass::coarsen(validated(source), rules.devices, rules.overhead, costs_in(source), options), source);
   graph result = source;

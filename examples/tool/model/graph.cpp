@@ -11,6 +11,7 @@
 #include <flowpass/io/names.hpp>
 
 #include "json/values.hpp"
+#include "model/body_keys.hpp"
 #include "model/storage_keys.hpp"
 #include "model/value_table.hpp"
 #include "system/failure.hpp"
@@ -128,21 +129,24 @@ void refuse_null_data_keys(const attribute_list& attributes) {
   }
 }
 
-void read_edge(edge& it, const node& source, const node& target) try {
+void read_edge(edge& it, const node& source, const node& target, bool has_bodies) try {
   const typed_keys keys(it.attributes);
   const std::optional<int> output = keys.slot("output");
   const std::optional<int> input = keys.slot("input");
   const std::optional<number> bytes = keys.amount("bytes");
-  const bool has_bytes_alone = bytes.has_value() && !output && !input;
+  const std::optional<int> yields = has_bodies ? index_in(it.attributes.get("yields")) : std::nullopt;
+  if (yields && input) throw failure(R"(an edge that "yields" fills no slot, so it can have no "input")");
+  const bool has_port = output.has_value() || input.has_value() || yields.has_value();
+  const bool has_bytes_alone = bytes.has_value() && !has_port;
   if (has_bytes_alone && source.role == role::switch_) throw failure("data from a switch needs an \"output\", 0 or 1");
   it.output = output.value_or(0);
   it.input = input.value_or(flowpass::next_input);
-  it.is_data = output.has_value() || input.has_value() || has_bytes_alone;
+  it.yields = yields.value_or(edge::no_yield);
+  it.is_data = has_port || has_bytes_alone;
   if (!it.is_data) refuse_null_data_keys(it.attributes);
   it.has_own_value = has_bytes_alone && has_any_number_of_outputs(source.role);
   keys.require(std::isfinite(it.delay()), "delay", "a finite number");
   it.writes = keys.flag_if_one("writes");
-  it.may_overwrite = keys.flag_if_one("may_overwrite").value_or(false);
   it.keep = keys.flag("keep");
   it.from_host = keys.flag("from_host");
   it.to_host = keys.flag("to_host");
@@ -269,8 +273,9 @@ void read_keys(graph& it) {
   it.outputs_marked = keys.flag_if_one("outputs_marked");
   it.dependencies_explicit = keys.flag_if_one("dependencies_explicit").value_or(false);
   for (node& member : it.nodes) read_node(member);
+  read_bodies(it);
   for (edge& link : it.edges) {
-    if (!link.attributes.empty()) read_edge(link, it.nodes[link.source], it.nodes[link.target]);
+    if (!link.attributes.empty()) read_edge(link, it.nodes[link.source], it.nodes[link.target], it.has_bodies());
   }
   number_own_values(it);
 }

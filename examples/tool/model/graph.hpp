@@ -39,8 +39,11 @@ struct node {
   bool fusible = false;
   bool has_storage_keys = false;
 
-  /// Null if it is not placed.
-  [[nodiscard]] const value& device() const { return attributes.get("device"); }
+  /// Null if it is not placed. In a body it is the owner's.
+  [[nodiscard]] const value& device() const {
+    const value& own = attributes.get("device");
+    return own.is_null() ? attributes.get(inherited_device_key) : own;
+  }
   [[nodiscard]] std::optional<value> cluster() const;
   [[nodiscard]] std::optional<bool> taken() const;
   [[nodiscard]] std::optional<int> trips() const;
@@ -50,16 +53,18 @@ struct node {
 
 /// The fields after `attributes` are read from it, by `read_keys`.
 struct edge {
+  static constexpr int no_yield = -1;
+
   node_index source = 0;
   node_index target = 0;
   attribute_list attributes = {};
 
   int output = 0;
   int input = flowpass::next_input;
+  int yields = no_yield;
   std::optional<bool> writes = {};
   bool is_data = false;
   bool has_own_value = false;  ///< It has `bytes` alone, so its `output` is one that no other edge reads.
-  bool may_overwrite = false;
   bool keep = false;
   bool from_host = false;
   bool to_host = false;
@@ -73,6 +78,16 @@ struct edge {
   [[nodiscard]] double delay() const;
 };
 
+/// What a node says about bodies: those that it owns, and the one that it is in.
+struct body_keys {
+  flowpass::body_kind bodies = flowpass::body_kind::none;
+  std::optional<int> carries = {};
+  std::optional<int> trips = {};
+  std::optional<int> taken = {};
+  std::optional<node_index> owner = {};
+  int body = 0;
+};
+
 /// The plans that a file can hold. Each rests on the graph, and on those before it.
 enum class plan_kind : std::uint8_t { stages, streams, offsets };
 
@@ -81,11 +96,24 @@ struct graph {
   attribute_list attributes;
   std::vector<node> nodes;
   std::vector<edge> edges;
+  std::vector<body_keys> nesting = {};  ///< For each node, or empty if none is an owner.
   std::optional<double> bandwidth = {};
   std::optional<double> microseconds_per_tick = {};  ///< From `time_unit`.
   std::optional<bool> outputs_marked = {};
   bool dependencies_explicit = false;
   std::optional<plan_kind> first_spoilt = {};  ///< From this one on, the plans that it was read with may not hold.
+
+  [[nodiscard]] bool has_bodies() const { return !nesting.empty(); }
+  [[nodiscard]] flowpass::body_kind bodies_of(node_index index) const {
+    return has_bodies() ? nesting[index].bodies : flowpass::body_kind::none;
+  }
+  [[nodiscard]] std::optional<node_index> owner_of(node_index index) const {
+    return has_bodies() ? nesting[index].owner : std::nullopt;
+  }
+  /// The node outside all bodies that is this one, or holds it.
+  [[nodiscard]] node_index outermost(node_index index) const;
+  /// Such an edge fills no input slot.
+  [[nodiscard]] bool is_from_body(const edge& link) const { return owner_of(link.source) == link.target; }
 
   /// If no node has a cost and no edge a delay, each node that computes counts as 1; otherwise a missing cost is 0.
   [[nodiscard]] bool has_costs() const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -31,6 +32,12 @@ std::uint64_t size_said(const graph& whole, const edge& link) {
   return static_cast<std::uint64_t>(std::min(std::ceil(link.bytes()), 0x1p53));
 }
 
+void write_sizes(node& maker, const std::vector<std::uint64_t>& sizes) {
+  maker.attributes.set("result_bytes", sizes.size() == 1 ? value::of_integer(static_cast<std::int64_t>(sizes[0]))
+                                                         : value::of(value::form::compound,
+                                                                     fmt::format("[{}]", fmt::join(sizes, ", "))));
+}
+
 void set_result_bytes(node& maker, int output, std::uint64_t size) {
   std::optional<std::vector<std::uint64_t>> sizes = sizes_in(maker.attributes.get("result_bytes"));
   if (!sizes) return;  // The key is someone else's.
@@ -38,9 +45,7 @@ void set_result_bytes(node& maker, int output, std::uint64_t size) {
   sizes->resize(std::max(sizes->size(), place + 1), 0);
   if ((*sizes)[place] >= size) return;
   (*sizes)[place] = size;
-  maker.attributes.set("result_bytes", sizes->size() == 1 ? value::of_integer(static_cast<std::int64_t>(size))
-                                                          : value::of(value::form::compound,
-                                                                      fmt::format("[{}]", fmt::join(*sizes, ", "))));
+  write_sizes(maker, *sizes);
 }
 
 /// Writes each size that no edge says any more: on an edge that carries the value, or else on its maker.
@@ -61,6 +66,25 @@ void restore_sizes(const std::unordered_map<std::uint64_t, changed_value>& chang
 }
 
 }  // namespace
+
+void drop_sizes_of_gone_outputs(graph& result) {
+  if (!result.has_bodies()) return;
+  std::set<std::pair<node_index, int>> yielded;
+  for (const edge& link : result.edges) {
+    if (link.yields != edge::no_yield) yielded.emplace(link.target, link.yields);
+  }
+  for (node_index index = 0; index < result.nodes.size(); ++index) {
+    if (result.bodies_of(index) == flowpass::body_kind::none) continue;
+    const std::optional<std::vector<std::uint64_t>> given =
+        sizes_in(result.nodes[index].attributes.get("result_bytes"));
+    if (!given) continue;
+    std::vector<std::uint64_t> sizes = *given;
+    for (int output = 0; std::uint64_t& size : sizes) {
+      if (!yielded.contains({index, output++})) size = 0;
+    }
+    if (sizes != *given) write_sizes(result.nodes[index], sizes);
+  }
+}
 
 void keep_sizes(const graph& source, const plan& edits, graph& result) {
   const flowpass::topology& records = edits.records();

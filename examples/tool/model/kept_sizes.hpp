@@ -10,4 +10,7 @@ namespace tool {
 /// order.
 void keep_sizes(const graph& source, const plan& edits, graph& result);
 
+/// An owner's output that is no longer yielded takes no room.
+void drop_sizes_of_gone_outputs(graph& result);
+
 }  // namespace tool

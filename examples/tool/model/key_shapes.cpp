@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <string_view>
 
 #include <flowpass/adapters/graphviz/text.hpp>
 
 #include "json/values.hpp"
+#include "model/body_keys.hpp"
 #include "model/results.hpp"
 #include "model/storage_keys.hpp"
 #include "system/failure.hpp"
@@ -20,6 +22,13 @@ bool is_count(const value& it) { return count_in(it).has_value(); }
 bool is_amount(const value& it) { return flowpass::graphviz::number_in(it.text()).value_or(-1) >= 0; }
 bool is_stream(const value& it) { return stream_in(it).has_value(); }
 bool are_sizes(const value& it) { return sizes_in(it).has_value(); }
+bool is_size(const value& given) { return size_in(given.text()).has_value(); }
+bool is_index(const value& given) { return index_in(given).has_value(); }
+bool is_overwrite(const value& given) { return is_flag(given) || listed_output_in(given); }
+
+bool is_body_kind(const value& given) {
+  return flowpass::graphviz::body_kind_in(given.text()) != flowpass::body_kind::none;
+}
 
 bool are_slots(const value& it) {
   return std::ranges::all_of(by_output_in(it),
@@ -51,6 +60,17 @@ bool is_near_slots(const value& it) {
   return is_near_a_number(it) && it.text().find_first_not_of("0123456789[]\",;nul ") == std::string_view::npos;
 }
 
+bool is_near_an_overwrite(const value& given) {
+  return is_near_a_flag(given) || (given.text().starts_with('[') && is_near_slots(given));
+}
+
+/// But for its case and its punctuation.
+bool is_near_a_body_kind(const value& given) {
+  std::string letters = lower_case(given.text());
+  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return letters == "once" || letters == "oneof" || letters == "repeat";
+}
+
 bool is_never_near(const value& /*it*/) { return false; }
 
 struct value_shape {
@@ -61,12 +81,14 @@ struct value_shape {
 
 constexpr value_shape flag_shape{"true or false", is_flag, is_near_a_flag};
 constexpr value_shape names_shape{"a name or a list of names", are_names, is_never_near};
+constexpr value_shape index_shape{"a whole number from 0", is_index, is_near_a_number};
 
 struct shaped_key {
   owner of;
   key name;
   value_shape shape;
   bool always_decides = false;
+  bool needs_an_owner = false;  ///< In a graph with none, every value is someone else's.
 };
 
 constexpr auto shaped_keys = std::to_array<shaped_key>({
@@ -79,6 +101,15 @@ constexpr auto shaped_keys = std::to_array<shaped_key>({
     {owner::node, "reads", names_shape, true},
     {owner::node, "writes", names_shape, true},
     {owner::edge, "writes", flag_shape, true},
+    {owner::node, "bodies", {"once, one_of or repeat", is_body_kind, is_near_a_body_kind}, true},
+    {owner::node,
+     "inside",
+     {"a list of an owner's id and the number of a body", is_a_place, is_never_near},
+     true,
+     true},
+    {owner::node, "carries", index_shape, true, true},
+    {owner::edge, "yields", index_shape, true, true},
+    {owner::node, "scratch", {"a plain number of bytes", is_size, is_near_a_number}},
     {owner::node, "memory", {"a plain number of bytes", is_amount, is_near_a_number}},
     {owner::node,
      "result_bytes",
@@ -87,7 +118,9 @@ constexpr auto shaped_keys = std::to_array<shaped_key>({
     {owner::node, "backward", flag_shape},
     {owner::node, "not_on", {"a device or a list of devices", are_devices, is_near_a_number}},
     {owner::node, "stream", {"a name, or a whole number from 0", is_stream, is_near_a_number}},
-    {owner::edge, "may_overwrite", flag_shape},
+    {owner::edge,
+     "may_overwrite",
+     {"true or false, or an output in brackets, such as [1]", is_overwrite, is_near_an_overwrite}},
     {owner::edge, "offset", {"a whole number from 0", is_count, is_near_a_number}},
 });
 
@@ -120,16 +153,43 @@ std::optional<misfit> worst_misfit(const graph& it, const shaped_key& rule) {
   return worst;
 }
 
+/// Which of the tool's keys the graph, its nodes and its edges have. One look at each saves one for each rule.
+class present_keys {
+ public:
+  explicit present_keys(const graph& whole) {
+    add(owner::graph, whole.attributes);
+    for (const node& one : whole.nodes) add(owner::node, one.attributes);
+    for (const edge& one : whole.edges) add(owner::edge, one.attributes);
+  }
+
+  [[nodiscard]] bool has(owner of, key name) const { return found_[static_cast<std::size_t>(of)][name.number()]; }
+
+ private:
+  void add(owner of, const attribute_list& attributes) {
+    for (const attribute& one : attributes) {
+      if (one.key().number() < known_keys.size()) found_[static_cast<std::size_t>(of)][one.key().number()] = true;
+    }
+  }
+
+  std::array<std::bitset<known_keys.size()>, 3> found_;
+};
+
 }  // namespace
 
 std::string check_shapes(const graph& it, const key_names& names, const keys_in_use& used) {
   std::string notes;
+  const present_keys present(it);
   for (const shaped_key& rule : shaped_keys) {
+    if (!present.has(rule.of, rule.name)) continue;
     const bool decides = rule.always_decides || std::ranges::find(used.decide, rule.name) != used.decide.end();
     if (!decides && std::ranges::find(used.inform, rule.name) == used.inform.end()) continue;
+    const std::string name = printable(shortened(names.in_file(rule.of, rule.name)));
+    if (rule.needs_an_owner && !it.has_bodies()) {
+      notes += fmt::format("note: \"{}\" is kept but not read, since no node has bodies\n", name);
+      continue;
+    }
     const std::optional<misfit> found = worst_misfit(it, rule);
     if (!found) continue;
-    const std::string name = printable(shortened(names.in_file(rule.of, rule.name)));
     if (decides && rule.shape.is_near_miss(found->given))
       throw failure("{}: \"{}\" must be {}, not {}", found->holder, name, rule.shape.wanted, shown(found->given));
     notes += fmt::format("note: \"{}\" is kept but not read where it is not {}, such as {} on {}\n", name,

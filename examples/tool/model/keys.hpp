@@ -18,6 +18,7 @@ struct known_key {
 
 inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the file", ""},
                                                              {"cost from elsewhere", ""},
+                                                             {"device of the owner", ""},
                                                              {"id", "n"},
                                                              {"source", "e"},
                                                              {"target", "e"},
@@ -31,6 +32,9 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"cost", "n"},
                                                              {"frame", "n"},
                                                              {"loop_invariant", "n"},
+                                                             {"bodies", "n"},
+                                                             {"inside", "n"},
+                                                             {"carries", "n"},
                                                              {"trips", "n"},
                                                              {"taken", "n"},
                                                              {"fusible", "n"},
@@ -44,6 +48,9 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"prefilled", "n"},
                                                              {"result_bytes", "n"},
                                                              {"result_offset", "n"},
+                                                             {"scratch", "n"},
+                                                             {"scratch_offset", "n"},
+                                                             {"copies", "n"},
                                                              {"backward", "n"},
                                                              {"not_on", "n"},
                                                              {"stage", "n"},
@@ -52,6 +59,7 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"clone_of", "n"},
                                                              {"output", "e"},
                                                              {"input", "e"},
+                                                             {"yields", "e"},
                                                              {"bytes", "e"},
                                                              {"delay", "e"},
                                                              {"may_overwrite", "e"},
@@ -102,6 +110,9 @@ class key {
 
 /// Where a node or an edge has its position in a DOT file's `origins`.
 inline constexpr key origin_key = "origin in the file";
+
+/// Where a node in a body has its owner's device, unless it names that itself.
+inline constexpr key inherited_device_key = "device of the owner";
 
 /// What a file calls the tool's keys, as `--key` says.
 class key_names {

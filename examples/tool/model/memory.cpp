@@ -10,6 +10,7 @@
 #include <flowpass/passes/streams.hpp>
 
 #include "model/answers.hpp"
+#include "model/copy_keys.hpp"
 #include "model/plan_keys.hpp"
 #include "model/results.hpp"
 #include "model/rewrite.hpp"
@@ -25,13 +26,14 @@ auto options_for(const graph& source, const arena_rules& rules, double effort = 
                  flowpass::progress_function progress = nullptr) {
   return flowpass::memory_options{.result_bytes = result_bytes_in(source),
                                   .device_of = field_of(source, &node::device),
-                                  .may_overwrite = field_of(source, &edge::may_overwrite),
+                                  .may_overwrite = overwrites_in(source),
                                   .prefilled = prefilled_in(source),
                                   .alignment = rules.alignment,
                                   .capacity = rules.capacity,
                                   .effort = effort,
                                   .progress = progress,
-                                  .cluster_of = field_of(source, &node::cluster)};
+                                  .cluster_of = field_of(source, &node::cluster),
+                                  .scratch_bytes = scratch_in(source)};
 }
 
 /// A new listing would otherwise be a new program order. Any plan that the graph had is dropped.
@@ -69,6 +71,17 @@ Value accepted(flowpass::result<Value, node_index> outcome, const graph& source)
   return value_of(std::move(outcome), source);
 }
 
+/// What a file says, in the shape of the library's `allocation`.
+struct given_arena {
+  const given_offsets* offsets;
+  std::vector<body_copy> copies;
+
+  std::optional<std::uint64_t> operator()(node_index index, int output) const {
+    const auto found = offsets->find({index, output});
+    return found == offsets->end() ? std::nullopt : std::optional(found->second);
+  }
+};
+
 graph in_program_order(const graph& source) {
   const auto order = flowpass::program_order(validated(source), field_of(source, &node::cluster));
   return relisted(source, value_of(order, source).handles);
@@ -89,8 +102,9 @@ ordered_graph ordered(const graph& source, const arena_rules& rules, double effo
 streamed_graph streamed(const graph& source, std::optional<std::size_t> count, double effort) {
   graph result = ready_to_relist(source);
   const progress_line line("streams");
-  const flowpass::streams_options options{count, field_of(result, &node::device), effort, line.report,
-                                          field_of(result, &node::cluster)};
+  const flowpass::streams_options options{count,           field_of(result, &node::device),  effort,
+                                          line.report,     field_of(result, &node::cluster), trips_in(result),
+                                          taken_in(result)};
   const auto found = value_of(flowpass::streams(validated(result), costs_in(result), options), result);
   for (const node_index index : found) {
     std::vector<node_index> waits;
@@ -126,13 +140,10 @@ std::string note_on_waits(const graph& source) {
 std::optional<std::uint64_t> checked_plan(const graph& source, const arena_rules& rules) {
   const plan checked = validated(source);
   const std::optional<given_offsets> offsets = offsets_of(source);
-  const auto offset_of = [&](node_index index, int output) {
-    const auto found = offsets->find({index, output});
-    return found == offsets->end() ? std::nullopt : std::optional(found->second);
-  };
   const auto judge = [&](const auto& run) -> std::optional<std::uint64_t> {
     accepted(flowpass::check_order(checked, run, field_of(source, &node::cluster)), source);
     if (!offsets) return {};
+    const given_arena offset_of{&*offsets, copies_of(source)};
     const std::uint64_t size =
         accepted(flowpass::check_arena(checked, run, offset_of, bytes_in(source), options_for(source, rules)), source);
     check_arena_bytes(source, size);

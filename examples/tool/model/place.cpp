@@ -80,7 +80,8 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
                                         .not_on = said.not_on(),
                                         .start_from = start(),
                                         .effort = effort,
-                                        .progress = line.report};
+                                        .progress = line.report,
+                                        .taken = taken_in(source)};
   const auto cost_there = [&, anywhere = costs_in(source)](node_index index, const value& device) {
     return source.nodes[index].cost().kind() == value::form::compound ? said.cost_on(index, device) : anywhere(index);
   };
@@ -120,7 +121,8 @@ staged_graph staged(const graph& source, const placing_rules& rules, const machi
                                            .effort = effort,
                                            .progress = line.report,
                                            .branch = field_of(source, &node::taken),
-                                           .trips = trips_in(source)};
+                                           .trips = trips_in(source),
+                                           .taken = taken_in(source)};
     return value_of(flowpass::stages(checked, rules.devices, costs_in(source), options), source);
   };
   const flowpass::interconnect<double> links = links_of(source, given);

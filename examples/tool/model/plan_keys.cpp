@@ -1,12 +1,14 @@
 #include "model/plan_keys.hpp"
 
 #include <algorithm>
-#include <set>
-#include <unordered_map>
 
 #include <fmt/format.h>
 
+#include <flowpass/core/flags.hpp>
+
 #include "json/values.hpp"
+#include "model/copy_keys.hpp"
+#include "model/node_finder.hpp"
 #include "model/results.hpp"
 #include "model/storage_keys.hpp"
 #include "system/failure.hpp"
@@ -14,26 +16,51 @@
 namespace tool {
 namespace {
 
-value list_of(const std::vector<std::string>& items) {
-  return value::of(value::form::compound, fmt::format("[{}]", fmt::join(items, ", ")));
-}
+using allocation = flowpass::allocation<node_index>;
+using block = flowpass::block<node_index>;
 
 void add_offset(given_offsets& found, const graph& source, node_index maker, int output, const value& given) {
   const std::optional<std::uint64_t> offset = count_in(given);
   const value& id = source.nodes[maker].id;
   if (!offset) {
-    throw rejection("rejected: the offset of output {} of {} must be a whole number from 0 and below 2^63, not {}",
-                    output, shown(id), shown(given));
+    throw rejection("rejected: the offset of {} of {} must be a whole number from 0 and below 2^63, not {}",
+                    output == flowpass::scratch ? "the scratch" : fmt::format("output {}", output), shown(id),
+                    shown(given));
   }
   if (found.try_emplace({maker, output}, *offset).first->second != *offset)
     throw rejection("rejected: output {} of {} has two offsets", output, shown(id));
 }
 
-/// Nothing if the output has no room, or shares that of another node.
-std::optional<std::uint64_t> own_offset(const flowpass::allocation<node_index>& made, node_index maker, int output) {
-  const auto* const room = made.block_at(maker, output);
-  if (room == nullptr || room->id != maker) return {};
-  return room->offset;
+/// Null if the output has no room, or shares that of another node.
+const block* own_block(const allocation& made, node_index maker, int output) {
+  const block* const room = made.block_at(maker, output);
+  return room != nullptr && room->id == maker ? room : nullptr;
+}
+
+std::uint32_t number_of(const allocation& made, const block* room) {
+  return static_cast<std::uint32_t>(room - made.blocks.data());
+}
+
+/// For each node, how many outputs its `result_offset` speaks of. An owner's and a carrier's need no `result_bytes`.
+std::vector<std::size_t> sized_outputs(const graph& whole, const allocation& made,
+                                       const flowpass::flags& is_on_an_edge) {
+  std::vector<std::size_t> counts;
+  counts.reserve(whole.nodes.size());
+  for (const node& one : whole.nodes) counts.push_back(by_output_in(one.attributes.get("result_bytes")).size());
+  for (const block& room : made.blocks) {
+    if (room.id >= counts.size() || room.output < 0 || room.size == 0 || is_on_an_edge[number_of(made, &room)])
+      continue;
+    counts[room.id] = std::max(counts[room.id], static_cast<std::size_t>(room.output) + 1);
+  }
+  return counts;
+}
+
+void write_scratch_offset(node& one, const block* room) {
+  if (room != nullptr) {
+    set_count(one.attributes, "scratch_offset", room->offset);
+  } else if (has_scratch_offset(one)) {
+    one.attributes.erase("scratch_offset");
+  }
 }
 
 /// Takes a number or "null" for each output.
@@ -47,14 +74,13 @@ void write_result_offsets(node& it, const std::vector<std::string>& offsets) {
   }
   if (!is_wanted) return;
   it.attributes.set("result_offset",
-                    offsets.size() == 1 ? value::of(value::form::integer, offsets[0]) : list_of(offsets));
+                    offsets.size() == 1 ? value::of(value::form::integer, offsets[0]) : json::list_of(offsets));
 }
 
 }  // namespace
 
 given_streams streams_of(const graph& source) {
-  std::unordered_map<value, node_index> index_of;
-  for (const node& it : source.nodes) index_of.emplace(json::by_value(it.id), static_cast<node_index>(index_of.size()));
+  const node_finder nodes(source);
   const std::vector<std::uint32_t> devices = device_numbers(source);
   std::map<std::pair<std::uint32_t, std::string>, std::uint32_t> numbers;
   given_streams found;
@@ -65,9 +91,9 @@ given_streams streams_of(const graph& source) {
       stream = numbers.try_emplace({devices[index], *name}, static_cast<std::uint32_t>(numbers.size())).first->second;
     std::vector<node_index>& waits = found.waits.emplace_back();
     for (const value& name : items_in(it.attributes.get("waits"))) {
-      const auto earlier = index_of.find(json::by_value(name));
-      if (earlier == index_of.end()) throw failure("node {} waits for the unknown node {}", shown(it.id), shown(name));
-      waits.push_back(earlier->second);
+      const std::optional<node_index> earlier = nodes.find(name);
+      if (!earlier) throw failure("node {} waits for the unknown node {}", shown(it.id), shown(name));
+      waits.push_back(*earlier);
     }
   }
   return found;
@@ -83,7 +109,7 @@ void write_stream(graph& it, node_index index, std::optional<std::uint64_t> stre
   std::vector<std::string> ids;
   ids.reserve(waits.size());
   for (const node_index earlier : waits) ids.push_back(json::encoded(it.nodes[earlier].id));
-  keys.set("waits", list_of(ids));
+  keys.set("waits", json::list_of(ids));
 }
 
 std::optional<given_offsets> offsets_of(const graph& source) {
@@ -99,6 +125,9 @@ std::optional<given_offsets> offsets_of(const graph& source) {
       if (!offset.empty()) add_offset(found, source, index, output, {value::form::real, offset});
       ++output;
     }
+    const attribute_list& keys = source.nodes[index].attributes;
+    if (size_in(keys.get("scratch").text()) && !keys.get("scratch_offset").is_null())
+      add_offset(found, source, index, flowpass::scratch, keys.get("scratch_offset"));
   }
   return found;
 }
@@ -109,26 +138,27 @@ void check_arena_bytes(const graph& source, std::uint64_t needed) {
   throw rejection("rejected: the offsets need {} bytes, but \"arena_bytes\" is {}", needed, shown(given));
 }
 
-void write_offsets(graph& it, const flowpass::allocation<node_index>& made) {
-  std::set<std::pair<node_index, int>> on_edges;
+void write_offsets(graph& it, const allocation& made) {
+  flowpass::flags is_on_an_edge;
   for (edge& one : it.edges) {
-    if (const auto offset = one.is_data ? own_offset(made, one.source, one.output) : std::nullopt) {
-      set_count(one.attributes, "offset", *offset);
-      if (it.nodes[one.source].attributes.has("result_bytes")) on_edges.emplace(one.source, one.output);
+    if (const auto* const room = one.is_data ? own_block(made, one.source, one.output) : nullptr) {
+      set_count(one.attributes, "offset", room->offset);
+      is_on_an_edge.set(number_of(made, room));
     } else if (count_in(one.attributes.get("offset"))) {
       one.attributes.erase("offset");
     }
   }
+  const std::vector<std::size_t> counts = sized_outputs(it, made, is_on_an_edge);
   for (node_index index = 0; index < it.nodes.size(); ++index) {
-    const auto sizes = sizes_in(it.nodes[index].attributes.get("result_bytes"));
-    std::vector<std::string> offsets(sizes ? sizes->size() : 0, "null");
+    std::vector<std::string> offsets(counts[index], "null");
     for (int output = 0; std::string & text : offsets) {
-      const std::optional<std::uint64_t> offset = own_offset(made, index, output);
-      if (offset && !on_edges.contains({index, output})) text = std::to_string(*offset);
-      ++output;
+      const auto* const room = own_block(made, index, output++);
+      if (room != nullptr && !is_on_an_edge[number_of(made, room)]) text = std::to_string(room->offset);
     }
     write_result_offsets(it.nodes[index], offsets);
+    write_scratch_offset(it.nodes[index], own_block(made, index, flowpass::scratch));
   }
+  write_copies(it, made.copies);
   if (has_offsets(it)) set_count(it.attributes, arena_key, made.size);
 }
 

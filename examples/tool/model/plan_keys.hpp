@@ -37,7 +37,8 @@ std::optional<given_offsets> offsets_of(const graph& source);
 /// Throws a `rejection` if the graph's `arena_bytes` does not cover this many.
 void check_arena_bytes(const graph& source, std::uint64_t needed);
 
-/// An offset goes on each edge that carries the storage, or with no such edge in its node's `result_offset`.
+/// An offset goes on each edge that carries the storage, or with no such edge in its node's `result_offset`. Owners get
+/// their `copies`.
 void write_offsets(graph& it, const flowpass::allocation<node_index>& made);
 
 }  // namespace tool

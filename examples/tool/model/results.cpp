@@ -8,6 +8,8 @@
 
 #include <flowpass/adapters/graphviz/text.hpp>
 
+#include "model/body_keys.hpp"
+#include "model/copy_keys.hpp"
 #include "model/storage_keys.hpp"
 #include "system/failure.hpp"
 #include "system/text.hpp"
@@ -39,7 +41,9 @@ void erase_offsets(graph& it) {
   }
   for (node& one : it.nodes) {
     if (holds_counts(one.attributes.get("result_offset"))) one.attributes.erase("result_offset");
+    if (has_scratch_offset(one)) one.attributes.erase("scratch_offset");
   }
+  erase_copies(it);
 }
 
 /// How a graph holds one kind of plan.
@@ -65,8 +69,8 @@ bool is_in_running_order(const graph& it) {
   if (std::ranges::any_of(it.edges, [](const edge& one) { return one.source >= one.target; })) return false;
   std::unordered_set<value> begun;
   std::optional<value> previous;
-  for (const node& member : it.nodes) {
-    const std::optional<value> cluster = member.cluster();
+  for (node_index index = 0; index < it.nodes.size(); ++index) {
+    const std::optional<value> cluster = it.nodes[it.outermost(index)].cluster();
     if (cluster && cluster != previous && !begun.insert(*cluster).second) return false;
     previous = cluster;
   }
@@ -103,11 +107,16 @@ void set_count(attribute_list& attributes, key name, std::uint64_t count) {
   attributes.set(name, value::of_integer(static_cast<std::int64_t>(count)));
 }
 
+bool has_scratch_offset(const node& one) {
+  return count_in(one.attributes.get("scratch_offset")) && size_in(one.attributes.get("scratch").text());
+}
+
 bool has_offsets(const graph& it) {
   return std::ranges::any_of(it.edges,
                              [](const edge& one) { return count_in(one.attributes.get("offset")).has_value(); }) ||
-         std::ranges::any_of(it.nodes,
-                             [](const node& one) { return holds_counts(one.attributes.get("result_offset")); });
+         std::ranges::any_of(it.nodes, [](const node& one) {
+           return holds_counts(one.attributes.get("result_offset")) || has_scratch_offset(one);
+         });
 }
 
 bool has_streams(const graph& it) {
@@ -166,6 +175,7 @@ graph relisted(graph source, const std::vector<node_index>& order) {
     it.source = position[it.source];
     it.target = position[it.target];
   }
+  if (source.has_bodies()) read_bodies(source);
   return source;
 }
 

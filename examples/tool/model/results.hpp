@@ -31,6 +31,9 @@ std::optional<std::string> stream_in(const value& given);
 /// Sets a key to a whole number. Throws a `failure` if it holds anything else, which would be lost.
 void set_count(attribute_list& attributes, key name, std::uint64_t count);
 
+/// On a node with no `scratch`, that key is someone else's.
+bool has_scratch_offset(const node& one);
+
 bool has_offsets(const graph& it);
 bool has_streams(const graph& it);
 

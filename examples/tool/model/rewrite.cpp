@@ -1,5 +1,6 @@
 #include "model/rewrite.hpp"
 
+#include <map>
 #include <string>
 #include <utility>
 
@@ -8,8 +9,10 @@
 #include <flowpass/io/messages.hpp>
 #include <flowpass/io/names.hpp>
 
+#include "model/body_keys.hpp"
 #include "model/kept_sizes.hpp"
 #include "model/results.hpp"
+#include "model/storage_keys.hpp"
 #include "model/unused_names.hpp"
 
 namespace tool {
@@ -30,6 +33,8 @@ class node_maker {
       channel_names_.reserve(channel);
       if (const std::uint32_t number = edits.records().nodes[index].channel; number != flowpass::no_id)
         channel_of(number) = channel;
+      if (const std::optional<node_index> owner = source.owner_of(index))
+        places_.try_emplace({*owner, source.nesting[index].body}, it.attributes.get("inside"));
     }
   }
 
@@ -40,6 +45,8 @@ class node_maker {
     if (it.is_new()) made.set("id", new_id(it, origin));
     if (it.is_copy) mark_as_clone(made, origin);
     if (it.became_noop || (it.is_new() && !it.is_copy)) set_role(made, it, origin, channel);
+    if (it.became_noop && size_in(made.get("scratch").text())) made.set("scratch", value::of_integer(0));
+    if (source_->has_bodies()) set_body_keys(made, it);
     if (it.released) made.erase("cluster");
     if (it.is_new() || it.moved) made.copy("device", source_->nodes[it.beside].attributes);
     return made;
@@ -55,6 +62,17 @@ class node_maker {
     if (origin.id.kind() == value::form::integer) return ids_.integer();
     return ids_.like(std::string(origin.id.text()) + '/' +
                      std::string(it.is_copy ? "clone" : flowpass::role_name(it.role)));
+  }
+
+  void set_body_keys(attribute_list& made, const plan_node& node) const {
+    const body_keys& old = source_->nesting[node.origin];
+    made.erase(inherited_device_key);
+    if (node.became_noop && old.carries) made.erase("carries");
+    if (node.became_noop && old.bodies != flowpass::body_kind::none) {
+      for (const key name : {key("bodies"), key("trips"), key("taken"), key("copies")}) made.erase(name);
+    }
+    if (node.is_new() && old.owner) made.erase("inside");
+    if (node.is_new() && node.owner) made.set("inside", places_.at({*node.owner, node.body}));
   }
 
   static void mark_as_clone(attribute_list& made, const node& origin) {
@@ -79,6 +97,7 @@ class node_maker {
   unused_names ids_;
   unused_names channel_names_;
   std::vector<value> channels_;
+  std::map<std::pair<node_index, int>, value> places_;  ///< How the file spells the `inside` of each body.
 };
 
 /// The attributes of one of the user's edges, if there is one and it is of the same kind as `it`.
@@ -97,7 +116,13 @@ attribute_list new_edge_attributes(const graph& source, const plan_edge& it) {
   }
   const attribute_list& at_source = inherited(source, it.source_origin, it);
   made.set("output", value::of_integer(it.output));
-  made.set("input", value::of_integer(it.input));
+  if (it.input >= 0) {
+    made.set("input", value::of_integer(it.input));
+  } else {
+    made.erase("input");
+  }
+  if (source.has_bodies() && index_in(made.get("yields"))) made.erase("yields");
+  if (it.yields) made.set("yields", value::of_integer(*it.yields));
   if (made.get("bytes").is_null()) made.copy("bytes", at_source);
   made.copy("from_host", at_source);
   return made;
@@ -108,6 +133,17 @@ flowpass::flags has_other_consumers(const plan& edits) {
   flowpass::flags changed;
   for (const flowpass::edge_record& it : edits.records().edges) {
     if (it.is_data() && it.live() == (it.added != flowpass::reason::none)) changed.set(it.source);
+  }
+  return changed;
+}
+
+/// For each node of a plan, whether it is an owner that has lost an input, so that its slots may have a gap.
+flowpass::flags has_fewer_inputs(const graph& source, const plan& edits) {
+  flowpass::flags changed;
+  for (flowpass::edge_id id = 0; source.has_bodies() && id < source.edges.size(); ++id) {
+    const edge& link = source.edges[id];
+    const bool has_gone = link.is_data && !source.is_from_body(link) && !edits.records().edges[id].live();
+    if (has_gone && source.bodies_of(link.target) != flowpass::body_kind::none) changed.set(link.target);
   }
   return changed;
 }
@@ -144,7 +180,11 @@ void forget_spoilt_plans(graph& result, const plan& edits) {
 class result_builder {
  public:
   result_builder(const graph& source, const plan& edits)
-      : source_(&source), edits_(&edits), nodes_(source, edits), renumbered_(has_other_consumers(edits)) {
+      : source_(&source),
+        edits_(&edits),
+        nodes_(source, edits),
+        renumbered_(has_other_consumers(edits)),
+        may_have_gaps_(has_fewer_inputs(source, edits)) {
     const flowpass::graph_size size = edits.size();
     result_.nodes.reserve(size.nodes);
     result_.edges.reserve(size.data_edges + size.control_edges);
@@ -167,7 +207,10 @@ class result_builder {
     made.source = from;
     made.target = to;
     // An output that is only implied depends on the edge's siblings, so it is written down when they change.
-    if (made.has_own_value && renumbered_[it.source]) made.attributes.set("output", value::of_integer(it.output));
+    const bool needs_slot = may_have_gaps_[it.target] && it.is_data() && it.input >= 0;
+    if (made.has_own_value && (needs_slot || renumbered_[it.source]))
+      made.attributes.set("output", value::of_integer(it.output));
+    if (needs_slot && made.input == flowpass::next_input) made.attributes.set("input", value::of_integer(it.input));
     result_.edges.push_back(made);
   }
 
@@ -194,6 +237,7 @@ class result_builder {
   const plan* edits_;
   node_maker nodes_;
   flowpass::flags renumbered_;
+  flowpass::flags may_have_gaps_;
   graph result_;
   attribute_list first_ports_;
 };
@@ -212,6 +256,7 @@ bool shows_an_output(const plan& edits) {
 graph rewritten(const graph& source, const plan& edits) {
   graph result = flowpass::rebuild(edits, result_builder(source, edits), flowpass::edge_order::as_described);
   keep_sizes(source, edits, result);
+  drop_sizes_of_gone_outputs(result);
   if (!source.outputs_marked && !edits.records().outputs_are_marked && shows_an_output(edits)) {
     result.attributes.set("outputs_marked", value::no());
     result.outputs_marked = false;

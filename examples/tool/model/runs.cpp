@@ -47,8 +47,10 @@ class wait_finder {
       spans_.emplace_back(run[index].start, run[index].finish);
   }
 
-  std::vector<std::vector<node_index>> find(const std::vector<node_index>& order) && {
+  /// An owner waits, and is waited for, in place of all that is inside it.
+  std::vector<std::vector<node_index>> find(std::vector<node_index> order) && {
     for (const node_index index : order) wait_for_edges_out_of(index);
+    std::erase_if(order, [&](node_index index) { return source_.owner_of(index).has_value(); });
     for (std::size_t at = 0; at < order.size(); ++at) {
       const node_index index = order[at];
       if (at == 0 || !are_fused(order[at - 1], index)) pin(index);
@@ -73,8 +75,10 @@ class wait_finder {
 
   /// Both ends of a transfer need their bytes from when its send runs until its recv does.
   void wait_for_edges_out_of(node_index index) {
+    if (source_.owner_of(index)) return;
     for (const flowpass::node_id next : run_.graph.successors()[index]) {
-      const node_index later = run_.graph.handle_of(next);  // A trigger stands for the node that it was made for.
+      // A trigger stands for the node that it was made for.
+      const node_index later = source_.outermost(run_.graph.handle_of(next));
       if (source_.nodes[index].role == flowpass::role::send && source_.nodes[later].role == flowpass::role::recv) {
         spans_[index].second = std::max(spans_[index].second, run_[later].start);
         spans_[later].first = std::min(spans_[later].first, run_[index].finish);
@@ -101,7 +105,9 @@ class wait_finder {
   void note_end(node_index index) {
     launched& device = devices_[run_[index].device];
     if (has_slot(index)) {
-      device.by_slot[run_[index].slot].emplace_back(spans_[index].second, index);
+      // In a free run, other nodes may start and end while an owner's bodies run.
+      std::vector<timed_node>& ended = device.by_slot[run_[index].slot];
+      ended.emplace_back(std::max(spans_[index].second, ended.empty() ? 0 : ended.back().first), index);
     } else {
       device.unawaited.emplace(spans_[index].second, index);
     }
@@ -132,8 +138,8 @@ graph with_streams_of(const graph& source, const schedule& run) {
     const auto repeats = std::ranges::unique(waits[index]);
     waits[index].erase(repeats.begin(), repeats.end());
     std::optional<std::uint64_t> stream;
-    if (run[index].slot != flowpass::no_id)
-      stream = streams.try_emplace({run[index].device, run[index].slot}, streams.size()).first->second;
+    if (const auto& unit = run[source.outermost(index)]; unit.slot != flowpass::no_id)
+      stream = streams.try_emplace({unit.device, unit.slot}, streams.size()).first->second;
     write_stream(result, index, stream, waits[index]);
   }
   set_count(result.attributes, streams_key, streams.size());

@@ -25,10 +25,12 @@ schedule run_of(const graph& source, const plan& checked, const machine& given, 
                                            .branch = field_of(source, &node::taken),
                                            .trips = trips_in(source),
                                            .result_bytes = result_bytes_in(source),
-                                           .may_overwrite = field_of(source, &edge::may_overwrite),
+                                           .may_overwrite = overwrites_in(source),
                                            .prefilled = prefilled_in(source),
                                            .cluster_of = cluster_of,
-                                           .follow = run};
+                                           .follow = run,
+                                           .taken = taken_in(source),
+                                           .scratch_bytes = scratch_in(source)};
   return value_of(flowpass::simulate(checked, field_of(source, &node::device), costs_in(source), options), source);
 }
 

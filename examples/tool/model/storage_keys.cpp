@@ -7,6 +7,7 @@
 #include <flowpass/adapters/graphviz/text.hpp>
 
 #include "json/values.hpp"
+#include "model/body_keys.hpp"
 
 namespace tool {
 namespace {
@@ -85,6 +86,12 @@ std::optional<std::vector<std::uint64_t>> sizes_in(const value& given) {
     sizes.push_back(size.value_or(0));
   }
   return sizes;
+}
+
+std::optional<int> listed_output_in(const value& given) {
+  if (!given.text().starts_with('[')) return {};
+  const std::vector<std::string_view> items = by_output_in(given);
+  return items.size() == 1 ? index_in({value::form::text, items[0]}) : std::nullopt;
 }
 
 double memory_of(const node& it) {

@@ -36,6 +36,9 @@ std::optional<std::uint64_t> size_in(std::string_view text);
 /// Nothing if it has another shape, or could be one number such as 1,024.
 std::optional<std::vector<std::uint64_t>> sizes_in(const value& given);
 
+/// The output that a `may_overwrite` names, as a list of one number. Alone, 0 and 1 are flags.
+std::optional<int> listed_output_in(const value& given);
+
 /// A node's `memory`, or 0 if that is not a number.
 double memory_of(const node& it);
 

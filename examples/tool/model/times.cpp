@@ -23,9 +23,11 @@ template <class Time>
 std::optional<timing> times_as(const graph& source, const plan& checked, const std::vector<number>& costs,
                                const deadline& sinks) {
   const auto cost = [&](node_index index) { return as<Time>(costs[index]); };
-  const flowpass::savings_options runs{.branch = field_of(source, &node::taken), .trips = trips_in(source)};
+  const flowpass::savings_options runs{
+      .branch = field_of(source, &node::taken), .trips = trips_in(source), .taken = taken_in(source)};
   const auto estimate = [&](auto required) {
-    const flowpass::times_options options{.deadline = required, .branch = runs.branch, .trips = runs.trips};
+    const flowpass::times_options options{
+        .deadline = required, .branch = runs.branch, .trips = runs.trips, .taken = runs.taken};
     return flowpass::estimate_times(checked, cost, options);
   };
   const auto outcome = [&] {

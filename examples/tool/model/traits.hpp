@@ -23,17 +23,28 @@ struct flowpass::graph_traits<tool::graph> {
     if (graph.outputs_marked) out.outputs_are_marked(*graph.outputs_marked);
     out.dependencies_are_explicit(graph.dependencies_explicit);
     for (node index = 0; const tool::node& it : graph.nodes) {
-      const node handle = handle_of(index++);
+      const node handle = handle_of(index);
       node_facts facts{.role = it.role, .pure = it.pure, .keep = it.keep, .loop_invariant = it.loop_invariant};
       if (it.role == role::enter) facts.frame = label_of(it.attributes.get("frame"));
       if (it.role == role::send || it.role == role::recv) facts.channel = label_of(it.attributes.get("channel"));
+      if (graph.has_bodies()) {
+        facts.bodies = graph.nesting[index].bodies;
+        facts.carries = graph.nesting[index].carries;
+      }
       out.node(handle, facts);
       if (it.has_storage_keys) describe_storage(it.attributes, handle, out);
+      ++index;
+    }
+    for (node index = 0; const tool::body_keys& keys : graph.nesting) {
+      if (keys.owner) out.inside(handle_of(index), handle_of(*keys.owner), keys.body);
+      ++index;
     }
     for (const tool::edge& it : graph.edges) {
       const double delay = it.attributes.empty() ? 0 : it.delay();
       if (it.is_data) {
-        out.data(handle_of(it.source), handle_of(it.target), {it.output, it.input, it.writes, delay});
+        data_facts facts{it.output, it.input, it.writes, delay};
+        if (it.yields != tool::edge::no_yield) facts.yields = it.yields;
+        out.data(handle_of(it.source), handle_of(it.target), facts);
       } else {
         out.control(handle_of(it.source), handle_of(it.target), {it.keep, delay});
       }

@@ -121,3 +121,35 @@ TEST_CASE("A clone has its original's attributes, outside the cluster") {
   CHECK(gv::attribute(clone, "clone_of") == "a");
   CHECK(!gv::cluster_of(clone));
 }
+
+TEST_CASE("A loop that loses a carried value keeps the slot of the other, and a bypass keeps its yield") {
+  const auto graph = parsed(
+      "digraph { node [pure=true]; edge [output=0]; loop [bodies=repeat]; end [keep=true];"
+      "zero -> loop; start -> loop; loop -> end [output=1]; node [inside=\"loop, 0\"];"
+      "count [carries=0]; sum [carries=1]; same [role=identity]; count -> more; more -> loop [yields=0];"
+      "sum -> next -> same; same -> loop [yields=1] }");
+  flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));
+  CHECK(edges(graph.get(), {"input", "yields"}) == texts{"loop>end,,", "next>loop,,1", "start>loop,1,", "sum>next,,"});
+  CHECK(flowpass::validate(graph.get()).has_value());
+}
+
+TEST_CASE("A new node says which body it is inside") {
+  const auto graph = parsed("digraph { \"f, g\" [bodies=one_of]; node [inside=\"f, g, 0\"]; {a b c} -> {x y z} }");
+  flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));
+  const auto again = flowpass::validate(graph.get()).value();
+  REQUIRE(again.nodes().size() == 8);
+  CHECK(again.nodes().back().owner == node(graph.get(), "f, g"));
+}
+
+TEST_CASE("The keys of bodies are errors if they cannot be read, but only in a graph with an owner") {
+  const auto fault_in = [](const char* text) { return flowpass::validate(parsed(text).get()).error().what; };
+  CHECK(fault_in("digraph { f [bodies=once]; a [inside=f] }") == flowpass::fault::bad_flag);
+  CHECK(fault_in("digraph { f [bodies=once]; a [inside=\"f,0\", carries=x] }") == flowpass::fault::bad_carrier);
+  CHECK(fault_in("digraph { f [bodies=once]; a [inside=\"f,0\"]; a -> f [yields=x] }") == flowpass::fault::bad_yield);
+  CHECK(fault_in("digraph { f [bodies=once]; a [inside=\"f,0\", device=x] }") == flowpass::fault::body_apart);
+
+  const auto graph =
+      parsed("digraph { a [bodies=3, inside=\"b,0\", carries=1]; edge [yields=2]; a -> b -> c; a -> c }");
+  REQUIRE(reduce(graph.get()));
+  CHECK(edges(graph.get(), {"yields"}) == texts{"a>b,2", "b>c,2"});
+}

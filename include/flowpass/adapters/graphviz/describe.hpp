@@ -2,10 +2,12 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
 #include <set>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -38,6 +40,33 @@ inline double delay_of(Agedge_t* edge) {
   return text.empty() ? 0 : number_in(text).value_or(std::numeric_limits<double>::infinity());
 }
 
+/// What is not a slot becomes -1, which validation reports.
+inline std::optional<int> slot_of(void* object, const char* key) {
+  const std::string_view text = attribute(object, key);
+  if (text.empty()) return {};
+  const double found = number_in(text).value_or(-1);
+  const bool is_slot = found >= 0 && found == std::floor(found) && found <= std::numeric_limits<int>::max();
+  return is_slot ? static_cast<int>(found) : -1;
+}
+
+inline body_kind bodies_of(Agnode_t* node) { return body_kind_in(attribute(node, "bodies")); }
+
+inline bool has_owners(const std::vector<Agnode_t*>& nodes) {
+  return std::ranges::any_of(nodes, [](Agnode_t* node) { return bodies_of(node) != body_kind::none; });
+}
+
+/// Null if `inside` names no node, and so is meant for something else, or is a slip.
+inline Agnode_t* owner_of(Agnode_t* node) {
+  const std::optional<body_name> named = body_in(attribute(node, "inside"));
+  return named ? agnode(agroot(node), std::string(named->owner).data(), 0) : nullptr;
+}
+
+/// On an edge to any other node than an owner, `yields` is meant for something else.
+inline std::optional<int> yield_of(Agedge_t* edge) {
+  const std::optional<int> output = slot_of(edge, "yields");
+  return output && bodies_of(aghead(edge)) != body_kind::none ? output : std::nullopt;
+}
+
 inline node_facts facts_of(Agnode_t* node) {
   constexpr auto unknown_role = static_cast<role>(0xff);  // The describer reports it.
   const auto flag = [&](const char* key) { return flag_in(attribute(node, key)).value_or(false); };
@@ -53,8 +82,29 @@ inline node_facts facts_of(Agnode_t* node) {
           .channel = name("channel")};
 }
 
-inline void describe_node(Agnode_t* node, describer<Agnode_t*>& out) {
-  const node_facts facts = facts_of(node);
+inline void describe_place(Agnode_t* node, describer<Agnode_t*>& out) {
+  const std::optional<body_name> named = body_in(attribute(node, "inside"));
+  Agnode_t* outermost = owner_of(node);
+  if (!named || outermost == nullptr) {
+    if (!attribute(node, "inside").empty()) out.fail({.what = fault::bad_flag, .nodes = {node}});
+    return;
+  }
+  out.inside(node, outermost, named->number);
+  const std::string_view device = attribute(node, "device");
+  if (device.empty()) return;
+  for (int depth = 1; std::cmp_less(depth, max_body_depth) && owner_of(outermost) != nullptr; ++depth)
+    outermost = owner_of(outermost);
+  if (device != attribute(outermost, "device")) out.fail({.what = fault::body_apart, .nodes = {node, outermost}});
+}
+
+/// In a graph with no owner, `inside` and `carries` are meant for something else.
+inline void describe_node(Agnode_t* node, bool has_owners, describer<Agnode_t*>& out) {
+  node_facts facts = facts_of(node);
+  if (has_owners) {
+    facts.bodies = bodies_of(node);
+    facts.carries = slot_of(node, "carries");
+    describe_place(node, out);
+  }
   out.node(node, facts);
   const std::string_view invariant = attribute(node, "loop_invariant");  // Neither answer is cautious.
   if (facts.role == role::enter && !invariant.empty() && !flag_in(invariant))
@@ -71,17 +121,8 @@ inline void describe_storage(Agnode_t* node, describer<Agnode_t*>& out) {
   }
 }
 
-/// What is not a slot becomes -1, which validation reports.
-inline std::optional<int> slot_of(Agedge_t* edge, const char* key) {
-  const std::string_view text = attribute(edge, key);
-  if (text.empty()) return {};
-  const double found = number_in(text).value_or(-1);
-  const bool is_slot = found >= 0 && found == std::floor(found) && found <= std::numeric_limits<int>::max();
-  return is_slot ? static_cast<int>(found) : -1;
-}
-
 inline bool is_data(Agedge_t* edge) {
-  return slot_of(edge, "output") || slot_of(edge, "input") || !attribute(edge, "bytes").empty();
+  return slot_of(edge, "output") || slot_of(edge, "input") || !attribute(edge, "bytes").empty() || yield_of(edge);
 }
 
 /// Says which output each data edge reads. One with `bytes` alone carries a value that no other edge shares.
@@ -107,7 +148,7 @@ class output_numbers {
  private:
   static std::optional<int> stated(Agedge_t* edge) {
     const std::optional<int> output = slot_of(edge, "output");
-    return !output && slot_of(edge, "input") ? 0 : output;
+    return !output && (slot_of(edge, "input") || yield_of(edge)) ? 0 : output;
   }
 
   std::set<std::pair<unsigned, int>> named_;
@@ -130,8 +171,10 @@ struct flowpass::graph_traits<Agraph_t*> {
     }
     out.dependencies_are_explicit(keys::flag_of(graph, "dependencies_explicit", false).value_or(false));
     if (const auto marked = keys::flag_of(graph, "outputs_marked", false)) out.outputs_are_marked(*marked);
-    for (Agnode_t* const it : graphviz::nodes_of(graph)) {
-      keys::describe_node(it, out);
+    const std::vector<Agnode_t*> nodes = graphviz::nodes_of(graph);
+    const bool has_owners = keys::has_owners(nodes);
+    for (Agnode_t* const it : nodes) {
+      keys::describe_node(it, has_owners, out);
       keys::describe_storage(it, out);
     }
     const std::vector<Agedge_t*> edges = graphviz::edges_of(graph);
@@ -143,7 +186,8 @@ struct flowpass::graph_traits<Agraph_t*> {
                  {.output = outputs.next(it),
                   .input = keys::slot_of(it, "input").value_or(next_input),
                   .writes = keys::flag_of(it, "writes", true),
-                  .delay = delay});
+                  .delay = delay,
+                  .yields = keys::yield_of(it)});
       } else {
         out.control(agtail(it), aghead(it), {.keep = keys::is_kept(it), .delay = delay});
       }

@@ -36,7 +36,8 @@ void release_text(auto* graph, char* text, [[maybe_unused]] bool is_html) {
 /// New nodes and edges take none of the graph's defaults. A strict graph stops being strict if it needs parallel edges.
 class editor {
  public:
-  explicit editor(Agraph_t* graph) : graph_(graph), edges_(edges_of(graph)) {
+  explicit editor(Agraph_t* graph)
+      : graph_(graph), edges_(edges_of(graph)), has_owners_(detail::has_owners(nodes_of(graph))) {
     flowpass::detail::require(agroot(graph) == graph, "a graphviz::editor was given a subgraph, and not its root");
     detail::output_numbers outputs(edges_);
     for (edge_id id = 0; Agedge_t* const it : edges_) {
@@ -68,6 +69,7 @@ class editor {
       if (it.loop_invariant) set(made, "loop_invariant", "true");
       if (it.channel != no_id) set(made, "channel", channel_name(it.channel));
     }
+    if (has_owners_) set(made, "inside", it.owner ? place_text(*it.owner, it.body) : "");
     if (it.became_noop) make_noop(made);
     set(made, "device", attribute(it.beside, "device"));
     return made;
@@ -87,7 +89,9 @@ class editor {
       data_changes = data_changes || (it.edge.is_new() && it.edge.is_data());
     }
     for (const edge_id id : inputs_of(node)) {
-      if (!staying.contains(id)) erase_edge(id);
+      if (staying.contains(id)) continue;
+      data_changes = data_changes || outputs_[id] != -1;  // An owner's slots may be left with a gap.
+      erase_edge(id);
     }
     for (const auto& it : inputs) {
       if (it.edge.is_new()) {
@@ -131,7 +135,13 @@ class editor {
     for (Agsym_t* const it : symbols_of(graph_, AGTYPE(object) == AGNODE ? AGNODE : AGEDGE)) set(object, it->name, "");
   }
 
+  static std::string place_text(Agnode_t* owner, int body) {
+    return std::string("[\"").append(agnameof(owner)).append("\", ").append(std::to_string(body)).append("]");
+  }
+
   void make_noop(Agnode_t* node) {
+    if (detail::bodies_of(node) != body_kind::none) set(node, "bodies", "");
+    if (has_owners_) set(node, "carries", "");
     set(node, "role", "noop");
     if (!views_in(attribute(node, "view_of")).empty()) set(node, "view_of", "");
     if (!attribute(node, "cost").empty()) set(node, "cost", "0");
@@ -194,7 +204,8 @@ class editor {
 
   void set_slots(Agedge_t* edge, const plan_edge& it) {
     set(edge, "output", std::to_string(it.output));
-    set(edge, "input", std::to_string(it.input));
+    set(edge, "input", it.input < 0 ? "" : std::to_string(it.input));
+    if (it.yields || detail::yield_of(edge)) set(edge, "yields", it.yields ? std::to_string(*it.yields) : "");
   }
 
   void add_edge(Agnode_t* tail, Agnode_t* head, const plan_edge& it) {
@@ -226,7 +237,8 @@ class editor {
   Agraph_t* graph_;
   std::vector<Agraph_t*> graphs_{graph_};  ///< With every subgraph.
   std::vector<Agedge_t*> edges_;           ///< By `edge_id`. Null once deleted.
-  std::vector<int> outputs_;               ///< By `edge_id`. -1 on a control edge.
+  bool has_owners_;
+  std::vector<int> outputs_;  ///< By `edge_id`. -1 on a control edge.
   std::unordered_map<Agedge_t*, edge_id> ids_;
   std::unordered_map<edge_id, edge_copy> erased_;
   std::unordered_set<Agnode_t*> pinned_;
