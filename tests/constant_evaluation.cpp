@@ -156,6 +156,24 @@ TEST_CASE("dependencies are inferred at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::infer_dependencies(tasks).value().size() == graph_size{4, 2, 2});
 }
 
+TEST_CASE("graphs with bodies are rewritten at compile time") {
+  // Node 0 is a loop that carries a value which only feeds itself, and holds the effect 3. Node 7 waits for it.
+  static constexpr auto idle_loop = flowpass::make_graph<int>([](auto& out) {
+    out.outputs_are_marked(true);
+    out.node(0, {.pure = true, .bodies = flowpass::body_kind::repeat});
+    out.node(2, {.carries = 0});
+    for (const int node : {1, 3, 7}) out.node(node);
+    for (const int node : {2, 3}) out.inside(node, 0);
+    out.data(1, 0);
+    out.data(2, 0, {.yields = 0});
+    out.control(0, 7);
+  });
+  CHECK_AT_BOTH_TIMES(flowpass::optimize(idle_loop).value().size() == graph_size{4, 0, 2});
+  CHECK_AT_BOTH_TIMES(flowpass::contract(idle_loop).value().size() == graph_size{3, 1, 1});
+  CHECK_AT_BOTH_TIMES(flowpass::partition(idle_loop, fixed_device_of).value().transfers().size() == 1);
+  CHECK_AT_BOTH_TIMES(flowpass::precedes(idle_loop, 1, 3).value());
+}
+
 TEST_CASE("plans are carried out at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::rebuild(*flowpass::optimize(fan), counter{}) == 15);
   CHECK_AT_BOTH_TIMES(calls_to_apply() == 2);

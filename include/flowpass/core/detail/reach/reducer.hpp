@@ -41,6 +41,14 @@ class reducer {
                           reason::implied);
   }
 
+  /// Each edge as one into its waiter, or nothing if there are no bodies.
+  [[nodiscard]] constexpr std::vector<edge_record> lifted_edges() const {
+    if (!graph_.has_bodies()) return {};
+    std::vector<edge_record> edges = graph_.edges;
+    for (edge_record& edge : edges) edge.target = waiter_of(graph_, edge);
+    return edges;
+  }
+
   [[nodiscard]] constexpr role waiting_role(const edge_record& edge) const {
     const id waiter = waiter_of(graph_, edge);
     return graph_.role_of(waiter == none ? edge.target : waiter);
@@ -70,12 +78,12 @@ class reducer {
   constexpr void drop_implied(std::vector<id> chosen, const auto& removable) {
     if (graph_.may_have_loose_edges() || graph_.has_bodies())
       std::erase_if(chosen, [&](id edge) { return is_loose_for_waiter(graph_, edge); });
-    const topology* const with_bodies = graph_.has_bodies() ? &graph_ : nullptr;
-    const auto edge_at = [edges = graph_.edges.data(), &removable, numbers = chosen.data(), with_bodies,
-                          as_source = ranked_.as_source.data(), as_target = ranked_.as_target.data()](id place) {
+    const std::vector<edge_record> lifted = lifted_edges();
+    const edge_record* const edges = lifted.empty() ? graph_.edges.data() : lifted.data();
+    const auto edge_at = [edges, &removable, numbers = chosen.data(), as_source = ranked_.as_source.data(),
+                          as_target = ranked_.as_target.data()](id place) {
       const edge_record& it = edges[numbers[place]];
-      const id waiter = with_bodies == nullptr ? it.target : waiter_of(*with_bodies, it);
-      return ranked_edge{.source = as_source[it.source], .target = as_target[waiter], .removable = removable(it)};
+      return ranked_edge{.source = as_source[it.source], .target = as_target[it.target], .removable = removable(it)};
     };
     ranked_dag dag(ranked_.ranks, count_of(chosen), edge_at);
     scratch_array<edge_verdict> verdicts(chosen.size(), edge_verdict::stays);
