@@ -121,6 +121,7 @@ TEST_CASE("scheduling runs at compile time") {
                       std::chrono::seconds(16));
   CHECK_AT_BOTH_TIMES(flowpass::place(fan, std::array{0, 1, 2}, &two_seconds).value().makespan ==
                       std::chrono::seconds(8));
+  CHECK_AT_BOTH_TIMES(flowpass::place(fan, std::array{0}, &two_seconds).value().makespan == std::chrono::seconds(16));
   CHECK_AT_BOTH_TIMES(flowpass::cluster(fan, [](int node) { return node != 6; }).value().clusters[0].nodes.size() == 6);
   CHECK_AT_BOTH_TIMES(flowpass::stages(fan, 4, &two_seconds).value().stage_of[5] == 2);
   CHECK_AT_BOTH_TIMES(flowpass::coarsen(fan, 1, std::chrono::seconds(1), &two_seconds).value().task_count == 1);

@@ -120,9 +120,12 @@ class plan_waits {
     return delay * static_cast<double>(delay < 0 ? std::min<std::uint64_t>(uses_of(edge), 1) : uses_of(edge));
   }
 
-  [[nodiscard]] constexpr Ticks arrival_along(id arc, Ticks finish) const {
+  [[nodiscard, gnu::always_inline]] constexpr Ticks arrival_along(id arc, Ticks finish) const {
     if ((asked_.empty() && !graph_.has_delays()) || edges_[arc] == none) return finish;
-    const id edge = edges_[arc];
+    return after_delays(edges_[arc], finish);
+  }
+
+  [[nodiscard]] constexpr Ticks after_delays(id edge, Ticks finish) const {
     const Ticks asked = asked_.empty() ? Ticks{} : saturating_times(asked_[edge], uses_of(edge));
     return delayed(saturating_add(finish, asked), delay_of(edge));
   }

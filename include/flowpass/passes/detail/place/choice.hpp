@@ -24,7 +24,9 @@ constexpr result<std::vector<id>, id> searched_placement(const placing& job, con
   const bool is_done = !has_choice || search.try_first_placements();
   if (search.best.empty()) {
     const group_fitter fitter(job);
-    const auto any = fitter.fit(job.room.empty() ? std::vector<double>(job.devices, unlimited) : job.room);
+    std::vector<double> room = job.room;
+    room.resize(job.devices, unlimited);
+    const auto any = fitter.fit(room);
     if (!any) return fitter.fault_of(held);
     if (is_done) return std::vector<id>(*any);
     search.offer(*any);
