@@ -100,7 +100,8 @@ class command_line {
     to.add_option("--dim", given_.model.dims, "The size of an ONNX model's dynamic dimension")
         ->type_name("NAME=N")
         ->allow_extra_args(false);
-    add_path(to, "--profile", given_.model.profile, "Take an ONNX model's costs from this profile of ONNX Runtime's")
+    add_path(to, "--profile", given_.model.profile,
+             "Take an ONNX model's costs and sizes from this profile of ONNX Runtime's")
         ->type_name("FILE");
   }
 
@@ -260,6 +261,7 @@ class command_line {
         add("order", "List the nodes in an order of low peak memory", tool::commands::order, graph_output);
     add_arena_flags(order, false);
     add_effort(order);
+    add_model_flags(order);
     CLI::App& streams =
         add("streams", "Put the nodes on streams, with few waits", tool::commands::streams, graph_output);
     add_count(streams, "--streams", given_.streams, "The most streams on each device (default: no limit)",
@@ -269,6 +271,7 @@ class command_line {
     CLI::App& allocate = add("allocate", "Give each value, or each buffer of a CSV table, an offset in an arena",
                              tool::commands::allocate, result_output);
     add_allocation_flags(allocate);
+    add_model_flags(allocate);
     add_arena_flags(
         add("check", "Check the order, streams and offsets that a file has", tool::commands::check, result_output));
   }

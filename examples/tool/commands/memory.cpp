@@ -23,11 +23,6 @@ bool holds_buffers(const std::string& path, std::string_view text) {
          dot::line_of_later_graph(text) == 0;
 }
 
-std::string beside_bound(std::uint64_t bytes, std::uint64_t bound) {
-  if (bytes == bound) return fmt::format("{} bytes, the least possible", bytes);
-  return fmt::format("{} bytes, and at least {} are needed", bytes, bound);
-}
-
 std::string note_on_sizes(const graph& it) {
   const bool has_sizes = std::ranges::any_of(it.edges, [](const edge& one) { return one.bytes() > 0; }) ||
                          std::ranges::any_of(it.nodes, [](const node& one) {

@@ -119,6 +119,11 @@ std::vector<std::size_t> greatest(std::size_t count, std::size_t size,
   return positions;
 }
 
+std::string beside_bound(std::uint64_t bytes, std::uint64_t bound) {
+  if (bytes == bound) return fmt::format("{} bytes, the least possible", bytes);
+  return fmt::format("{} bytes, and at least {} are needed", bytes, bound);
+}
+
 void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace tool

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -50,6 +51,9 @@ std::string rounded(const number& amount);
 /// The `count` positions below `size` with the greatest weights, in rising order. Ties go to the earlier.
 std::vector<std::size_t> greatest(std::size_t count, std::size_t size,
                                   const std::function<double(std::size_t)>& weight);
+
+/// A size, with what is known of the least that there can be.
+std::string beside_bound(std::uint64_t bytes, std::uint64_t bound);
 
 /// Writes to standard error.
 void tell(std::string_view text);

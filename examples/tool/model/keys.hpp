@@ -121,6 +121,7 @@ class key_names {
   void add(std::string_view pair);
 
   [[nodiscard]] bool renames(key ours) const;
+  [[nodiscard]] bool renames_any() const { return !all_.empty(); }
   [[nodiscard]] key in_tool(owner of, std::string_view name) const;
   [[nodiscard]] std::string_view in_file(owner of, key ours) const;
 

@@ -6,6 +6,8 @@
 namespace tool::onnx_files {
 
 void optimize(const options& given);
+void order(const options& given);
+void allocate(const options& given);
 void split(const options& given);
 void times(const options& given);
 void draw(const options& given);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <fmt/core.h>
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/stringbuffer.h>
@@ -9,6 +10,7 @@
 #include <flowpass/adapters/onnx/optimize.hpp>
 #include <flowpass/io/names.hpp>
 
+#include "json/values.hpp"
 #include "model/unused_names.hpp"
 #include "onnx/actions.hpp"
 #include "onnx/prices.hpp"
@@ -27,26 +29,50 @@ void refuse_unless_utf8(const std::string& name) {
   }
 }
 
+void add_edge(graph& to, adapter::definition source, node_index target) {
+  to.edges.push_back({.source = source.node, .target = target});
+  to.edges.back().attributes.set("output", value::of_integer(source.output));
+}
+
+/// Puts the nodes of the bodies inside their owners.
+void add_nesting(const adapter::outline& nodes, graph& made) {
+  for (node_index at = 0; at < nodes.items.size(); ++at) {
+    const adapter::item& item = nodes.items[at];
+    attribute_list& keys = made.nodes[at].attributes;
+    if (item.facts.bodies != flowpass::body_kind::none) {
+      keys.set("bodies", value::of_text(flowpass::body_kind_names[static_cast<std::size_t>(item.facts.bodies)]));
+    }
+    if (item.facts.carries) keys.set("carries", value::of_integer(*item.facts.carries));
+    if (item.graph == 0) continue;
+    const std::string owner = json::encoded(made.nodes[nodes.owner_of(at)].attributes.get("id"));
+    keys.set("inside",
+             value::of(value::form::compound, fmt::format("[{},{}]", owner, nodes.graphs[item.graph].body())));
+    if (item.kind == adapter::kind::output || item.yielded_as) add_edge(made, {.node = at}, nodes.owner_of(at));
+    if (item.yielded_as) made.edges.back().attributes.set("yields", value::of_integer(*item.yielded_as));
+  }
+}
+
 /// The model as the tool's own kind of graph. The costs are in nanoseconds, and are left out if they are not known.
-graph as_graph(const adapter::outline& nodes, const adapter::pricing& prices) {
+/// Without its bodies, an owner reads what they capture.
+graph as_graph(const adapter::outline& nodes, const adapter::pricing& prices, bool with_bodies) {
   unused_names names;
   graph made;
-  for (node_index at = 0; at < nodes.items.size(); ++at) {
-    const adapter::item& it = nodes.items[at];
-    refuse_unless_utf8(it.name);
+  for (node_index at = 0; at < (with_bodies ? nodes.items.size() : nodes.main_items); ++at) {
+    const adapter::item& item = nodes.items[at];
+    refuse_unless_utf8(item.name);
     attribute_list keys;
-    keys.set("id", names.like(it.kind == adapter::kind::output ? "output " + it.name : it.name));
-    keys.set("role", value::of_text(flowpass::role_name(it.facts.role)));
+    keys.set("id", names.like(item.kind == adapter::kind::output ? "output " + item.name : item.name));
+    keys.set("role", value::of_text(flowpass::role_name(item.facts.role)));
     if (prices.problem.empty()) keys.set("cost", value::of_integer(prices.costs[at]));
-    if (it.facts.pure) keys.set("pure", value::yes());
-    if (it.facts.keep) keys.set("keep", value::yes());
+    if (item.facts.pure) keys.set("pure", value::yes());
+    if (item.facts.keep) keys.set("keep", value::yes());
     made.nodes.push_back({.attributes = keys});
-    for (const std::string& name : it.reads) {
-      const adapter::definition source = nodes.values.at(name);
-      made.edges.push_back({.source = source.node, .target = at});
-      made.edges.back().attributes.set("output", value::of_integer(source.output));
+    for (const adapter::definition source : item.sources) add_edge(made, source, at);
+    for (std::size_t slot = item.sources.size(); !with_bodies && slot < item.reads.size(); ++slot) {
+      add_edge(made, nodes.values.at(item.reads[slot]), at);
     }
   }
+  if (with_bodies) add_nesting(nodes, made);
   read_keys(made);
   return made;
 }
@@ -60,7 +86,8 @@ void times(const options& given) {
   const adapter::outline nodes = outline_of(model);
   const adapter::pricing prices = prices_of(model, nodes, given.model);
   refuse_if_any(prices.problem);
-  commands::write_times(as_graph(nodes, prices), given, around, given.model.profile ? "" : note_on_sizes(prices));
+  commands::write_times(as_graph(nodes, prices, false), given, around,
+                        given.model.profile ? "" : note_on_sizes(prices));
 }
 
 void draw(const options& given) {
@@ -69,7 +96,7 @@ void draw(const options& given) {
   load_shape_constants(model, given.input);
   if (given.drawn_pass == optimized) adapter::lower_dropouts(model);  // So that the picture shows them going.
   const adapter::outline nodes = outline_of(model);
-  commands::write_drawing(as_graph(nodes, prices_of(model, nodes, given.model)), given, around);
+  commands::write_drawing(as_graph(nodes, prices_of(model, nodes, given.model), true), given, around);
 }
 
 }  // namespace tool::onnx_files

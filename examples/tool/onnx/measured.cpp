@@ -76,7 +76,7 @@ class kernel_matcher {
         prices_(&prices),
         is_computed_(computed_items(nodes)),
         times_(nodes.items.size(), 0) {
-    for (node_id node = 0; node < nodes.items.size(); ++node) {
+    for (node_id node = 0; node < nodes.main_items; ++node) {
       const adapter::item& item = nodes.items[node];
       if (item.kind == adapter::kind::operation && proto_of(node).op_type() != "Constant") numbered_.push_back(node);
       for (const std::string& name : item.reads) ++readers_[name];

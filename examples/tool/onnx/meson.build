@@ -16,6 +16,7 @@ onnx_sources = files(
   'commands.cpp',
   'inspect.cpp',
   'measured.cpp',
+  'memory.cpp',
   'model_file.cpp',
   'optimize.cpp',
   'prices.cpp',

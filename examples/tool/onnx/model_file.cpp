@@ -1,9 +1,12 @@
 #include "onnx/model_file.hpp"
 
 #include <filesystem>
+#include <utility>
+#include <vector>
 
 #include "onnx/weights.hpp"
 #include "system/failure.hpp"
+#include "system/text.hpp"
 
 namespace tool::onnx_files {
 
@@ -24,6 +27,20 @@ surroundings sources_of(onnx::ModelProto& model, const options& given) {
     throw failure("cannot write {}: it is the profile", *given.model.profile);
   }
   return {.input = given.input, .weights = weight_files(model, given.input)};
+}
+
+std::string path_for_model(const options& given) {
+  std::string path = given.output.value_or(standard_stream);
+  if (kind_of(path) != file_kind::onnx && kind_of(path) != file_kind::unknown) {
+    throw failure("cannot write {}: a model is written as ONNX; draw makes DOT", path);
+  }
+  return path;
+}
+
+void write_model(onnx::ModelProto model, const std::string& path, const surroundings& around) {
+  std::vector<output_file> files = files_of(std::move(model), around.input, path);
+  files[0].may_replace_input = true;
+  write_files(files, around);
 }
 
 adapter::outline outline_of(const onnx::ModelProto& model) {

@@ -6,6 +6,7 @@
 #include <onnx/defs/parser.h>
 
 #include <flowpass/adapters/onnx.hpp>
+#include <flowpass/analysis/times.hpp>
 #include <flowpass/passes/optimize.hpp>
 
 #include "support/catch.hpp"
@@ -54,6 +55,17 @@ bool passes_checker(const onnx::ModelProto& model) {
   }
 }
 
+/// False if its sizes are not known.
+bool check_memory_plan(onnx::ModelProto model) {
+  const adapter::outline nodes(model);
+  const adapter::value_sizes sizes = adapter::sizes_of(model, nodes, adapter::price(model, nodes));
+  if (!sizes.problem.empty()) return false;
+  CHECK(adapter::allocate_values(nodes, sizes, {.effort = 0.1}));
+  adapter::write_order(adapter::order_nodes(nodes, sizes, {.effort = 0.1}).value(), model);
+  CHECK(passes_checker(model));
+  return true;
+}
+
 }  // namespace
 
 TEST_CASE("identities and unused nodes go, and outputs keep their names") {
@@ -73,6 +85,21 @@ TEST_CASE("no renaming meets a name that a body shadows") {
   const std::string both = "a = Relu(x) b = Identity(a) " + loop + "b)}> (n, c, x)";
   check_becomes(both, both);
   check_becomes("a = Identity(x) " + loop + "a)}> (n, c, a)", loop + "a)}> (n, c, x)");
+}
+
+TEST_CASE("an owner's cost is the whole of what it runs, and its bodies are nodes") {
+  const onnx::ModelProto model = with_nodes(
+      "k = Constant <value = int64 {5}> () "
+      "y = Loop <body = b (int64 i, bool go, float[2,2] a) => (bool go, float[2,2] r) {r = Add(a, x)}> (k, , x)");
+  const adapter::outline nodes(model);
+  const flowpass::node_id add = nodes.graphs.at(1).values.at("r").node;
+  CHECK(flowpass::validate(model).value().node(add).owner == nodes.values.at("y").node);
+  const auto makespan = [](const onnx::ModelProto& timed) {
+    const adapter::pricing prices = adapter::price(timed, adapter::outline(timed));
+    return flowpass::estimate_times(timed, [&](flowpass::node_id node) { return prices.costs[node]; }).value().makespan;
+  };
+  // The Constant and the Identity each take the least time, which is 1.
+  CHECK(makespan(model) - 1 == 5 * (makespan(with_nodes("a = Identity(x) y = Add(a, x)")) - 1));
 }
 
 TEST_CASE("what is random or unknown stays, inside bodies and functions too") {
@@ -179,11 +206,12 @@ TEST_CASE("no cut goes through a value whose type is unknown") {
   CHECK(mean.dim(1).dim_value() == 2);
 }
 
-TEST_CASE("ONNX's own test models stay valid when optimized or split") {
+TEST_CASE("ONNX's own test models stay valid when optimized, ordered or split") {
   const char* const folder = std::getenv("ONNX_TEST_DATA");
   REQUIRE(folder != nullptr);
   int valid = 0;
   int cut = 0;
+  int planned = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".onnx") continue;
     CAPTURE(entry.path().string());
@@ -197,8 +225,10 @@ TEST_CASE("ONNX's own test models stay valid when optimized or split") {
     ++valid;
     cut += halves.parts.empty() ? 0 : 1;
     CHECK(passes_checker(lean));
+    planned += check_memory_plan(model) ? 1 : 0;
     for (const adapter::part& it : halves.parts) CHECK(passes_checker(it.model));
   }
   CHECK(valid > 1000);
   CHECK(cut > 50);
+  CHECK(planned > valid * 8 / 10);
 }

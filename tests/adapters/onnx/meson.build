@@ -11,7 +11,7 @@ test(
 )
 
 if get_option('onnx_python') != ''
-  foreach name : ['costs', 'rewrites', 'sizes', 'tool']
+  foreach name : ['costs', 'owners', 'rewrites', 'sizes', 'tool']
     test(
       'onnx/' + name,
       find_program(get_option('onnx_python')),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -24,12 +25,16 @@ using dimension_sizes = std::map<std::string, std::int64_t>;
 
 /// What one run of a model costs.
 struct pricing {
-  std::vector<std::int64_t> costs = {};   ///< The nanoseconds of each item. Inputs, initializers and outputs take none.
+  /// The nanoseconds of each operation of the main graph, with all that it runs. The other items take none.
+  std::vector<std::int64_t> costs = {};
   type_table types = {};                  ///< With the sizes of that run.
   std::vector<std::string> assumed = {};  ///< The first dimensions that had no size, and count as 1.
   std::string unsized = {};               ///< Another dimension of an input that has no size. That is a problem.
   std::string problem = {};               ///< Why the costs are not known.
   type_table measured = {};               ///< Types that a real run had. `price` leaves it to the caller to add any.
+  /// By item and output, the most bytes of any trip, where they are known. They are 0 in a body that is not run.
+  std::vector<std::vector<std::optional<std::uint64_t>>> bytes = {};
+  std::vector<std::size_t> idle_graphs = {};  ///< Those of the outline's `graphs` that are not run at these sizes.
 };
 
 namespace detail {
@@ -60,17 +65,42 @@ inline std::vector<std::pair<std::string, std::size_t>> open_dimensions(const on
                                                                         const outline& nodes) {
   name_set read;
   for (const item& it : nodes.items) {
-    if (it.kind == kind::operation) read.insert(it.reads.begin(), it.reads.end());
+    if (it.kind == kind::operation && it.graph == 0) read.insert(it.reads.begin(), it.reads.end());
   }
   std::vector<std::pair<std::string, std::size_t>> found;
   for (const item& it : nodes.items) {
-    if (it.kind != kind::input || !read.contains(it.name)) continue;
+    if (it.kind != kind::input || it.graph != 0 || !read.contains(it.name)) continue;
     const amounts shape = tensor_of(model.graph().input(it.index).type()).shape;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (!shape[axis].known()) found.emplace_back(dimension_name(it.name, axis, shape[axis]), axis);
     }
   }
   return found;
+}
+
+inline std::optional<std::uint64_t> whole_bytes(const amount& bytes) {
+  return bytes.known() ? std::optional(static_cast<std::uint64_t>(as_integer(bytes.value))) : std::nullopt;
+}
+
+/// Fills in `bytes` and `idle_graphs`.
+inline void note_bytes(const onnx::ModelProto& model, const outline& nodes, const room_table& rooms, pricing& prices) {
+  const std::vector<const onnx::GraphProto*> protos = graph_protos(nodes, model.graph());
+  std::vector<bool> is_idle(protos.size(), false);
+  for (std::size_t graph = 1; graph < protos.size(); ++graph) {
+    const auto found = rooms.find(protos[graph]);
+    const bool is_passed_over = found != rooms.end() && found->second.empty() && protos[graph]->node_size() > 0;
+    if (is_passed_over) prices.idle_graphs.push_back(graph);
+    is_idle[graph] = is_passed_over || is_idle[nodes.items[nodes.graphs[graph].owner].graph];
+  }
+  for (const item& maker : nodes.items) {
+    const auto found = rooms.find(protos[maker.graph]);
+    auto& outputs = prices.bytes.emplace_back();
+    for (const std::string& name : maker.yields) {
+      const bool is_seen = found != rooms.end() && found->second.contains(name);
+      const amount unseen = is_idle[maker.graph] ? amount(0) : amount();
+      outputs.push_back(whole_bytes(is_seen ? found->second.at(name) : unseen));
+    }
+  }
 }
 
 }  // namespace detail
@@ -110,6 +140,7 @@ inline pricing price(const onnx::ModelProto& model, const outline& nodes, const 
   detail::survey found = detail::survey_of(model, nodes, rules);
   made.costs = std::move(found.costs);
   made.types = std::move(found.types);
+  detail::note_bytes(model, nodes, found.rooms, made);
   made.problem = made.unsized.empty() ? found.problem : "the dimension \"" + made.unsized + "\" has no size";
   return made;
 }
@@ -134,14 +165,15 @@ inline std::vector<std::int64_t> costs_of(const onnx::ModelProto& model, const o
   };
   std::vector<std::int64_t> costs;
   costs.reserve(nodes.items.size());
-  for (const item& it : nodes.items) costs.push_back(it.kind == kind::operation ? cost_of(it) : 0);
+  for (const item& it : nodes.items) costs.push_back(it.kind == kind::operation && it.graph == 0 ? cost_of(it) : 0);
   return costs;
 }
 
-/// Which items a run must compute, given a topological `order` of them: the operations that are needed, and depend on
-/// more than weights. A runtime may skip the rest, or compute them when it loads the model.
+/// Which items of the main graph a run must compute, given a topological `order`: the operations that are needed, and
+/// depend on more than weights. A runtime may skip the rest, or compute them when it loads the model.
 inline std::vector<bool> computed_items(const outline& nodes, const std::vector<node_id>& order) {
-  return detail::staged_items(nodes, order, detail::fixed_items(nodes, order));
+  const std::vector<node_id> sorted = detail::in_main_graph(nodes, order);
+  return detail::staged_items(nodes, sorted, detail::fixed_items(nodes, sorted));
 }
 
 }  // namespace flowpass::onnx_adapter

@@ -134,7 +134,8 @@ inline pipeline split(const onnx::ModelProto& model, const pricing& prices, cons
   if (!order) return {.problem = message(order.error(), [&](node_id node) { return nodes.items[node].name; })};
   if (options.cuts.empty() && !prices.problem.empty()) return {.problem = prices.problem};
   if (prices.costs.size() != nodes.items.size()) return {.problem = "the prices are those of another model"};
-  const detail::cut_graph graph(model, nodes, order->handles, prices.measured);
+  const std::vector<node_id> sorted = detail::in_main_graph(nodes, order->handles);
+  const detail::cut_graph graph(model, nodes, sorted, prices.measured);
   const detail::cuts chosen = options.cuts.empty()
                                   ? detail::balanced_cuts(graph, prices, options.count, options.memory_limit)
                                   : detail::named_cuts(graph, options.cuts);

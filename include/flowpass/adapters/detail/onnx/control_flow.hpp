@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include <flowpass/adapters/detail/onnx/call.hpp>
@@ -11,11 +12,15 @@
 /// The results and costs of If, Loop and Scan.
 namespace flowpass::onnx_adapter::detail {
 
+/// For each graph that was come upon, the most bytes that each of its values had. One that was passed over has none.
+using room_table = std::unordered_map<const onnx::GraphProto*, std::unordered_map<std::string, amount>>;
+
 /// What a node or a body gives.
 struct outcome {
   tensors results = {};
   double cost = 0;           ///< In nanoseconds.
   std::string problem = {};  ///< The first reason why the cost is not known.
+  room_table rooms = {};
 
   void fail(const std::string& why) {
     if (problem.empty()) problem = why;
@@ -23,7 +28,19 @@ struct outcome {
 
   void charge(const outcome& part, double times = 1) {
     cost = std::min(cost + part.cost * times, 1e30);
+    include(part);
+  }
+
+  /// All but the cost.
+  void include(const outcome& part) {
     fail(part.problem);
+    for (const auto& [graph, values] : part.rooms) {
+      auto& most = rooms[graph];
+      for (const auto& [name, bytes] : values) {
+        amount& room = most.try_emplace(name, bytes).first->second;
+        room = greater_of(room, bytes);
+      }
+    }
   }
 };
 
@@ -51,12 +68,15 @@ inline tensors joined(tensors first, const tensors& second) {
 inline outcome run_if(const call& it, const body_runner& run) {
   const amount condition = it.in(0).scalar();
   outcome made = run(body_named(it, condition.is(0) ? "else_branch" : "then_branch"), {});
-  if (condition.known()) return made;
+  if (condition.known()) {
+    made.rooms.try_emplace(&attribute_of(*it.node, condition.is(0) ? "then_branch" : "else_branch").g());
+    return made;
+  }
   const outcome other = run(body_named(it, "else_branch"), {});
   for (std::size_t at = 0; at < made.results.size(); ++at)
     made.results[at] = either(made.results[at], other.results.at(at));
   made.cost = std::max(made.cost, other.cost);
-  made.fail(other.problem);
+  made.include(other);
   return made;
 }
 
@@ -106,6 +126,7 @@ inline outcome trip_by_trip(const call& it, const body_runner& run) {
   tensors carried = inputs_of(it, 2, it.node->input_size());
   tensors gathered;
   outcome made;
+  made.rooms.try_emplace(&body);
   amount goes_on = it.has(1) ? it.in(1).scalar() : amount(1);
   double trips = 0;
   while (made.problem.empty() && !goes_on.is(0) && !(trips >= it.in(0).scalar().value)) {
@@ -142,6 +163,7 @@ inline outcome run_loop(const call& it, const body_runner& run) {
   const bool may_end = limit.known() || (!it.has(0) && !runs_out);
   if (made.problem.empty() || !it.is_one_run || !may_end) return made;
   outcome followed = trip_by_trip(it, run);
+  if (!followed.problem.empty()) followed.rooms = made.rooms;
   if (!followed.problem.empty() || followed.results.size() != made.results.size()) followed.results = made.results;
   return followed;
 }

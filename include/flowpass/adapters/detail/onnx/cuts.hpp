@@ -86,16 +86,6 @@ inline cuts balanced_cuts(const cut_graph& graph, const pricing& prices, std::si
   return made;
 }
 
-inline bool is_in_a_body(const onnx::ModelProto& model, const std::string& value) {
-  for (const onnx::NodeProto& node : model.graph().node()) {
-    for (const onnx::NodeProto* inner : nodes_within(node)) {
-      const auto defines = [&](const onnx::GraphProto* body) { return names_defined_by(*body).contains(value); };
-      if (std::ranges::any_of(bodies_of(*inner), defines)) return true;
-    }
-  }
-  return false;
-}
-
 inline std::string cannot_cut(const std::string& value, const std::string& why) {
   return "cannot cut after \"" + value + "\": " + why;
 }
@@ -103,7 +93,8 @@ inline std::string cannot_cut(const std::string& value, const std::string& why) 
 /// Empty if there can be a cut after the value.
 inline std::string why_no_cut(const cut_graph& graph, const std::string& value) {
   if (!graph.nodes->values.contains(value)) {
-    return is_in_a_body(*graph.model, value) ? "it is inside a body" : "the model has no such value";
+    const auto defines = [&](const graph_scope& scope) { return scope.values.contains(value); };
+    return std::ranges::any_of(graph.nodes->graphs, defines) ? "it is inside a body" : "the model has no such value";
   }
   if (!graph.staged[graph.source_of(value)]) return "it is an input, a weight or unused";
   if (!graph.can_be_declared(value)) return "its type or rank is unknown; give it value_info or a profile";

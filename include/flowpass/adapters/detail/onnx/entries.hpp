@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <flowpass/adapters/detail/onnx/layout_rules.hpp>
+#include <flowpass/adapters/detail/onnx/operators.hpp>
 
 /// Computes the small tensors from which exporters make shapes, trip counts and conditions.
 namespace flowpass::onnx_adapter::detail::entries {
@@ -229,12 +230,11 @@ inline void deal(const amounts& list, tensors& results) {
 
 /// Gives entries to the results of a node, whose shapes are inferred already.
 inline void follow(const call& it, tensors& results) {
-  static const name_set keep_order{"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"};
   if (results.empty() || !is_followed(results[0].element) || !(results[0].elements().value <= most_entries)) return;
   const std::string key = key_of(*it.node);
   const bool has_source = key == "Shape" || key == "Size" || key == "Concat" || it.in(0).has_entries();
   if (!has_source) return;
-  if (keep_order.contains(key)) results[0].entries = it.in(0).entries;
+  if (is_view(*it.node)) results[0].entries = it.in(0).entries;
   if (key == "Split" && it.in(0).rank() == 1) deal(it.in(0).entries, results);
   if (const entry_rule rule = entry_rule_for(key)) results[0].entries = attempt(each_entry, it, rule, results[0]);
 }

@@ -41,6 +41,11 @@ struct scope {
     return made;
   }
 
+  void note_rooms(const onnx::GraphProto& graph, room_table& rooms) const {
+    auto& noted = rooms[&graph];
+    for (const auto& [name, value] : values) noted[name] = room_for(value);
+  }
+
   void enter(const onnx::GraphProto& graph) {
     for (const auto& it : graph.initializer()) values[it.name()] = tensor_of(it);
     for (const auto& it : graph.sparse_initializer()) values[it.values().name()] = tensor_of(it);
@@ -135,8 +140,10 @@ class inference {
   outcome run_inside(const call& it, const onnx::FunctionProto* function, const scope& here) {
     if (function != nullptr) {
       const opsets versions = opsets_of(*function);
-      return run(it, body_for(*function, *it.node), inputs_of(it, 0, it.node->input_size()),
-                 {.versions = &versions, .depth = here.depth + 1});
+      outcome made = run(it, body_for(*function, *it.node), inputs_of(it, 0, it.node->input_size()),
+                         {.versions = &versions, .depth = here.depth + 1});
+      made.rooms.clear();  // Its graphs were made for this call, and are gone.
+      return made;
     }
     const body_runner runner = [&](const onnx::GraphProto& body, const tensors& arguments) {
       return run(it, body, arguments, {.outer = &here, .versions = here.versions, .depth = here.depth + 1});
@@ -160,6 +167,7 @@ class inference {
       if (at < arguments.size()) inner.values[input.name()] = arguments[at++];
     }
     for (const onnx::NodeProto& node : body.node()) made.charge(visit(node, inner));
+    if (rules_.is_one_run) inner.note_rooms(body, made.rooms);
     for (int at = 0; tensor & result : made.results) {
       if (const tensor* found = inner.find(body.output(at++).name())) result = *found;
     }

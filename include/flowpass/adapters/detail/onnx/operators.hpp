@@ -35,6 +35,13 @@ inline bool is_standard(const onnx::NodeProto& node, const char* type) {
   return node.op_type() == type && plain_domain(node.domain()).empty();
 }
 
+/// True of a node whose one output is its first input's bytes.
+inline bool is_view(const onnx::NodeProto& node) {
+  static const name_set types{"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"};
+  return plain_domain(node.domain()).empty() && types.contains(node.op_type()) && node.output_size() == 1 &&
+         node.input_size() > 0 && !node.input(0).empty();
+}
+
 /// The last opset whose operators the adapter knows by itself.
 inline constexpr int newest_ruled_opset = 26;
 
@@ -58,12 +65,12 @@ inline bool is_pure_operator(const onnx::NodeProto& node, const opsets& versions
   return attribute_of(node, "is_test").i() != 0;
 }
 
-/// Asks whether something holds of every operator that a node may run, in its bodies and the functions that it calls.
+/// Asks whether something holds of a node's operator, or of all that the function which it calls may run.
 class operator_test {
  public:
   using test = bool (*)(const onnx::NodeProto&, const opsets&);
 
-  operator_test(const onnx::ModelProto& model, test holds) : holds_(holds), versions_(opsets_of(model)) {
+  operator_test(const onnx::ModelProto& model, test holds) : holds_(holds) {
     for (const auto& function : model.functions()) ++unproved_[{function.domain(), function.name()}];
     // A function passes once all that it calls has, so a recursive one never does. Overloads pass together.
     std::set<const onnx::FunctionProto*> proved;
@@ -71,7 +78,8 @@ class operator_test {
       progress = false;
       for (const auto& function : model.functions()) {
         const opsets versions = opsets_of(function);
-        const auto passes = [&](const onnx::NodeProto& node) { return throughout(node, versions); };
+        const auto holds_of = [&](const onnx::NodeProto* node) { return (*this)(*node, versions); };
+        const auto passes = [&](const auto& node) { return std::ranges::all_of(nodes_within(node), holds_of); };
         if (proved.contains(&function) || !std::ranges::all_of(function.node(), passes)) continue;
         proved.insert(&function);
         --unproved_[{function.domain(), function.name()}];
@@ -80,19 +88,13 @@ class operator_test {
     }
   }
 
-  bool operator()(const onnx::NodeProto& node) const { return throughout(node, versions_); }
-
-  /// For a node of a function, which has opsets of its own.
-  [[nodiscard]] bool throughout(const onnx::NodeProto& node, const opsets& versions) const {
-    return std::ranges::all_of(nodes_within(node), [&](const onnx::NodeProto* it) {
-      const auto function = unproved_.find({it->domain(), it->op_type()});
-      return function == unproved_.end() ? holds_(*it, versions) : function->second == 0;
-    });
+  bool operator()(const onnx::NodeProto& node, const opsets& versions) const {
+    const auto function = unproved_.find({node.domain(), node.op_type()});
+    return function == unproved_.end() ? holds_(node, versions) : function->second == 0;
   }
 
  private:
   test holds_;
-  opsets versions_;
   std::map<std::pair<std::string, std::string>, int> unproved_;
 };
 

@@ -36,6 +36,7 @@ struct survey {
   std::unordered_map<std::string, onnx::TypeProto> types = {};
   std::vector<std::int64_t> costs = {};
   std::string problem = {};
+  room_table rooms = {};
   bool saw_stale_shape = false;
 };
 
@@ -50,11 +51,13 @@ inline survey survey_once(const onnx::ModelProto& model, const outline& nodes, c
   if (!order) made.problem = message(order.error(), [&](node_id node) { return nodes.items[node].name; });
   for (std::size_t at = 0; order && at < order->handles.size(); ++at) {
     const node_id node = order->handles[at];
-    if (nodes.items[node].kind != kind::operation) continue;
-    const outcome found = known.visit(model.graph().node(nodes.items[node].index), main);
+    if (node >= nodes.main_items || nodes.items[node].kind != kind::operation) continue;
+    outcome found = known.visit(model.graph().node(nodes.items[node].index), main);
     made.costs[node] = as_integer(found.cost);
     if (made.problem.empty()) made.problem = found.problem;
+    made.rooms.merge(found.rooms);
   }
+  if (rules.is_one_run) main.note_rooms(model.graph(), made.rooms);
   for (const auto& [name, value] : main.values) {
     if (value.is_typed()) made.types[name] = type_of(value);
   }

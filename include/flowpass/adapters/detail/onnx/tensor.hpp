@@ -78,6 +78,11 @@ inline amount bytes_in(const tensor& it) {
   return it.container ? amount(0) : rounded_up(it.elements() * element_bytes(it.element));
 }
 
+/// The bytes that a value needs in an arena. Those of a container and of strings are not known.
+inline amount room_for(const tensor& value) {
+  return value.element == 0 || value.element == element_type::STRING ? amount() : bytes_in(value);
+}
+
 /// The tensor type that a type is or holds, or null.
 inline onnx::TypeProto::Tensor* tensor_in(onnx::TypeProto& type) {
   onnx::TypeProto* it = &type;
