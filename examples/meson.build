@@ -15,5 +15,6 @@ if get_option('taskflow_prefix') != ''
   test('task_flow', executable('task_flow', 'task_flow.cpp', dependencies: [flowpass_dep, taskflow_dep]))
 endif
 
+subdir('mlir')
 subdir('mpi')
 subdir('tool')

@@ -106,6 +106,7 @@ if not get_option('quick')
   endif
   subdir('adapters/ggml')
   subdir('adapters/graphviz')
+  subdir('adapters/mlir')
   subdir('adapters/onnx')
   subdir('adapters/pytorch')
   subdir('adapters/tensorflow')

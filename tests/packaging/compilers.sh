@@ -18,7 +18,8 @@ list_headers() { find include/flowpass -name '*.hpp' "$@" -printf 'flowpass/%P\n
 headers() { list_headers -not -path '*/adapters/*' -not -name compiled.hpp; }
 alone() { xargs -P "$(nproc)" -I{} g++ -std=c++20 "${flags[@]}" "$@" -fsyntax-only -include {} -x c++ /dev/null; }
 
-list_headers -not -path '*/tensorflow*' -not -name compiled.hpp | alone "${libraries[@]}"
+# MLIR is not installed for this check, so its adapter is left out.
+list_headers -not -path '*/tensorflow*' -not -path '*/mlir*' -not -name compiled.hpp | alone "${libraries[@]}"
 list_headers -path '*/compiled*' | alone -DFLOWPASS_COMPILED
 list_headers -path '*/tensorflow*' | alone "${tensorflow[@]}"
 echo "ok each header alone"
