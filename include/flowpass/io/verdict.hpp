@@ -64,6 +64,8 @@ constexpr std::string_view pattern_of(loss what) {
       return "the cluster of @0 waits for itself, through @1";
     case loss::delay:
       return "@0 may now start too soon after @1";
+    case loss::body:
+      return "@0 has moved into or out of a body";
   }
   return "";
 }

@@ -38,6 +38,7 @@ enum class loss : std::uint8_t {
   channel,            ///< A send or recv whose other end lay outside the graph, and that is on another channel now.
   cluster_cycle,      ///< A member of a cluster that waits for itself, and a node on the way round.
   delay,              ///< The target and the source of an edge whose delay no path keeps.
+  body,               ///< A node that is now in another body, or in none, where that matters.
 };
 
 /// A node in one iteration.

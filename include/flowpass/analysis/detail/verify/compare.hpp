@@ -50,6 +50,7 @@ class comparison {
   struct pair {
     const observation* before;
     const observation* after;
+    id start = before->start;  ///< The event of the earlier run whose causes it must still follow.
   };
 
   static constexpr std::uint64_t bit(std::size_t at) { return std::uint64_t{1} << at; }
@@ -92,11 +93,26 @@ class comparison {
     return same->value == dead ? loss::now_dead : loss::other_value;
   }
 
+  /// A carrier that has gone has no readers left, whose values would show it.
+  [[nodiscard]] constexpr bool is_excused(const observation& old) const {
+    return old.what == seen::read || (old.what == seen::carried && matches(old).empty());
+  }
+
+  /// What an owner only reads may be read once as it starts, which is all that a reader on another part can do.
+  [[nodiscard]] constexpr id binding_start(const observation& old, const observation& now) const {
+    if (!old.is_steady || old.at.node->nest.outermost == none) return old.start;
+    const tuple_key entry{old.at.node->nest.outermost, old.at.iteration, static_cast<id>(seen::entry)};
+    const id number = keys_.find(entry);
+    const bool is_early = number != none && now.start < after_->observations[alike_[number][0]].start;
+    return is_early ? std::min(old.start, entries_.get(entry)) : old.start;
+  }
+
   constexpr void pair_up(const observation& old, flags& expected) {
     const bool has_order = old.what == seen::result || old.what == seen::read;
     for (const id at : matches(old)) {
       expected.set(at);
-      if (has_order && after_->observations[at].value != dead) pairs_.push_back({&old, &after_->observations[at]});
+      const observation& now = after_->observations[at];
+      if (has_order && now.value != dead) pairs_.push_back({&old, &now, binding_start(old, now)});
     }
   }
 
@@ -105,8 +121,9 @@ class comparison {
     flags expected(count_of(after_->observations));
     finding lost_write;  // Its node may not have run at all, which is the better thing to say.
     for (const observation& old : before_->observations) {
-      if (old.what == seen::waypoint || !shows(old)) continue;
-      if (const std::optional<loss> lost = old.what == seen::read ? std::nullopt : compare_result(old)) {
+      if (old.what == seen::entry) entries_[old.key()] = old.start;
+      if (old.what == seen::waypoint || old.what == seen::entry || !shows(old)) continue;
+      if (const std::optional<loss> lost = is_excused(old) ? std::nullopt : compare_result(old)) {
         if (old.what != seen::write) return difference{*lost, old.at};
         if (!lost_write) lost_write = difference{loss::writes_copy, old.at};
       }
@@ -124,7 +141,7 @@ class comparison {
   /// Inputs that got one read of a variable saw one value, which two reads need not give.
   [[nodiscard]] constexpr finding compare_shared_reads() const {
     id_map<symbol, const observation*> first(nullptr);
-    for (const auto& [old, now] : pairs_) {
+    for (const auto& [old, now, start] : pairs_) {
       if (old->what != seen::read) continue;
       const observation*& other = first[old->value];
       if (other == nullptr) other = now;
@@ -137,8 +154,8 @@ class comparison {
   /// True proves that no order is lost.
   [[nodiscard]] constexpr bool keeps_each_step() const {
     step_proof steps(before_->events, after_->events, chain_);
-    for (const auto& [old, now] : pairs_) {
-      if (!steps.match(old->start, now->start) || !steps.match(old->end, now->end)) return false;
+    for (const auto& [old, now, start] : pairs_) {
+      if (!steps.match(start, now->start) || !steps.match(old->end, now->end)) return false;
     }
     return steps.holds();
   }
@@ -157,7 +174,7 @@ class comparison {
     const auto place = [&](const pair& it) { return std::tuple(chain_.joins[it.after->end], it.before, it.after); };
     if (pairs_.size() > word) std::ranges::sort(pairs_, {}, place);
     starting_at_ = group(before_->events.size(), [&](auto emit) {
-      for (id at = 0; const pair& it : pairs_) emit(it.before->start, at++);
+      for (id at = 0; const pair& it : pairs_) emit(it.start, at++);
     });
     least_below_.assign(before_->events.size(), none);
     for (id event = before_->events.size(); event-- > 0;) {
@@ -186,7 +203,7 @@ class comparison {
     new_.spread([&](id event) { return chain_.leaves[event] >= link; });
     for (const id event : old_.reached()) {
       for (const id at : starting_at_[event]) {
-        const auto& [old, now] = pairs_[at];
+        const auto& [old, now, start] = pairs_[at];
         std::uint64_t lost = chain_.leaves[now->start] >= link ? 0 : old_[event] & ~new_[now->start];
         if (old->what == seen::read) lost &= effects;
         if (!old->at.node->effect) lost &= ~reads;
@@ -225,9 +242,10 @@ class comparison {
   id_table<tuple_key> keys_;
   adjacency alike_;
   std::vector<pair> pairs_;
-  landmarks chain_;              ///< Of the later run.
-  adjacency starting_at_;        ///< The pairs at each event of the earlier run.
-  std::vector<id> least_below_;  ///< For each such event, the least `leaves` among the pairs at or after it.
+  id_map<tuple_key, id> entries_{none};  ///< When each outermost owner started in the earlier run.
+  landmarks chain_;                      ///< Of the later run.
+  adjacency starting_at_;                ///< The pairs at each event of the earlier run.
+  std::vector<id> least_below_;          ///< For each such event, the least `leaves` among the pairs at or after it.
   wave old_;
   wave new_;
 };

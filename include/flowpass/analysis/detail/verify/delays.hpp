@@ -32,7 +32,8 @@ class delay_gauge {
       if (is_opaque && !is_source) continue;
       for (const id edge : graph_.outputs(node)) {
         const edge_record& it = records.edges[edge];
-        if (is_step(it, is_value, target)) reach(it.target, length_[node] + records.delay(edge));
+        if (is_step(it, is_value, target) && !may_be_skipped(it, sources[0]))
+          reach(it.target, length_[node] + records.delay(edge));
       }
       for (const id next : graph_.successors()[node]) {
         if (records.role_of(node) == role::send && records.role_of(next) == role::recv) reach(next, length_[node]);
@@ -48,6 +49,14 @@ class delay_gauge {
     if (graph_.records().role_of(edge.source) == role::opaque && !is_value) return false;
     const role to = graph_.records().role_of(edge.target);
     return (to != role::merge && to != role::opaque) || (is_value && edge.target == target);
+  }
+
+  /// True if an edge leaves a body that need not run when `source` does.
+  [[nodiscard]] constexpr bool may_be_skipped(const edge_record& edge, id source) const {
+    const topology& records = graph_.records();
+    if (records.owner_of(edge.source) != edge.target) return false;
+    return records.nodes[edge.target].bodies != body_kind::once &&
+           records.lifted(source, records.body_of(edge.source)) == none;
   }
 
   constexpr void reach(id node, double length) {

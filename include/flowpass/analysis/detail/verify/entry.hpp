@@ -58,6 +58,7 @@ constexpr finding find_newly_written(const basic_plan& after, const program& cod
   std::vector<identity> own(after.id_limit(), identity{});
   mark_written(after, own);
   for (const instruction& node : code.nodes) {
+    if (node.nest.is_start) continue;
     if (node.is.known && node.role != role::identity && (own[node.source].written & ~node.is.written) != 0)
       return difference{loss::now_written, {&node}};
   }
@@ -68,14 +69,15 @@ constexpr verdict<culprit> acceptance(trial& held, const program& old, const top
   verdict<culprit> accepted{.exhaustive = held.exhaustive, .runs = held.runs};
   for (id node = 0; node < old.nodes.size(); ++node) {
     const id source = old.nodes[node].source;
-    if (!held.was_live(node) && source < before.user_nodes) accepted.never_live.push_back({source});
+    if (held.was_live(node) || old.nodes[node].nest.is_start) continue;
+    if (source < before.user_nodes) accepted.never_live.push_back({source});
   }
   return accepted;
 }
 
 constexpr result<program, id> compile_first(const basic_plan& before, const std::vector<identity>& known,
                                             const std::vector<id>& parts) {
-  result<program, id> code = compile(before.records(), known, parts);
+  result<program, id> code = compile(before, known, parts);
   if (code && nests_too_deeply(*code)) return error<id>{.what = fault::too_deep};
   return code;
 }
@@ -95,7 +97,7 @@ FLOWPASS_ENTRY result<verdict<culprit>, id> judge(const basic_plan& before, cons
   const std::vector<identity> matched = matched_identities(known, after.records(), asked);
   namer name{before.records(), after.records()};
   if (asked.has_new_handles) name.nearest = nearest_names(after.records(), matched);
-  result<program, id> now = compile(after.records(), matched, asked.parts_after);
+  result<program, id> now = compile(after, matched, asked.parts_after);
   if (!now) return invalid<culprit>(now.error(), [&](id node) { return name.of_after(node); });
   for (instruction& node : now->nodes) node.in_after = true;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <flowpass/analysis/detail/verify/trace.hpp>
 
@@ -20,8 +22,16 @@ struct token {
   symbol reader = absent;           ///< Who read it then.
   bool is_variable = false;         ///< Else, while it is unread, it is other storage that something writes.
   edge_use use = edge_use::unsaid;  ///< Of the edge that it came by.
+  bool is_steady = true;            ///< Else it was read within an owner that may also write it.
 
   [[nodiscard]] constexpr bool live() const { return value > dead; }
+};
+
+/// All that an owner's bodies may yield as one output, and its first value if it is carried.
+struct yielded {
+  int output = 0;
+  symbol values = 0;
+  bool is_carried = false;
 };
 
 /// What a node gives when it fires.
@@ -36,6 +46,7 @@ struct firing {
   id end = none;
   std::uint64_t views_state = 0;     ///< The `output_bit` of each view of storage that may change...
   std::uint64_t views_variable = 0;  ///< ...and of those that are views of a variable.
+  std::vector<yielded> yields = {};  ///< Of an owner, by rising output.
 
   [[nodiscard]] constexpr token on(int output) const {
     const token nothing{.value = dead, .event = out.event};
@@ -47,6 +58,8 @@ struct firing {
     if (kind == role::merge) return output == 0 ? out : token{.value = taken, .event = out.event};
     token given = out;
     if (output > 0) given.value = combine(out.value, port);
+    if (!yields.empty())
+      given.value = combine(given.value, std::ranges::lower_bound(yields, output, {}, &yielded::output)->values);
     if (((at.node->is.written | views_state) & output_bit(output)) != 0 && given.read == plain) given.read = unread;
     given.is_variable = given.is_variable || (views_variable & output_bit(output)) != 0;
     return given;
@@ -72,15 +85,26 @@ class evaluator {
       if (made_.live) compute();
     }
     made_.start = trace_->events.close();
-    node_->role == role::opaque ? end_apart() : end_after_start();
+    node_->role == role::opaque && !node_->nest.is_start ? end_apart() : end_after_start();
     if (reads_for_another_) made_.out.read = made_.start;
     if (made_.live) made_.signature = combine(made_.signature, node_->effect ? 1U : 0U);
-    return made_;
+    return std::move(made_);
   }
 
  private:
   [[nodiscard]] constexpr std::span<token> data() const { return inputs_.first(node_->data); }
   [[nodiscard]] constexpr symbol now() const { return world_->iterations.symbol_of(made_.at.iteration); }
+
+  [[nodiscard]] constexpr bool is_owner() const { return node_->nest.bodies != body_kind::none; }
+  [[nodiscard]] constexpr id start_of_bodies() const { return inputs_[node_->data].event; }
+
+  /// Names a data input alike in both graphs. What an owner reads from a body has no slot, so it goes by its value.
+  [[nodiscard]] constexpr id input_name(id slot) const {
+    if (!is_owner()) return slot;
+    const owner_input& input = node_->nest.inputs[slot];
+    if (input.body < 0) return input.key;
+    return static_cast<id>(combine(input.key == none ? inputs_[slot].value : input.key, static_cast<id>(input.body)));
+  }
 
   constexpr void after_all(std::span<const token> tokens) {
     for (const token& it : tokens) {
@@ -130,7 +154,7 @@ class evaluator {
     made_.live = node_->role == role::trigger || node_->role == role::recv ||
                  std::all_of(inputs_.begin(), inputs_.end(), [](const token& it) { return it.live(); });
     after_all(node_->role == role::opaque ? inputs_.subspan(node_->data) : inputs_);
-    if (!made_.live) return;
+    if (!made_.live || node_->nest.is_start) return;
     note_writes();
     note_views();
     read_variables();
@@ -160,10 +184,11 @@ class evaluator {
       const bool says = it.use == edge_use::writes;
       const bool may = it.use == edge_use::unsaid && it.is_variable && it.read == unread && node_->has_effects &&
                        node_->role != role::send;
-      if (!says && !may) continue;
+      const bool is_copied = is_owner() && node_->nest.inputs[slot].output >= 0;
+      if (!says && (!may || is_copied)) continue;
       trace_->observations.push_back({.what = seen::write,
                                       .at = made_.at,
-                                      .input = slot,
+                                      .input = input_name(slot),
                                       .value = it.read == unread ? unit : unit + 1,
                                       .is_said = says});
     }
@@ -171,10 +196,13 @@ class evaluator {
 
   /// A node that only forwards, and that nobody looks at, reads on behalf of its consumers. So it may come or go.
   constexpr void read_variables() {
-    const auto own_read = [&](id slot) { return combine(combine(combine(unit, node_->is.name), slot), now()); };
+    const auto own_read = [&](id input) { return combine(combine(combine(unit, node_->is.name), input), now()); };
+    if (node_->nest.captures_state) note_read(none, start_of_bodies(), own_read(none));
     if (only_forwards() && !node_->is.keep && !node_->is.wanted && node_->is.written == 0) {
       reads_for_another_ = node_->data == 1 && inputs_[0].read == unread && !hands_on(0);
-      if (reads_for_another_) inputs_[0].reader = own_read(0);
+      if (!reads_for_another_) return;
+      inputs_[0].reader = own_read(0);
+      note_inner_writes(0);
       return;
     }
     id ready = none;
@@ -186,14 +214,29 @@ class evaluator {
         ready = trace_->events.close();
         trace_->events.after(ready);
       }
-      take_read(slot, ready, own_read(slot));
+      const bool is_read_first = is_owner() && node_->nest.inputs[slot].body < 0;
+      note_inner_writes(slot);
+      take_read(slot, is_read_first ? start_of_bodies() : ready, own_read(input_name(slot)));
     }
+  }
+
+  /// A read within a loop that writes the same storage sees what earlier trips left there, which one outside does not.
+  constexpr void note_inner_writes(id slot) {
+    if (node_->nest.writes.empty()) return;
+    const auto [loop, any] = node_->nest.writes[slot];
+    inputs_[slot].is_steady = !any;
+    if (loop != none) inputs_[slot].value = combine(inputs_[slot].value, loop);
+  }
+
+  constexpr void note_read(id input, id event, symbol reader) {
+    trace_->observations.push_back(
+        {.what = seen::read, .at = made_.at, .input = input, .value = reader, .start = event, .end = event});
   }
 
   /// Each read yields a value of its own, which in both graphs is named for whoever read it in the first.
   constexpr void take_read(id slot, id event, symbol reader) {
-    trace_->observations.push_back(
-        {.what = seen::read, .at = made_.at, .input = slot, .value = reader, .start = event, .end = event});
+    note_read(input_name(slot), event, reader);
+    trace_->observations.back().is_steady = std::exchange(inputs_[slot].is_steady, true);
     symbol& name = world_->reads[trace_->observations.back().key()];
     if (name == absent) name = reader;
     inputs_[slot].value = combine(inputs_[slot].value, name);
@@ -203,6 +246,8 @@ class evaluator {
 
   constexpr void compute() {
     made_.signature = combine(unit, static_cast<std::uint64_t>(node_->role));
+    if (is_owner()) return compute_owner();
+    if (node_->nest.carries >= 0) return compute_carrier();
     for (const token& it : data()) made_.signature = combine(made_.signature, it.value);
     if (node_->data > 0 && (only_forwards() || is_control_flow(node_->role))) {
       made_.out = inputs_[0];
@@ -213,6 +258,37 @@ class evaluator {
     made_.out.is_variable = node_->role == role::variable;
     if (made_.out.is_variable) made_.out.read = unread;
     if (node_->role == role::recv && !ask(made_.out.value)) made_.out.value = dead;
+  }
+
+  constexpr void compute_carrier() {
+    made_.signature = combine(combine(made_.signature, node_->nest.owner), static_cast<id>(node_->nest.carries));
+    made_.out.value = combine(made_.signature, now());
+  }
+
+  /// An output that nothing needs may go, so the outputs show in the signature only if they are all wanted.
+  constexpr void compute_owner() {
+    symbol decides = 0;
+    std::vector<yielded> parts;
+    for (id slot = 0; slot < node_->data; ++slot) {
+      const owner_input& input = node_->nest.inputs[slot];
+      const symbol value = combine(combine(inputs_[slot].value, input.key), static_cast<id>(input.body));
+      if (input.output < 0) decides += value;
+      if (input.output >= 0) parts.push_back({input.output, value, input.body < 0});
+    }
+    std::ranges::sort(parts, {}, &yielded::output);
+    for (const yielded& part : parts) {
+      if (made_.yields.empty() || made_.yields.back().output != part.output) made_.yields.push_back({part.output});
+      made_.yields.back().values += part.values;
+      made_.yields.back().is_carried = made_.yields.back().is_carried || part.is_carried;
+    }
+    made_.signature = combine(combine(made_.signature, static_cast<std::uint64_t>(node_->nest.bodies)), decides);
+    made_.out.value = combine(combine(made_.signature, node_->is.computes), node_->effect ? now() : absent);
+    for (const auto& [output, values, is_carried] : made_.yields) {
+      if (node_->is.keep || node_->is.wanted) made_.signature = combine(made_.signature, values);
+      if (!is_carried) continue;
+      trace_->observations.push_back(
+          {.what = seen::carried, .at = made_.at, .input = static_cast<id>(output), .value = combine(unit, values)});
+    }
   }
 
   constexpr bool ask(symbol predicate, bool must_stop = false) {

@@ -184,6 +184,8 @@ class machine {
     if (it.is.keep || it.effect) trace_.observations.push_back(noted);
     noted.what = seen::value;
     if (it.is.wanted && !it.effect && made.live) trace_.observations.push_back(noted);
+    noted.what = seen::entry;
+    if (it.nest.is_start && it.nest.outermost != none) trace_.observations.push_back(noted);
     noted.what = seen::waypoint;
     noted.at = made.at;
     if (it.is.watched && made.live) trace_.observations.push_back(noted);

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/analysis/detail/verify/bodies.hpp>
 #include <flowpass/core/detail/checks.hpp>
 #include <flowpass/core/validate.hpp>
 
@@ -44,6 +45,7 @@ struct instruction {
   /// If it declares views: for each slot that one shares, the `output_bit` of each output that does.
   std::vector<std::optional<std::uint64_t>> views = {};
   bool only_views = false;  ///< Else its other outputs may be computed from what it views.
+  nesting nest = {};
 };
 
 /// An edge, as its source sees it.
@@ -78,12 +80,18 @@ constexpr result<plan<id>, id> revalidated(const topology& graph) {
   out.reserve(graph.nodes.size(), graph.edges.size());
   out.dependencies_are_explicit();
   for (id node = 0; node < graph.node_count(); ++node) {
-    if (graph.live(node)) out.node(node, graph.facts_of(node));
+    if (!graph.live(node)) continue;
+    out.node(node, graph.facts_of(node));
+    if (graph.body_of(node) != none)
+      out.inside(node, graph.owner_of(node), graph.bodies.list[graph.body_of(node)].number);
   }
   each_edge(graph, [&](id edge, const edge_record& it) {
     if (it.is_data()) {
-      out.data(it.source, it.target,
-               {.output = graph.ports(edge).output, .input = graph.ports(edge).input, .writes = graph.writes(edge)});
+      const edge_ports at = graph.ports(edge);
+      data_facts facts{
+          .output = at.output, .input = at.is_from_body() ? next_input : at.input, .writes = graph.writes(edge)};
+      if (at.yields() >= 0) facts.yields = std::optional(at.yields());
+      out.data(it.source, it.target, facts);
     } else {
       out.control(it.source, it.target, {.keep = it.kind == edge_kind::kept_control});
     }
@@ -153,25 +161,48 @@ constexpr void note_views(const topology& edited, program& code) {
   }
 }
 
-/// `identities` and `parts` are indexed by the ids of `edited`, and so are the culprits of an error.
-constexpr result<program, id> compile(const topology& edited, const std::vector<identity>& identities,
+/// Tells each node its place among the bodies. An owner is an effect if it holds one, or a keep node.
+constexpr void note_bodies(const basic_plan& source, const std::vector<identity>& identities, program& code) {
+  const body_survey survey(source);
+  const topology& graph = source.records();
+  flags holds_effect;
+  for (const instruction& node : code.nodes) {
+    if (!node.effect && !node.keep) continue;
+    for (id owner = graph.owner_of(node.source); owner != none && !holds_effect[owner]; owner = graph.owner_of(owner))
+      holds_effect.set(owner);
+  }
+  for (instruction& node : code.nodes) {
+    if (node.nest.is_start && graph.owner_of(node.source) == none) node.nest.outermost = node.is.name;
+    if (node.nest.is_start) continue;
+    node.nest = survey.of(node.source, [&](id owner) { return identities[owner].name; });
+    node.effect = node.effect || holds_effect[node.source];
+  }
+}
+
+/// `identities` and `parts` are indexed by the ids of `source`, and so are the culprits of an error.
+constexpr result<program, id> compile(const basic_plan& source, const std::vector<identity>& identities,
                                       const std::vector<id>& parts) {
-  auto valid = revalidated(edited);
-  if (!valid) return valid.error();
-  const topology& graph = valid->records();
-  const frame_table table = frames_of(*valid);
+  const topology& edited = source.records();
+  const auto checked = revalidated(edited);
+  if (!checked) return checked.error();
+  plan<id> valid = *checked;
+  if (edited.has_bodies()) valid = flattened(source).value();
+  const topology& graph = valid.records();
+  const frame_table table = frames_of(valid);
   program code{.nodes = std::vector<instruction>(graph.node_count(), instruction{}),
                .wires = {},
                .frames = {},
                .recvs = {},
-               .rank = ranks_of(graph, valid->order(), table)};
+               .rank = ranks_of(graph, valid.order(), table)};
   for (const frame_record& frame : table.frames) code.frames.push_back({.parent = frame.parent});
   connect(graph, code);
   for (id node = 0; node < graph.node_count(); ++node) {
     instruction& it = code.nodes[node];
     const node_record& record = graph.nodes[node];
-    it.source = valid->handle_of(node);
+    it.nest.is_start = valid.handle_of(node) >= source.id_limit();
+    it.source = valid.handle_of(node) - (it.nest.is_start ? source.id_limit() : 0);
     it.is = identities[it.source];
+    if (it.nest.is_start) it.is = {.name = it.is.name, .computes = it.is.computes, .known = it.is.known};
     it.role = record.role;
     it.effect = it.role == role::send || it.role == role::recv ? it.peer == none : !record.pure;
     it.has_effects = it.effect;
@@ -187,6 +218,7 @@ constexpr result<program, id> compile(const topology& edited, const std::vector<
     it.first_input = std::exchange(frame.inputs, frame.inputs + it.data + it.controls);
   }
   if (edited.storage.has_views()) note_views(edited, code);
+  if (edited.has_bodies()) note_bodies(source, identities, code);
   code.recvs = group(graph.frames, [&](auto emit) {
     for (id node = 0; node < graph.node_count(); ++node) {
       const instruction& it = code.nodes[node];

@@ -48,6 +48,8 @@ enum class seen : std::uint8_t {
   value,     ///< A node gave a value that may be wanted.
   read,      ///< One input of a node got what was read from a variable. The value says who read it.
   write,     ///< One input of a node that may write. The value says whether it got the storage itself.
+  carried,   ///< The first and the next value of one of a repeat's carriers.
+  entry,     ///< An owner that is in no body started.
   waypoint,  ///< An end of a kept control edge ran.
 };
 
@@ -56,8 +58,9 @@ struct observation {
   site at;
   id input = 0;
   symbol value = unit;
-  bool is_said = false;  ///< A write that the edge declares.
-  id start = none;       ///< The event that waits for its inputs.
+  bool is_said = false;    ///< A write that the edge declares.
+  bool is_steady = false;  ///< A read of what nothing inside the reader's outermost owner may write.
+  id start = none;         ///< The event that waits for its inputs.
   id end = none;  ///< The event that a control edge from it waits for. It follows `start` unless the node is opaque.
 
   /// Equal for the same observation of either graph.

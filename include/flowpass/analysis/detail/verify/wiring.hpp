@@ -50,18 +50,29 @@ constexpr finding compare_wiring(const program& before, const program& after) {
   return found;
 }
 
+/// True if it matters how often a node runs, or in which trip. A computation without inputs may be one that counts
+/// them.
+constexpr bool is_bound_to_its_body(const instruction& node) {
+  const bool computes = node.role == role::ordinary || node.role == role::opaque || node.role == role::variable;
+  return node.effect || node.keep || node.is.wanted || (computes && node.data == 0);
+}
+
 /// What a node of `after` says about itself that its original did not.
 constexpr finding compare_facts(const program& before, const program& after) {
   id_map<id, const instruction*> named(nullptr);
   flags kept;
-  for (const instruction& it : before.nodes) named[it.is.name] = &it;
+  for (const instruction& it : before.nodes) {
+    if (!it.nest.is_start) named[it.is.name] = &it;
+  }
   for (const instruction& it : after.nodes) {
     if (it.keep) kept.set(it.is.name);
   }
   for (const instruction& it : after.nodes) {
     const instruction* const old = named.get(it.is.name);
-    if (old == nullptr) continue;
+    if (old == nullptr || it.nest.is_start) continue;
     if (old->keep && !kept[it.is.name]) return difference{loss::keep, {&it}};
+    const bool has_moved = old->nest.owner != it.nest.owner || old->nest.body != it.nest.body;
+    if (has_moved && is_bound_to_its_body(*old)) return difference{loss::body, {&it}};
     if (old->role != it.role) continue;
     if (old->loop_invariant != it.loop_invariant) return difference{loss::loop_invariant, {&it}};
     if (old->peer == none && old->channel != it.channel) return difference{loss::channel, {&it}};
