@@ -116,13 +116,12 @@ class body_storage {
 
   /// Once all overwrites are admitted.
   constexpr void note_next_values_in_place() {
-    for (body_id body = 0; body < from_body_.size(); ++body) {
-      for (const id edge : from_body_[body]) {
-        const id from = store_on(edge);
-        if (from == none || carrying_[from] < 0 || graph_.body_of(maker_of(from)) != body) continue;
-        if (const id landing = store_of({graph_.bodies.list[body].end, carrying_[from]}); landing != none)
-          model_.may_be_in_place.set(landing);
-      }
+    for (id held = 0; held < carrying_.size(); ++held) {
+      if (carrying_[held] < 0) continue;
+      const id end = graph_.bodies.list[graph_.body_of(maker_of(held))].end;
+      const std::span<const id> users = model_.users[model_.stores[held].life];
+      const id landing = store_of({end, carrying_[held]});
+      if (landing != none && std::ranges::find(users, end) != users.end()) model_.may_be_in_place.set(landing);
     }
   }
 
