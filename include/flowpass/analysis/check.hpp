@@ -41,15 +41,31 @@ std::optional<std::uint64_t> offset_of(const plan<Node>& source, value made, con
   return std::invoke(offsets, source.handle_of(made.maker), made.output);
 }
 
+template <class Node, class OffsetOf>
+std::optional<std::vector<listed_copy>> copies_of([[maybe_unused]] const plan<Node>& source,
+                                                  [[maybe_unused]] const OffsetOf& offsets) {
+  if constexpr (requires { offsets.copies.front().gathers; }) {
+    std::vector<listed_copy> listed;
+    for (const auto& copy : offsets.copies) {
+      listed.push_back({source.id_of(copy.owner), copy.body, copy.when == decltype(copy.when)::entry, copy.output,
+                        copy.from, copy.to, copy.size, copy.gathers});
+    }
+    return listed;
+  } else {
+    return {};
+  }
+}
+
 }  // namespace detail::audit
 
 /// Checks that `run` has each node once, after all that it needs, that it keeps each cluster whole, and if it has
-/// streams, that they and their waits enforce every edge and dependency. Returns the number of steps. The errors are
-/// `unknown_node`, `not_listed_once`, `out_of_order`, `not_enforced`, `split_cluster`, `cluster_apart` and
-/// `cluster_cycle`. O(n log n) for n nodes and edges, and at worst one more pass over them for each stream.
+/// streams, that they and their waits enforce every edge and dependency. Only the order within each body counts.
+/// Returns the number of steps. The errors are `unknown_node`, `not_listed_once`, `out_of_order`, `not_enforced`,
+/// `split_cluster`, `cluster_apart`, `body_apart` and `cluster_cycle`. O(n log n) for n nodes and edges, and at worst
+/// one more pass over them for each stream.
 template <graph Graph, launch_order<node_t<Graph>> Run, optional_cluster_map<node_t<Graph>> ClusterOf = unset>
 result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& run, const ClusterOf& cluster_of = {}) {
-  const auto source = detail::open(input, cluster_of);
+  const auto source = detail::open_to_run(input, cluster_of);
   if (!source) return source.error();
   auto given = detail::number_run(*source, run);
   if (!given) return given.error();
@@ -59,14 +75,15 @@ result<std::size_t, node_t<Graph>> check_order(const Graph& input, const Run& ru
 }
 
 /// Checks that under `run`, at any pace of its streams or devices, no two storages that may be alive together share a
-/// byte. `offset_of` is asked about each output that makes storage. Returns the size of the largest arena, or
-/// `no_offset`, `bad_offset`, `overlap` or an error of `allocate`. O(n log n) for n nodes and edges, and at worst one
+/// byte. `offset_of` is asked about each output that makes storage, and about `scratch`. Of an `allocation`
+/// it checks the copies too. Returns the size of the largest arena, or `no_offset`, `bad_offset`, `overlap`, `bad_copy`
+/// or an error of `allocate`. O(n log n) for n nodes and edges, and at worst one
 /// more pass over them for each stream or device.
 template <graph Graph, launch_order<node_t<Graph>> Run, offset_map<node_t<Graph>> OffsetOf,
           bytes_map<edge_ref<node_t<Graph>>> BytesOf, memory_options_for<node_t<Graph>> Options = memory_options<>>
 result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& run, const OffsetOf& offset_of,
                                                  const BytesOf& bytes_of, const Options& options = {}) {
-  const auto source = detail::open(input, run, offset_of, options.device_of, options.cluster_of);
+  const auto source = detail::open_to_run(input, run, offset_of, options.device_of, options.cluster_of);
   if (!source) return source.error();
   if (!detail::is_alignment(options.alignment)) return error<node_t<Graph>>{.what = fault::bad_alignment};
   if (const auto found = detail::find_loop(source->records())) return source->named(*found);
@@ -77,11 +94,13 @@ result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& 
   const auto offset_of_value = [&](value made) {
     return detail::audit::offset_of(*source, made, detail::without_result(offset_of));
   };
-  auto size = detail::audit::judge_arena(*source, std::move(*given),
-                                         {.answers = std::move(*answers),
-                                          .where = sites(*source, options.device_of, options.cluster_of),
-                                          .rules = {options.alignment, options.capacity},
-                                          .offset_of = offset_of_value});
+  auto size =
+      detail::audit::judge_arena(*source, std::move(*given),
+                                 {.answers = std::move(*answers),
+                                  .where = sites(*source, options.device_of, options.cluster_of),
+                                  .rules = {options.alignment, options.capacity},
+                                  .offset_of = offset_of_value,
+                                  .copies = detail::audit::copies_of(*source, detail::without_result(offset_of))});
   if (!size) return source->named(size.error());
   return std::move(*size);
 }

@@ -94,6 +94,7 @@ enum class fault : std::uint8_t {
   body_apart,       ///< A node in a body and its owner, which are in different clusters or on different streams.
   prefilled_body,   ///< An owner, or a node in a body, that is said to be prefilled.
   cut_in_body,      ///< The ends of an edge in a body, which use different memories.
+  bad_copy,         ///< An owner, and an output that the copies do not give its value, or whose carrier lies elsewhere.
   has_body,         ///< An owner, which the pass cannot follow.
 };
 

@@ -186,6 +186,8 @@ constexpr std::string_view pattern_of(fault what) {
       return "node @0 owns a body or is in one, so it cannot be prefilled; capture a node that is";
     case fault::cut_in_body:
       return "cannot cut the edge @*: its ends use different memories, but a body can hold no send or recv";
+    case fault::bad_copy:
+      return "output # of @0 does not get its value: a copy is missing or wrong, or its carrier lies elsewhere";
     case fault::has_body:
       return "cannot follow the bodies of @0; contract the graph to make each owner one node";
   }

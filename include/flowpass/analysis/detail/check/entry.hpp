@@ -50,25 +50,6 @@ inline result<cluster_table, id> whole_clusters(const basic_plan& source, number
   return clusters;
 }
 
-inline std::vector<claim> claims_of(const basic_plan& source, const arena_question& question) {
-  storage_walk walk(source, question.answers.results);
-  for (output_record& output : walk.outputs) {
-    for (const id edge : output.edges) output.bytes = std::max(output.bytes, question.answers.edge_bytes[edge]);
-  }
-  std::vector<claim> claims;
-  for (id at = 0; at < walk.outputs.size(); ++at) {
-    const value made = walk.outputs[at].made;
-    if (walk.outputs[at].is_view || walk.outputs[at].is_variable) continue;
-    const std::uint64_t size = walk.size_of(at);
-    if (size == 0 || source.records().role_of(made.maker) == role::constant) continue;
-    auto [edges, stays] = walk.uses_of(at);
-    const auto whole = byte_counter{question.rules.alignment}.add(size).value_or(INT64_MAX);
-    claims.push_back({made, size, static_cast<std::uint64_t>(whole), question.offset_of(made),
-                      question.answers.prefilled[made.maker], std::move(edges), stays});
-  }
-  return claims;
-}
-
 FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& source, numbered_run run,
                                                             const sites& where) {
   const auto clusters = whole_clusters(source, run, where);
@@ -84,8 +65,12 @@ FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& 
   if (!clusters) return clusters.error();
   std::vector<id> device(source.id_limit(), 0);
   for (const id node : run.order) device[node] = question.where.device(node);
-  return arena_audit(source, run, device, *clusters, question.answers.may_overwrite)
-      .run(claims_of(source, question), question.rules);
+  claim_list needs(source, question);
+  if (needs.stray_carrier) return *needs.stray_carrier;
+  auto size = arena_audit(source, run, device, *clusters, question.answers, needs.carriers)
+                  .run(std::move(needs.claims), question.rules);
+  if (const auto found = size ? needs.find_bad_copy() : std::nullopt) return *found;
+  return size;
 }
 
 FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all,

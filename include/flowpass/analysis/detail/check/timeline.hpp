@@ -40,6 +40,7 @@ class timeline {
       lane_.push_back(stream[node] == none ? source.id_limit() + step : stream[node]);
       if (stream[node] != none && last[stream[node]] != none) causes_[step].push_back(last[stream[node]]);
       if (stream[node] != none) last[stream[node]] = step;
+      if (source.records().is_owner(node) || source.records().body_of(node) != none) causes_[step].push_back(step - 1);
       for (const id awaited : run.stream.empty() ? std::span<const id>() : run.waits[node]) hold_back(awaited, node);
       ++step;
     }
