@@ -65,6 +65,11 @@ suites = {
   ],
   'bodies': [
     'bodies/description.cpp',
+    'bodies/interpreter.cpp',
+    'bodies/judges.cpp',
+    'bodies/program.cpp',
+    'bodies/properties.cpp',
+    'bodies/random_program.cpp',
     'bodies/memory.cpp',
     'bodies/times.cpp',
     'bodies/rewrites.cpp',
