@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include <flowpass/analysis/check.hpp>
 #include <flowpass/analysis/simulate.hpp>
 #include <flowpass/analysis/time_priority_order.hpp>
 #include <flowpass/analysis/times.hpp>
@@ -448,5 +449,7 @@ TEST_CASE("streams of nested programs can be given memory") {
     const auto bytes = test::bytes_on(asked.graph);
     const auto arena = test::value_of(asked.graph, flowpass::allocate(asked.graph, launched, bytes, asked.memory()));
     CHECK(asked.run(launched).devices[0].peak_bytes <= arena.size);
+    CHECK(asked.error_in(flowpass::check_order(asked.graph, launched)) == "no error");
+    CHECK(asked.error_in(flowpass::check_arena(asked.graph, launched, arena, bytes, asked.memory())) == "no error");
   }
 }
