@@ -63,8 +63,8 @@ flowpass::result<launches, node_index> streams_in(const graph& source, const pla
 template <class Value>
 Value accepted(flowpass::result<Value, node_index> outcome, const graph& source) {
   using enum flowpass::fault;
-  for (const flowpass::fault what :
-       {out_of_order, not_enforced, split_cluster, cluster_apart, cluster_cycle, no_offset, bad_offset, overlap}) {
+  for (const flowpass::fault what : {out_of_order, not_enforced, split_cluster, cluster_apart, cluster_cycle,
+                                     body_apart, no_offset, bad_offset, overlap, bad_copy}) {
     if (!outcome && outcome.error().what == what)
       throw rejection("rejected: {}", flowpass::message(outcome.error(), name_in(source)));
   }

@@ -47,7 +47,7 @@ enum class fault : std::uint8_t {
   written_apart,          ///< A node, and two variables that it may write, which must be on different devices.
   bad_view,               ///< The node, and the input slot that it lacks, or that its role cannot make a view of.
   bad_name,               ///< A node that reads or writes a name, which its role does not allow.
-  bad_flag,               ///< An enter whose `loop_invariant` cannot be read.
+  bad_flag,               ///< A node whose `loop_invariant` or `inside` cannot be read.
   undirected,             ///< Nothing: the graph's edges have no direction.
   constant_written,       ///< A constant, and a node that writes its storage.
   unkept_dependency,  ///< A writer and a node that uses the same thing, whose order in or across a loop cannot be kept.

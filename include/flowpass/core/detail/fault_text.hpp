@@ -87,7 +87,7 @@ constexpr std::string_view pattern_of(fault what) {
     case fault::bad_view:
       return "node @0 cannot be a view of input #: it lacks that input, or its role does not allow it";
     case fault::bad_flag:
-      return "the loop_invariant of the enter @0 is neither true nor false";
+      return "the loop_invariant of @0 is neither true nor false, or its inside names no body";
     case fault::undirected:
       return "the graph is not directed";
     case fault::bad_name:
