@@ -248,21 +248,23 @@ class Keys(ToolTest):
         self.assertEqual(self.result("optimize", given)["edges"], [edge(1, 3, output=0, yields=2, input=0)])
 
     def test_near_misses_are_refused(self) -> None:
-        for cause, name, keys in [
-                ('inside "loop", whose "bodies" must be once, one_of or repeat, not "Repeat"', "loop", {"bodies": "Repeat"}),
-                ('inside "loop", whose "bodies" must be', "loop", {"bodies": None}),
-                ('node "end": "bodies" must be', "end", {"bodies": "one-of"}),
-                ('node "sum": "inside" must be', "sum", {"inside": "loop"}),
-                ('node "sum": "inside" must be', "sum", {"inside": ["loop", -1]}),
-                ('inside the unknown node "lop"', "sum", {"inside": ["lop", 0]}),
-                ('node "sum": "carries" must be', "sum", {"carries": 0.5}),
-                ('node "loop": "trips" must be', "loop", {"trips": "many"}),
-                ('node "next": "scratch" must be', "next", {"scratch": "1KB"})]:
+        on_nodes: list[tuple[str, str, Json]] = [
+            ('inside "loop", whose "bodies" must be once, one_of or repeat, not "Repeat"', "loop", {"bodies": "Repeat"}),
+            ('inside "loop", whose "bodies" must be', "loop", {"bodies": None}),
+            ('node "end": "bodies" must be', "end", {"bodies": "one-of"}),
+            ('node "sum": "inside" must be', "sum", {"inside": "loop"}),
+            ('node "sum": "inside" must be', "sum", {"inside": ["loop", -1]}),
+            ('inside the unknown node "lop"', "sum", {"inside": ["lop", 0]}),
+            ('node "sum": "carries" must be', "sum", {"carries": 0.5}),
+            ('node "loop": "trips" must be', "loop", {"trips": "many"}),
+            ('node "next": "scratch" must be', "next", {"scratch": "1KB"})]
+        for cause, name, keys in on_nodes:
             with self.subTest(cause):
                 self.refuse(cause, "order", "-", given=changed(LOOP, name, **keys))
         self.refuse('node "if": "taken" must be', "times", "-", given=changed(BRANCH, "if", taken=True))
-        for cause, keys in [('"yields" must be', {"yields": -1}), ('no "input"', {"yields": 0, "input": 0}),
-                            ('"may_overwrite" must be', {"yields": 0, "may_overwrite": [0, 1]})]:
+        on_edges: list[tuple[str, Json]] = [('"yields" must be', {"yields": -1}), ('no "input"', {"yields": 0, "input": 0}),
+                                            ('"may_overwrite" must be', {"yields": 0, "may_overwrite": [0, 1]})]
+        for cause, keys in on_edges:
             self.refuse(cause, "order", "-", given=dict(BRANCH, edges=[data("then", "if", **keys), *BRANCH["edges"][1:]]))
 
     def test_dot_keeps_the_marks_of_a_plan(self) -> None:
