@@ -23,6 +23,7 @@ flowpass::node_facts facts_of(const statement& step) {
                              .bodies = step.bodies,
                              .carries = step.carries};
   if (step.does == action::view || step.does == action::write) facts.view_of = 0;
+  if (step.is_opaque) facts.role = role::opaque;
   return facts;
 }
 
@@ -118,6 +119,7 @@ std::string print(const program& code) {
     text += (step.keep ? "!" : "") + std::to_string(step.name) + "=";
     text += step.does == action::own ? owners.at(static_cast<std::size_t>(step.bodies))
                                      : actions.at(static_cast<std::size_t>(step.does));
+    if (step.is_opaque) text += " opaque";
     if (step.carries) text += "[" + std::to_string(*step.carries) + "]";
     for (const operand& used : step.operands) text += " " + print_operand(code, used);
     for (const std::size_t size : step.sizes) text += " <" + std::to_string(size) + ">";

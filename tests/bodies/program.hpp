@@ -47,6 +47,7 @@ struct statement {
   std::size_t scratch = 0;
   std::optional<int> carries = {};
   flowpass::body_kind bodies = flowpass::body_kind::none;
+  bool is_opaque = false;
   int arms = 1;
   int least_trips = 0;
 

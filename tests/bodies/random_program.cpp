@@ -134,6 +134,7 @@ class program_writer {
   void add_owner() {
     const body_kind kind = one_in(2) ? body_kind::repeat : (one_in(3) ? body_kind::once : body_kind::one_of);
     statement step{.does = action::own, .keep = one_in(10), .scratch = one_in(6) ? any_size() : 0, .bodies = kind};
+    step.is_opaque = one_in(8);
     const int carried = kind == body_kind::repeat ? below(4) : 0;
     for (int slot = 0; slot < carried + (one_in(4) ? 0 : 1); ++slot) {
       operand value = any_value();
