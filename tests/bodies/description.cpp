@@ -30,7 +30,8 @@ std::string dependencies_in(const std::string& text) {
 TEST_CASE("an edge leaves a body only for its owner") {
   using Catch::Contains;
   CHECK(description_error("a=pure(x)/o; b=pure(a)/i; i=once(0=b)/o; !o=once(0=i)") == "no error");
-  CHECK_THAT(description_error("a=pure()/o; o=once(); y=effect(a)"), Contains("'a' -> 'y' leaves the body of 'a'"));
+  CHECK_THAT(description_error("a=pure()/o; o=once(); y=effect(a)"),
+             Contains("'a' -> 'y' leaves the body that 'a' is in"));
   CHECK_THAT(description_error("a=pure()/o; b=effect(^a)/o.1; o=one_of()"), Contains("'a' -> 'b' leaves"));
   CHECK_THAT(description_error("a=pure()/i; i=once()/o; o=once(0=a)"), Contains("'a' -> 'o' leaves"));
   CHECK(description_error("a=pure(^o)/o; o=once()") == "the graph has a cycle: 'a' -> 'o' -> 'a'");

@@ -96,10 +96,10 @@ TEST_CASE("an output goes through nested owners, and from every arm") {
                 kept + "b=one_of(p,0=a,0=c)/o; o=repeat(x,0=b)");
 }
 
-TEST_CASE("an owner keeps all outputs if it is keep, has effects of its own, or no outputs are marked") {
+TEST_CASE("an owner keeps all outputs if it is keep or no outputs are marked, but not for its effects") {
   check_unchanged("a=pure(x)/o; b=pure(x)/o; !o=once(x,0=a,1=b)");
   check_unchanged("a=pure(x)/o; b=pure(x)/o; unread=pure(x)/o; o=once(0=a,1=b); y=pure(o)");
-  CHECK(flowpass::optimize(two_carried(false)).value().edits().empty());
+  CHECK(flowpass::optimize(two_carried(false)).value().removed_nodes() == std::vector{4});
   CHECK(flowpass::optimize(two_carried(true)).value().removed_nodes() == std::vector{4});
 }
 

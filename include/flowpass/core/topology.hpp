@@ -36,8 +36,7 @@ struct node_record {
   reason released = reason::none;  ///< From its cluster.
   reason moved = reason::none;     ///< To the device of `beside`.
   body_kind bodies = body_kind::none;
-  bool inherits_effects = false;  ///< An owner that would be pure but for its contents.
-  std::uint32_t frame = no_id;    ///< On an enter: frames are numbered from 1, and 0 is outside every loop.
+  std::uint32_t frame = no_id;  ///< On an enter: frames are numbered from 1, and 0 is outside every loop.
   std::uint32_t channel = no_id;
   node_id origin = no_id;  ///< The user's node that this is, or was made for.
   node_id beside = no_id;  ///< The user's node whose device this is on.
@@ -137,7 +136,6 @@ struct topology {
     if (does_users_work(node) && storage.viewed_input(it.origin, storage_facts::all_outputs) != no_view)
       facts.view_of = storage.viewed_input(it.origin, storage_facts::all_outputs);
     if (is_owner(node)) facts.bodies = it.bodies;
-    facts.pure = facts.pure || it.inherits_effects;
     if (carried_by(node) >= 0) facts.carries = carried_by(node);
     return facts;
   }

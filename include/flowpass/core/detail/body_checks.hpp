@@ -99,17 +99,17 @@ constexpr std::optional<problem> settle_bodies(topology& graph, std::span<const 
 /// An owner has the effects of all that is inside it, and stays if any of that must. One that was called pure itself
 /// only reads the variables among its own inputs.
 constexpr void give_owners_effects(topology& graph) {
+  flags were_pure;
   for (id node = 0; node < graph.node_count(); ++node) {
     if (graph.nodes[node].pure && !graph.nodes[node].keep) continue;
     for (id owner = graph.owner_of(node); owner != none && graph.nodes[owner].pure; owner = graph.owner_of(owner)) {
       graph.nodes[owner].pure = false;
-      graph.nodes[owner].inherits_effects = true;
+      were_pure.set(owner);
     }
   }
   if (!graph.may_have(role::variable)) return;
   for (edge_record& edge : graph.edges) {
-    if (graph.nodes[edge.target].inherits_effects && edge.is_data() && edge.use == edge_use::unsaid)
-      edge.use = edge_use::reads;
+    if (were_pure[edge.target] && edge.is_data() && edge.use == edge_use::unsaid) edge.use = edge_use::reads;
   }
 }
 

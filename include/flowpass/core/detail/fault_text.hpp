@@ -170,7 +170,7 @@ constexpr std::string_view pattern_of(fault what) {
     case fault::bad_inner_role:
       return "node @0 is inside @1, but a body can hold no switch, merge, loop frame, send or recv";
     case fault::leaves_body:
-      return "the edge @* leaves the body of @0; a value leaves a body only by being yielded to its owner";
+      return "the edge @* leaves the body that @0 is in; a value leaves a body only by being yielded to its owner";
     case fault::bad_yield:
       return "the edge @* cannot yield: that takes an edge from a node in a body to its owner, and an output from 0";
     case fault::duplicate_yield:

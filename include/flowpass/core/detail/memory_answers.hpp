@@ -92,7 +92,7 @@ constexpr bool add_own_sizes(const plan<Node>& source, id node, const Options& o
   bool are_sizes = true;
   if constexpr (given<decltype(options.result_bytes)>)
     are_sizes = add_results_of(source, node, options.result_bytes, results);
-  if constexpr (requires { requires given<decltype(options.scratch_bytes)>; })
+  if constexpr (given<decltype(options.scratch_bytes)>)
     are_sizes =
         are_sizes && add_result(results, {node, scratch}, std::invoke(options.scratch_bytes, source.handle_of(node)));
   return are_sizes;

@@ -47,9 +47,9 @@ class pruner {
   /// What a node needs even if no value of it is used.
   constexpr void note_own_needs(id node, needed_outputs& needs) {
     const node_record& record = graph_.nodes[node];
-    const bool stays_for_contents = record.inherits_effects && !record.keep && graph_.outputs_are_marked;
-    if (!(may_lose_values(node) || stays_for_contents) || has_delay(node)) needs.need_whole(node);
-    if (stays_for_contents || pinned_[node] || (record.role != role::noop && !may_become_noop(node)))
+    const bool stays_for_effects = graph_.is_owner(node) && !record.pure && !record.keep && graph_.outputs_are_marked;
+    if (!(may_lose_values(node) || stays_for_effects) || has_delay(node)) needs.need_whole(node);
+    if (stays_for_effects || pinned_[node] || (record.role != role::noop && !may_become_noop(node)))
       needs.need_node(node);
     if (record.role != role::opaque) return;
     for (const id edge : edit_.outputs(node)) {  // An anchor may come to read it.
