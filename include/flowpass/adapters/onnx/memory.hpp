@@ -121,13 +121,15 @@ inline value_sizes sizes_of(const onnx::ModelProto& model, const outline& nodes,
   return made;
 }
 
-/// `order` for a model: an order of low peak memory that its file can have. The sizes must have no problem.
+/// `order` for a model: an order of low peak memory that its file can have. The sizes must have no problem. Its
+/// errors and complexity are those of `order`.
 inline result<ordering<node_id>, node_id> order_nodes(const outline& nodes, const value_sizes& sizes,
                                                       const memory_options<>& options = {}) {
   return detail::plan_with(nodes, sizes, options, [](const auto&... given) { return flowpass::order(given...); });
 }
 
-/// `allocate` for a model, whose nodes run in the file's order. The sizes must have no problem.
+/// `allocate` for a model, whose nodes run in the file's order. The sizes must have no problem. Its errors and
+/// complexity are those of `allocate`.
 inline result<allocation<node_id>, node_id> allocate_values(const outline& nodes, const value_sizes& sizes,
                                                             const memory_options<>& options = {}) {
   return detail::plan_with(nodes, sizes, options, [](const auto&... given) { return flowpass::allocate(given...); });
