@@ -9,6 +9,7 @@
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/partition.hpp>
 
+#include "bodies/program.hpp"
 #include "support/planned.hpp"
 
 namespace {
@@ -78,6 +79,20 @@ TEST_CASE("verify takes a capture to hold back the whole owner") {
   CHECK(compared(call + "; o=once()", "f=effect(^e)/o", "f=effect()/o") == "'f' no longer waits for 'e'");
   CHECK(compared("s=switch(x,p); e=effect()/o; o=once(); !y=effect(x)", "u=pure(s:1)/o", "u=pure(x)/o")
             .starts_with("'e' now runs"));
+}
+
+TEST_CASE("verify lets a value hold back an owner within an opaque one") {
+  using test::nested::action;
+  test::nested::program code;
+  code.statements = {{.does = action::print},
+                     {.does = action::own, .bodies = flowpass::body_kind::once, .is_opaque = true},
+                     {.does = action::own, .owner = 1, .bodies = flowpass::body_kind::once},
+                     {.does = action::print, .owner = 2},
+                     {.owner = 2, .operands = {{.source = 0}}},
+                     {.does = action::identity, .owner = 1, .operands = {{.source = 0}}}};
+  test::nested::program indirect = code;
+  indirect[4].operands[0].source = 5;
+  CHECK(flowpass::verify(indirect, code).value().exhaustive);
 }
 
 TEST_CASE("verify takes an owner in a loop of frames, on any part, and the deepest nest in one run") {

@@ -51,6 +51,19 @@ constexpr void describe_like(const topology& graph, id edge, id target, describe
   }
 }
 
+/// Gives an edge to the start of the outermost owner that it leads into. A value does not hold an opaque one back, so
+/// it then goes to the owners within that too.
+constexpr void describe_starts(const topology& graph, id edge, describer<id>& out) {
+  const edge_record& ends = graph.edges[edge];
+  const id entered = graph.lifted(ends.target, graph.body_of(ends.source));
+  if (entered == none || !graph.is_owner(entered)) return;
+  describe_like(graph, edge, graph.node_count() + entered, out);
+  if (!ends.is_data() || graph.role_of(entered) != role::opaque) return;
+  for (id inner = ends.target; inner != entered; inner = graph.owner_of(inner)) {
+    if (graph.is_owner(inner)) describe_like(graph, edge, graph.node_count() + inner, out);
+  }
+}
+
 /// A valid graph as one without bodies. Its handles are the ids of `source`, and for an owner's start that plus
 /// `id_limit`. An owner's data inputs lose their gaps, and its first control input is from its start.
 constexpr result<plan<id>, id> flattened(const basic_plan& source) {
@@ -72,8 +85,7 @@ constexpr result<plan<id>, id> flattened(const basic_plan& source) {
     if (!graph.live(node)) continue;
     for (const id edge : source.inputs(node)) {
       describe_like(graph, edge, node, out);
-      const id entered = graph.lifted(node, graph.body_of(graph.edges[edge].source));
-      if (entered != none && graph.is_owner(entered)) describe_like(graph, edge, start_of(entered), out);
+      describe_starts(graph, edge, out);
     }
     const id owner = graph.owner_of(node);
     if (owner == none) continue;
