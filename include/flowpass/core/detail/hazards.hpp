@@ -135,12 +135,14 @@ class hazard_finder {
     return found;
   }
 
-  [[nodiscard]] constexpr bool is_or_is_in_opaque(id node) const {
-    while (node != none && graph_.role_of(node) != role::opaque) node = graph_.owner_of(node);
-    return node != none;
+  /// A writer stands for all that came before it, as far out as the first opaque node that is it or holds it.
+  constexpr void drop_covered_by(id writer, std::vector<id>& earlier) const {
+    id limit = writer;
+    while (limit != none && graph_.role_of(limit) != role::opaque) limit = graph_.owner_of(limit);
+    while (!earlier.empty() && (limit == none || graph_.lifted(earlier.back(), graph_.body_of(limit)) == limit))
+      earlier.pop_back();
   }
 
-  /// A writer stands for all that came before it, unless it is opaque.
   constexpr std::optional<problem> pair_up(id subject, std::span<const touch> touches) {
     const bool is_name = subject >= state_.id_limit();
     const auto add = [&](id first, id second, reason why) {
@@ -162,10 +164,8 @@ class hazard_finder {
         continue;
       }
       for (const id reader : readers_) add(reader, it.node, reason::write_after_read);
-      if (!is_or_is_in_opaque(it.node)) {
-        writers_.clear();
-        readers_.clear();
-      }
+      drop_covered_by(it.node, writers_);
+      drop_covered_by(it.node, readers_);
       writers_.push_back(it.node);
     }
     return {};
