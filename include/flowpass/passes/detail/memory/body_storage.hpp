@@ -107,14 +107,31 @@ class body_storage {
       if (carrying_[made] >= 0 && carrying_[made] != carried) return false;
       carrying_[made] = carried;
     }
-    const id life = model_.stores[reuse.old].life;
-    for (id at = model_.users.first[life]; is_entry && at < model_.users.first[life + 1]; ++at) {
-      if (model_.users.items[at] == owner) model_.users.items[at] = reuse.node;
-    }
+    if (is_entry) given_up_[{model_.stores[reuse.old].life, owner}] = reuse.node;
     return true;
   }
 
   /// Once all overwrites are admitted.
+  constexpr void settle_overwrites() {
+    if (!graph_.has_bodies()) return;
+    release_inputs_at_starts();
+    note_next_values_in_place();
+  }
+
+ private:
+  // What the end of its body does with a store, where that is not just to yield it whole as one output.
+  static constexpr int unread = -1;
+  static constexpr int several = -2;
+
+  constexpr void release_inputs_at_starts() {
+    for (id life = 0; life < model_.users.size(); ++life) {
+      for (id at = model_.users.first[life]; at < model_.users.first[life + 1]; ++at) {
+        id& user = model_.users.items[at];
+        if (const id start = given_up_.get({life, user}); start != none) user = start;
+      }
+    }
+  }
+
   constexpr void note_next_values_in_place() {
     for (id held = 0; held < carrying_.size(); ++held) {
       if (carrying_[held] < 0) continue;
@@ -124,11 +141,6 @@ class body_storage {
       if (landing != none && std::ranges::find(users, end) != users.end()) model_.may_be_in_place.set(landing);
     }
   }
-
- private:
-  // What the end of its body does with a store, where that is not just to yield it whole as one output.
-  static constexpr int unread = -1;
-  static constexpr int several = -2;
 
   constexpr void list_crossings() {
     from_body_ = group(count_of(graph_.bodies.list), [&](auto emit) {
@@ -267,6 +279,7 @@ class body_storage {
   adjacency from_body_;                   ///< For each body, the data edges to its owner.
   id_map<tuple_key, id> carriers_{none};  ///< By owner and number.
   id_map<tuple_key, id> holders_{none};   ///< The same: the store that was last to hold that output.
+  id_map<tuple_key, id> given_up_{none};  ///< By the life of an input and its owner: the start, which is its last use.
   flags gathers_;                         ///< The landings that hold the values of all trips, by output number.
   std::vector<std::uint64_t> spare_at_;   ///< For each edge that `needs_spare`: its place in the scratch of the end.
   std::vector<int> fate_;                 ///< For each store: the output that it is yielded as.

@@ -34,7 +34,7 @@ class model_builder {
     for (const id node : source_.order()) {
       if (may_overwrite[node] && !graph_.is_owner(node)) list_overwrites(node);
     }
-    bodies_.note_next_values_in_place();
+    bodies_.settle_overwrites();
     model_.outputs = std::move(outputs_.numbers);
     return std::move(model_);
   }
