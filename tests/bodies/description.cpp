@@ -1,3 +1,6 @@
+#include <set>
+#include <utility>
+
 #include <flowpass/analysis/frames.hpp>
 #include <flowpass/analysis/program_order.hpp>
 #include <flowpass/core/rewriter.hpp>
@@ -78,6 +81,7 @@ TEST_CASE("a carrier needs its input and its yield") {
   CHECK(is_refused("c=carries[0](x)/o; o=repeat(x,0=c)"));
   CHECK(is_refused("b=carries[0]()/o; c=carries[0]()/o; o=repeat(x,0=c)"));
   CHECK(is_refused("c=carries[0]()"));
+  CHECK(is_refused("c=carries[0]()/o; n=pure(c:1)/o; o=repeat(x,0=n)"));
   CHECK(description_error("o=repeat(5@x,5@p)") == "node 'o' has two edges into its input 5");
 }
 
@@ -95,6 +99,30 @@ TEST_CASE("an owner stands for the reads and writes inside it") {
         "r>o w>i o>l ");
   CHECK(dependencies_in("p=pure(); s=pure(); a=effect(*s)/o; b=effect(*s)/o.1; o=one_of(p); l=effect(s)") == "o>l ");
   CHECK(dependencies_in("s=pure(); w=effect(*s); a=effect(s,w)/o; o=once()").empty());
+}
+
+TEST_CASE("the writers in an opaque owner are a chain, which orders nothing outside it") {
+  const auto writers = [](int count) {
+    return flowpass::make_graph<int>([count](flowpass::describer<int>& out) {
+      const int owner = count;
+      for (int node = 0; node < count + 2; ++node) {
+        if (node == owner) {
+          out.node(node, {.role = flowpass::role::opaque, .bodies = flowpass::body_kind::once});
+          continue;
+        }
+        out.node(node);
+        out.writes(node, "log");
+        if (node > 0 && node < owner) out.inside(node, owner, 0);
+      }
+    });
+  };
+  const auto few = writers(4);
+  const auto source = flowpass::validate(few).value();
+  std::set<std::pair<flowpass::node_id, flowpass::node_id>> added;
+  for (const flowpass::plan_edge& edge : source.added_edges()) added.emplace(edge.source, edge.target);
+  CHECK(added == decltype(added){{0, 4}, {0, 5}, {1, 2}, {2, 3}, {4, 5}});
+  const auto many = writers(6000);
+  CHECK(flowpass::validate(many).has_value());
 }
 
 TEST_CASE("an owner that captures a dead value is dead, so a dependency on it needs a trigger") {

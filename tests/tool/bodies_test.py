@@ -87,6 +87,17 @@ class Cases(ToolTest):
         for ends in [("sum", "next"), ("next", "later"), ("later", "last"), ("last", "loop")]:
             self.assertGreaterEqual(abs(between(planned, *ends)["offset"] - captured), 100, ends)
 
+    def test_bytes_alone_read_the_one_value_of_a_carrier_or_an_owner(self) -> None:
+        given = graph(
+            [*LOOP["nodes"], inner("half", "loop"), node("also", keep=True)],
+            [edge(*ends.split(), bytes=100)
+             for ends in ["start loop", "sum half", "sum next", "half next", "loop end", "loop also"]] +
+            [edge("next", "loop", bytes=100, yields=0)])
+        planned = self.result("allocate", given)
+        [entry] = [it for it in by_id(planned)["loop"]["copies"] if it["when"] == "entry"]
+        for ends in [("sum", "half"), ("sum", "next"), ("loop", "end"), ("loop", "also")]:
+            self.assertEqual(between(planned, *ends)["offset"], entry["to"], ends)
+
     def test_a_carried_value_that_is_never_used_goes(self) -> None:
         lean = self.result("optimize", TWO_VALUES)
         self.assertEqual(list(by_id(lean)), ["start", "loop", "sum", "next", "end"])

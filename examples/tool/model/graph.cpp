@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include <flowpass/core/flags.hpp>
 #include <flowpass/io/names.hpp>
 
 #include "json/values.hpp"
@@ -155,6 +156,19 @@ void read_edge(edge& it, const node& source, const node& target, bool has_bodies
   throw failure("edge {} -> {}: {}", shown(source.id), shown(target.id), why.what());
 }
 
+/// An edge with `bytes` alone reads output 0 of a carrier, or of an owner that yields no other.
+void share_single_values(graph& whole) {
+  flowpass::flags has_several;
+  for (const edge& link : whole.edges) {
+    if (link.yields > 0) has_several.set(link.target);
+  }
+  for (edge& link : whole.edges) {
+    const body_keys& source = whole.nesting[link.source];
+    if (source.carries || (source.bodies != flowpass::body_kind::none && !has_several[link.source]))
+      link.has_own_value = false;
+  }
+}
+
 /// Gives each edge that carries a value of its own the lowest output of its source that is still free.
 void number_own_values(graph& it) {
   if (std::ranges::none_of(it.edges, &edge::has_own_value)) return;
@@ -277,6 +291,7 @@ void read_keys(graph& it) {
   for (edge& link : it.edges) {
     if (!link.attributes.empty()) read_edge(link, it.nodes[link.source], it.nodes[link.target], it.has_bodies());
   }
+  if (it.has_bodies()) share_single_values(it);
   number_own_values(it);
 }
 

@@ -133,6 +133,13 @@ TEST_CASE("A loop that loses a carried value keeps the slot of the other, and a 
   CHECK(flowpass::validate(graph.get()).has_value());
 }
 
+TEST_CASE("Bytes alone read the one value of a carrier or an owner") {
+  const auto graph = parsed(
+      "digraph { edge [bytes=8]; loop [bodies=repeat]; start -> loop -> {end also}; node [inside=\"loop, 0\"];"
+      "sum [carries=0]; sum -> {half next}; half -> next; next -> loop [yields=0] }");
+  CHECK(flowpass::validate(graph.get()).has_value());
+}
+
 TEST_CASE("A new node says which body it is inside") {
   const auto graph = parsed("digraph { \"f, g\" [bodies=one_of]; node [inside=\"f, g, 0\"]; {a b c} -> {x y z} }");
   flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));

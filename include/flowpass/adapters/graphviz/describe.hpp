@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -131,12 +132,14 @@ class output_numbers {
   explicit output_numbers(const std::vector<Agedge_t*>& edges) {
     for (Agedge_t* const it : edges) {
       if (const std::optional<int> output = stated(it)) named_.emplace(AGSEQ(agtail(it)) + 0U, *output);
+      if (yield_of(it).value_or(0) > 0) yielding_several_.insert(aghead(it));
     }
   }
 
   /// Takes each data edge once, in order.
   int next(Agedge_t* edge) {
     if (const std::optional<int> output = stated(edge)) return *output;
+    if (has_single_value(agtail(edge))) return 0;
     const role source = facts_of(agtail(edge)).role;
     if (source == role::switch_) return -1;  // Either branch could be meant.
     if (source != role::ordinary && source != role::opaque && source != role::variable) return 0;
@@ -151,7 +154,15 @@ class output_numbers {
     return !output && (slot_of(edge, "input") || yield_of(edge)) ? 0 : output;
   }
 
+  /// True for a carrier, and for an owner that yields only output 0.
+  [[nodiscard]] bool has_single_value(Agnode_t* node) const {
+    if (bodies_of(node) != body_kind::none) return !yielding_several_.contains(node);
+    Agnode_t* const owner = slot_of(node, "carries") ? owner_of(node) : nullptr;
+    return owner != nullptr && bodies_of(owner) != body_kind::none;
+  }
+
   std::set<std::pair<unsigned, int>> named_;
+  std::unordered_set<Agnode_t*> yielding_several_;
   std::unordered_map<Agnode_t*, int> free_;
 };
 

@@ -180,9 +180,11 @@ class body_audit {
   }
 
   constexpr void check_read(id edge, const edge_record& ends) {
-    if (!ends.is_data() || !graph_.is_owner(ends.source)) return;
+    if (!ends.is_data()) return;
     const int output = graph_.ports(edge).output;
-    if (yields_.find(graph_.bodies.of_owner(ends.source).first, output) == none)
+    if (output != 0 && graph_.carried_by(ends.source) >= 0)
+      fail(fault::bad_carrier, {ends.source}, graph_.carried_by(ends.source));
+    if (graph_.is_owner(ends.source) && yields_.find(graph_.bodies.of_owner(ends.source).first, output) == none)
       fail(fault::missing_yield, {ends.source}, output);
   }
 

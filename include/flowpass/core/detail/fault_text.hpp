@@ -178,8 +178,8 @@ constexpr std::string_view pattern_of(fault what) {
     case fault::missing_yield:
       return "not every body of @0 yields its output #";
     case fault::bad_carrier:
-      return "node @0 cannot carry #: only one ordinary node without inputs can, in a repeat that has both that input "
-             "and that yield";
+      return "node @0 cannot carry #: only one ordinary node with no inputs and one output can, in a repeat that has "
+             "both a data input and a yield of that number";
     case fault::body_apart:
       return "node @0 is inside @1, so it cannot be in another cluster or on another stream";
     case fault::prefilled_body:
