@@ -66,6 +66,7 @@ tool_parts = static_library(
   'model/results.cpp',
   'model/rewrite.cpp',
   'model/runs.cpp',
+  'model/sharing_keys.cpp',
   'model/simulate.cpp',
   'model/storage_keys.cpp',
   'model/time_keys.cpp',

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "csv/costs.hpp"
+#include "model/sharing_keys.hpp"
 #include "model/time_keys.hpp"
 #include "model/unused_names.hpp"
 #include "system/failure.hpp"
@@ -62,7 +63,9 @@ graph_file::graph_file(const std::string& path, std::string text, const reading&
     notes_ += check_delays(it, how.names, need == needs::costs);
     notes_ += check_shapes(it, how.names, used);
   }
-  if (need == needs::costs) check_costs(graph(), how.names);
+  if (need != needs::costs) return;
+  check_costs(graph(), how.names);
+  notes_ += note_on_ignored_sharing(graph(), used.decide);
 }
 
 bool graph_file::lacks_ids() const { return !is_dot() && std::get<json::envelope>(envelopes_.front()).lacks_ids; }

@@ -10,6 +10,7 @@
 #include "json/values.hpp"
 #include "model/body_keys.hpp"
 #include "model/results.hpp"
+#include "model/sharing_keys.hpp"
 #include "model/storage_keys.hpp"
 #include "system/failure.hpp"
 #include "system/text.hpp"
@@ -24,6 +25,9 @@ bool is_stream(const value& it) { return stream_in(it).has_value(); }
 bool are_sizes(const value& it) { return sizes_in(it).has_value(); }
 bool is_size(const value& given) { return size_in(given.text()).has_value(); }
 bool is_index(const value& given) { return index_in(given).has_value(); }
+bool is_fraction(const value& given) { return fraction_in(given).has_value(); }
+bool are_limits(const value& given) { return amounts_in(given).has_value(); }
+bool are_uses(const value& given) { return amounts_in(given, true).has_value(); }
 bool is_overwrite(const value& given) { return is_flag(given) || listed_output_in(given); }
 
 bool is_body_kind(const value& given) {
@@ -71,6 +75,17 @@ bool is_near_a_body_kind(const value& given) {
   return letters == "once" || letters == "oneof" || letters == "repeat";
 }
 
+/// Names with values that all start as numbers.
+bool is_near_amounts(const value& given) {
+  const auto members = json::members_of(given);
+  const auto has_a_number = [](const std::pair<value, value>& member) {
+    return member.second.kind() != value::form::compound && is_near_a_number(member.second);
+  };
+  if (!members.empty()) return std::ranges::all_of(members, has_a_number);
+  const std::size_t sign = given.text().find('=');
+  return sign != std::string_view::npos && starts_as_a_number(given.text().substr(sign + 1));
+}
+
 bool is_never_near(const value& /*it*/) { return false; }
 
 struct value_shape {
@@ -114,6 +129,9 @@ constexpr auto shaped_keys = std::to_array<shaped_key>({
     {owner::node,
      "result_bytes",
      {"a plain number of bytes, or a list of them in brackets", are_sizes, is_near_a_number}},
+    {owner::node, "share", {"a number from 0 to 1", is_fraction, is_near_a_number}},
+    {owner::node, "uses", {"names with amounts from 0", are_uses, is_near_amounts}},
+    {owner::graph, "limits", {"names with amounts from 0", are_limits, is_near_amounts}},
     {owner::node, "prefilled", flag_shape},
     {owner::node, "backward", flag_shape},
     {owner::node, "not_on", {"a device or a list of devices", are_devices, is_near_a_number}},
