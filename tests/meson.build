@@ -62,6 +62,7 @@ suites = {
     'memory/clusters.cpp',
     'memory/pack.cpp',
     'memory/real_bytes.cpp',
+    'memory/windows.cpp',
   ],
   'bodies': [
     'bodies/description.cpp',

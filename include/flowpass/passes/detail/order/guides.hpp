@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <flowpass/detail/keyed_id.hpp>
+#include <flowpass/passes/detail/order/end_to_end.hpp>
 #include <flowpass/passes/detail/order/units.hpp>
 
 // Orders that are quick to find, and good on some shapes of graph.
@@ -109,7 +110,7 @@ constexpr std::vector<id> most_forked_first(const order_problem& problem) {
   return items_by_key(std::move(keyed));
 }
 
-inline constexpr int guide_count = 6;
+inline constexpr int guide_count = 7;
 
 /// One of the `guide_count` topological orders, of which the first is program order.
 constexpr std::vector<id> guide_order(const order_problem& problem, int which) {
@@ -119,6 +120,7 @@ constexpr std::vector<id> guide_order(const order_problem& problem, int which) {
   if (which == 3) std::reverse(listed.begin(), listed.end());
   if (which == 4) return depth_first_order(problem.graph, lightest_first(problem), direction::forward, false);
   if (which == 5) listed = most_forked_first(problem);
+  if (which == 6) listed = end_to_end(problem.graph).run();
   return depth_first_order(problem.graph, listed);
 }
 
