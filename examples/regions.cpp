@@ -10,6 +10,10 @@
 #include <flowpass/passes/optimize.hpp>
 #include <flowpass/passes/plan_memory.hpp>
 
+namespace {
+
+// NOLINTBEGIN(misc-no-recursion): regions nest.
+
 // [ir]
 struct use {
   std::string op;
@@ -24,43 +28,45 @@ struct op {
   std::string name, kind;
   std::vector<use> operands = {};
   int bytes = 0, cost = 0;
-  std::vector<region> regions = {};
+  std::vector<const region*> regions = {};
 };
 // [ir]
 
 // [describe]
 using flowpass::body_kind;
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void describe_op(const op& one, flowpass::describer<std::string>& out, std::optional<int> carries = {}) {
-  const body_kind bodies = one.kind == "for"  ? body_kind::repeat
-                           : one.kind == "if" ? body_kind::one_of
-                                              : body_kind::none;
+  body_kind bodies = body_kind::none;
+  if (one.kind == "for") bodies = body_kind::repeat;
+  if (one.kind == "if") bodies = body_kind::one_of;
   const bool is_port = one.kind == "input" || one.kind == "return";
   out.node(one.name, {.pure = !is_port, .keep = is_port, .bodies = bodies, .carries = carries});
   for (const use& operand : one.operands) out.data(operand.op, one.name, {.output = operand.result});
-  for (int body = 0; const region& inner : one.regions) {
-    for (int arguments = 0; const op& member : inner.ops) {
+  for (int body = 0; const region* inner : one.regions) {
+    for (int arguments = 0; const op& member : inner->ops) {
       describe_op(member, out, member.kind == "argument" ? std::optional(arguments++) : std::nullopt);
       out.inside(member.name, one.name, body);
     }
-    for (int result = 0; const use& value : inner.yields)
+    for (int result = 0; const use& value : inner->yields)
       out.data(value.op, one.name, {.output = value.result, .yields = result++});
     ++body;
   }
 }
 // [describe]
 
-// NOLINTNEXTLINE(misc-no-recursion)
 const op* find_op(const std::vector<op>& ops, const std::string& name) {
   for (const op& one : ops) {
     if (one.name == name) return &one;
-    for (const region& inner : one.regions) {
-      if (const op* const found = find_op(inner.ops, name)) return found;
+    for (const region* inner : one.regions) {
+      if (const op* const found = find_op(inner->ops, name)) return found;
     }
   }
   return nullptr;
 }
+
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace
 
 int main() {
   // [program]
@@ -68,14 +74,14 @@ int main() {
   const region smooth{{{"blur", "filter", {{"frame"}, {"kernel"}}, 100, 9}}, {{"blur"}}};
   const region trip{{{"frame", "argument", {}, 100},
                      {"count", "argument", {}, 8},
-                     {"choice", "if", {{"mode"}}, 100, 0, {sharpen, smooth}},
+                     {"choice", "if", {{"mode"}}, 100, 0, {&sharpen, &smooth}},
                      {"more", "add", {{"count"}}, 8, 1}},
                     {{"choice"}, {"more"}}};
   const std::vector<op> program{{"image", "input", {}, 100},
                                 {"mode", "input", {}, 4},
                                 {"kernel", "make", {}, 36, 2},
                                 {"zero", "make", {}, 8, 1},
-                                {"loop", "for", {{"image"}, {"zero"}}, 100, 0, {trip}},
+                                {"loop", "for", {{"image"}, {"zero"}}, 100, 0, {&trip}},
                                 {"done", "return", {{"loop", 0}}}};
   const auto graph = flowpass::make_graph<std::string>([&](auto& out) {
     for (const op& one : program) describe_op(one, out);

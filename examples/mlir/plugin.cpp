@@ -11,6 +11,7 @@
 namespace {
 
 template <class Pass>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 struct function_pass : mlir::PassWrapper<Pass, mlir::InterfacePass<mlir::FunctionOpInterface>> {
   /// True if there is a value. Otherwise the pass fails, with the error's message.
   bool check(const auto& result) {
@@ -28,6 +29,7 @@ struct optimize_pass : function_pass<optimize_pass> {
   llvm::StringRef getArgument() const override { return "flowpass-optimize"; }
   llvm::StringRef getDescription() const override { return "Erase the ops, results and buffers that nothing needs"; }
 
+ protected:
   void runOnOperation() override { check(flowpass::mlir::optimize(getOperation())); }
 };
 
@@ -36,6 +38,7 @@ struct arena_pass : function_pass<arena_pass> {
   llvm::StringRef getArgument() const override { return "flowpass-arena"; }
   llvm::StringRef getDescription() const override { return "Replace static allocations by views of one arena"; }
 
+ protected:
   // [arena]
   void runOnOperation() override {
     const auto arena = flowpass::mlir::share_arena(getOperation());
@@ -50,6 +53,7 @@ struct depth_pass : function_pass<depth_pass> {
   llvm::StringRef getArgument() const override { return "flowpass-depth"; }
   llvm::StringRef getDescription() const override { return "Count the ops on the longest path, over all trips"; }
 
+ protected:
   // [depth]
   void runOnOperation() override {
     const auto cost_of = [](const flowpass::mlir::node& node) { return node.part == flowpass::mlir::part::op ? 1 : 0; };

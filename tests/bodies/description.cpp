@@ -161,5 +161,6 @@ TEST_CASE("a rewriter removes an owner with its contents, and keeps new nodes in
 TEST_CASE("a rewriter refuses an edge out of a body") {
   auto edit = flowpass::rewrite(test::index_graph(test::parse("a=effect()/o; o=once(); y=effect()"))).value();
   edit.add_control(0, 2, "wrong");
-  CHECK(std::move(edit).finish().error().what == flowpass::fault::leaves_body);
+  const auto finished = std::move(edit).finish();
+  CHECK(finished.error().what == flowpass::fault::leaves_body);
 }

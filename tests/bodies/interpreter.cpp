@@ -43,7 +43,7 @@ class interpreter {
 
   record run() && {
     for (int at = 0; at < code_.size(); ++at) {
-      if (code_[at].carries) carriers_[{code_[at].owner, *code_[at].carries}] = at;
+      if (const std::optional<int> carried = code_[at].carries) carriers_[{code_[at].owner, *carried}] = at;
       if (code_[at].does == action::input) fill(room(at, 0), stirred(how_.inputs, code_[at].name));
       if (is_outside_arena(at)) fill(room(at, 0), stirred(0, code_[at].name));
     }
@@ -64,7 +64,7 @@ class interpreter {
   region room(int at, int output) {
     const std::size_t size = output == flowpass::scratch ? code_[at].scratch : code_.size_of(at, output);
     if (size > 0 && how_.offset_of && !is_outside_arena(at))
-      return in_arena(how_.offset_of(code_[at].name, output).value(), size);
+      return in_arena(how_.offset_of(code_[at].name, output).value_or(how_.arena_size), size);
     return apart_.try_emplace({at, output}, size).first->second;
   }
 
@@ -186,7 +186,10 @@ class interpreter {
           (used.yields || carriers_.contains({owner, used.slot})))
         values[used.yields.value_or(used.slot)] = copy_of(used);
     }
-    if (how_.copies != nullptr) return do_listed_copies(owner, body, trip, values);
+    if (how_.copies != nullptr) {
+      do_listed_copies(owner, body, trip, values);
+      return;
+    }
     for (const auto& [output, value] : values) {
       deposit(value, room(owner, output), trip);
       if (carriers_.contains({owner, output})) deposit(value, room(carriers_.at({owner, output}), 0), 0);

@@ -62,9 +62,13 @@ class program_writer {
 
   void add_any() {
     const int choice = below(16);
-    if (choice < 2 * (deepest - depth_)) return add_owner();
-    if (choice < 10) return add_computation();
-    if (choice < 12) return add_write();
+    if (choice < 2 * (deepest - depth_)) {
+      add_owner();
+    } else if (choice < 10) {
+      add_computation();
+    } else if (choice < 12) {
+      add_write();
+    }
     if (choice == 12) add({.does = one_in(2) ? action::print : action::tick, .operands = {any_value()}, .sizes = {4}});
     if (choice == 13) add({.does = action::view, .operands = {any_value()}});
     if (choice == 14) add({.does = action::identity, .operands = {any_value()}});
@@ -132,7 +136,8 @@ class program_writer {
   }
 
   void add_owner() {
-    const body_kind kind = one_in(2) ? body_kind::repeat : (one_in(3) ? body_kind::once : body_kind::one_of);
+    body_kind kind = body_kind::repeat;
+    if (!one_in(2)) kind = one_in(3) ? body_kind::once : body_kind::one_of;
     statement step{.does = action::own, .keep = one_in(10), .scratch = one_in(6) ? any_size() : 0, .bodies = kind};
     step.is_opaque = one_in(8);
     const int carried = kind == body_kind::repeat ? below(4) : 0;

@@ -140,6 +140,7 @@ class program_writer {
   }
 
   /// Returns what a node at its end could read.
+  // NOLINTNEXTLINE(misc-no-recursion)
   std::vector<std::string> write_body(std::vector<std::string> visible, const std::string& place, int depth) {
     for (std::size_t left = 1 + below(depth == 0 ? 6 : 3); left > 0; --left) {
       const std::string inputs = any_of(visible) + (below(2) == 0 ? "," + any_of(visible) : "");
@@ -150,6 +151,7 @@ class program_writer {
     return visible;
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion)
   std::string write_owner(std::vector<std::string> visible, const std::string& place, int depth) {
     const std::string owner = fresh_name();
     const std::size_t bytes = 1 + below(99);

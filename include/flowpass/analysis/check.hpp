@@ -46,6 +46,7 @@ std::optional<std::vector<listed_copy>> copies_of([[maybe_unused]] const plan<No
                                                   [[maybe_unused]] const OffsetOf& offsets) {
   if constexpr (requires { offsets.copies.front().gathers; }) {
     std::vector<listed_copy> listed;
+    listed.reserve(offsets.copies.size());
     for (const auto& copy : offsets.copies) {
       listed.push_back({source.id_of(copy.owner), copy.body, copy.when == decltype(copy.when)::entry, copy.output,
                         copy.from, copy.to, copy.size, copy.gathers});

@@ -47,11 +47,11 @@ struct earliest_first {
   constexpr id take() { return ready.empty() ? none : order.emplace_back(ready.pop().second); }
 
   /// An owner takes its step into its start, and no other.
-  [[nodiscard]] constexpr bool takes_step(id earlier, id later) const {
+  [[nodiscard]] constexpr bool takes_step(id from, id to) const {
     const topology& graph = source.records();
     if (!graph.has_bodies()) return true;
-    if (earlier < graph.node_count() && graph.is_start(earlier)) return false;
-    return graph.is_start(later) || !(graph.is_owner(later) || is_bracket(graph, later));
+    if (from < graph.node_count() && graph.is_start(from)) return false;
+    return graph.is_start(to) || !(graph.is_owner(to) || is_bracket(graph, to));
   }
 
   constexpr void wait_out_delays(id node) {

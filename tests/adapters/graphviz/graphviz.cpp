@@ -141,7 +141,7 @@ TEST_CASE("Bytes alone read the one value of a carrier or an owner") {
 }
 
 TEST_CASE("A new node says which body it is inside") {
-  const auto graph = parsed("digraph { \"f, g\" [bodies=one_of]; node [inside=\"f, g, 0\"]; {a b c} -> {x y z} }");
+  const auto graph = parsed(R"(digraph { "f, g" [bodies=one_of]; node [inside="f, g, 0"]; {a b c} -> {x y z} })");
   flowpass::apply(flowpass::optimize(graph.get()).value(), gv::editor(graph.get()));
   const auto again = flowpass::validate(graph.get()).value();
   REQUIRE(again.nodes().size() == 8);

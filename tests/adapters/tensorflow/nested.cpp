@@ -88,7 +88,7 @@ TEST_CASE("a call owns its function, whose nodes may run side by side") {
   define_wide(def);
   const tf::nested_graph nested = nested_of(def);
   CHECK(nested.skipped().empty());
-  CHECK(nested.node(find_nested(nested, "b/wide/l").value()).op() == "MatMul");
+  CHECK(nested.node(find_nested(nested, "b/wide/l").value_or(0)).op() == "MatMul");
   CHECK(products_in(def) == 1);
   CHECK(products_in(def, {.max_inner_nodes = 0}) == 2);
   CHECK(matrices_in(nested) == 4);

@@ -48,7 +48,7 @@ namespace flowpass::mlir {
 
 /// For `message` and the pictures.
 inline std::string name_of(const node& named) {
-  std::string name = named.op->getName().getStringRef().str();
+  const std::string name = named.op->getName().getStringRef().str();
   if (named.part == part::argument) return "argument " + std::to_string(named.number) + " of " + name;
   if (named.part == part::yield) return "operand " + std::to_string(named.number) + " of " + name;
   if (named.part == part::empty_arm) return "no region of " + name;

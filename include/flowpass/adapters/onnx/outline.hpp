@@ -118,7 +118,7 @@ class outline {
       for (const definition source : described.sources) out.data(source.node, node, {.output = source.output});
       if (described.graph == 0) continue;
       out.inside(node, owner_of(node), graphs[described.graph].body());
-      if (described.yielded_as) out.data(node, owner_of(node), {.yields = *described.yielded_as});
+      if (described.yielded_as) out.data(node, owner_of(node), {.yields = described.yielded_as});
       // An owner that is not known reads its own results, so that none of them is dropped.
       const bool is_read = described.kind == kind::result || (described.kind == kind::output && !described.yielded_as);
       if (is_read) out.data(node, owner_of(node));

@@ -21,7 +21,10 @@ namespace detail {
 inline void redirect(const plan_edge& edge, const outline& before, onnx::GraphProto& graph) {
   const item& reader = before.items[edge.target];
   const std::string& name = before.items[edge.source].yields[static_cast<std::size_t>(edge.output)];
-  if (reader.kind == kind::output) return graph.mutable_output(reader.index)->set_name(name);
+  if (reader.kind == kind::output) {
+    graph.mutable_output(reader.index)->set_name(name);
+    return;
+  }
   const std::string& old_name = reader.reads[static_cast<std::size_t>(edge.input)];
   for (std::string& input : *graph.mutable_node(reader.index)->mutable_input()) {
     if (input == old_name) input = name;

@@ -133,30 +133,41 @@ struct run_counts {
   }
 };
 
-/// Asks how often each `repeat` goes round, and which body each `one_of` takes. If it is not said, all are live.
+/// Asks how often a `repeat` goes round. False if the answer is negative.
+template <class Node, class Trips>
+constexpr bool count_trips_into(const plan<Node>& source, id owner, const Trips& trips_of, run_counts& work) {
+  if constexpr (given<Trips>) {
+    const auto trips = std::invoke(trips_of, source.handle_of(owner));
+    if (trips < decltype(trips){}) return false;
+    for (const id body : work.graph->bodies.of_owner(owner)) work.turns[body] = static_cast<std::uint64_t>(trips);
+  }
+  return true;
+}
+
+/// Asks which body a `one_of` takes. If that is not said, all are live. False if the answer is negative.
+template <class Node, class Taken>
+constexpr bool take_arm_into(const plan<Node>& source, id owner, const Taken& taken_by, run_counts& work) {
+  if constexpr (given<Taken>) {
+    const std::optional<int> taken = std::invoke(taken_by, source.handle_of(owner));
+    if (!taken) return true;
+    if (*taken < 0) return false;
+    const body_facts& bodies = work.graph->bodies;
+    for (const id body : bodies.of_owner(owner)) work.turns[body] = bodies.list[body].number == *taken ? 1 : 0;
+  }
+  return true;
+}
+
+/// Asks both of each owner.
 template <class Node, class Options>
-constexpr std::optional<problem> count_turns_into([[maybe_unused]] const plan<Node>& source, const Options& options,
-                                                  run_counts& work) {
+constexpr std::optional<problem> count_turns_into(const plan<Node>& source, const Options& options, run_counts& work) {
   const topology& graph = *work.graph;
   if (!graph.has_bodies()) return {};
   for (id node = 0; node < graph.node_count(); ++node) {
-    if (!graph.does_users_work(node)) continue;
-    if constexpr (given<decltype(options.trips)>) {
-      if (graph.nodes[node].bodies == body_kind::repeat) {
-        const auto trips = std::invoke(options.trips, source.handle_of(node));
-        if (trips < decltype(trips){}) return problem{.what = fault::bad_cost, .nodes = {node}};
-        for (const id body : graph.bodies.of_owner(node)) work.turns[body] = static_cast<std::uint64_t>(trips);
-      }
-    }
-    if constexpr (given<decltype(options.taken)>) {
-      if (graph.nodes[node].bodies == body_kind::one_of) {
-        const std::optional<int> taken = std::invoke(options.taken, source.handle_of(node));
-        if (!taken) continue;
-        if (*taken < 0) return problem{.what = fault::bad_arm, .nodes = {node}};
-        for (const id body : graph.bodies.of_owner(node))
-          work.turns[body] = graph.bodies.list[body].number == *taken ? 1 : 0;
-      }
-    }
+    const body_kind kind = graph.is_owner(node) ? graph.nodes[node].bodies : body_kind::none;
+    if (kind == body_kind::repeat && !count_trips_into(source, node, options.trips, work))
+      return problem{.what = fault::bad_cost, .nodes = {node}};
+    if (kind == body_kind::one_of && !take_arm_into(source, node, options.taken, work))
+      return problem{.what = fault::bad_arm, .nodes = {node}};
   }
   work.count_body_runs();
   return {};

@@ -89,13 +89,13 @@ constexpr memory_answers overwrites_of(const plan<Node>& source, const MayOverwr
 template <class Node, class Options>
 constexpr bool add_own_sizes(const plan<Node>& source, id node, const Options& options,
                              std::vector<sized_value>& results) {
-  bool are_sizes = true;
-  if constexpr (given<decltype(options.result_bytes)>)
-    are_sizes = add_results_of(source, node, options.result_bytes, results);
-  if constexpr (given<decltype(options.scratch_bytes)>)
-    are_sizes =
-        are_sizes && add_result(results, {node, scratch}, std::invoke(options.scratch_bytes, source.handle_of(node)));
-  return are_sizes;
+  if constexpr (given<decltype(options.result_bytes)>) {
+    if (!add_results_of(source, node, options.result_bytes, results)) return false;
+  }
+  if constexpr (given<decltype(options.scratch_bytes)>) {
+    if (!add_result(results, {node, scratch}, std::invoke(options.scratch_bytes, source.handle_of(node)))) return false;
+  }
+  return true;
 }
 
 template <class Node, class BytesOf, class Options>

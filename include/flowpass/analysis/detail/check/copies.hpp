@@ -72,7 +72,7 @@ struct handover {
     holdings arena;
     std::map<int, id> gathered;  // Each trip puts these elsewhere, so no copy can read them.
     for (const delivery& wanted : deliveries) {
-      if (wanted.is_local && wanted.size > 0) arena.note(*wanted.from, wanted.size, wanted.content);
+      if (wanted.is_local && wanted.from && wanted.size > 0) arena.note(*wanted.from, wanted.size, wanted.content);
     }
     for (const listed_copy& copy : copies) {
       const delivery* const wanted = delivery_for(copy);

@@ -129,6 +129,11 @@ class comparison {
       }
       pair_up(old, expected);
     }
+    return find_unexpected(expected, lost_write);
+  }
+
+  /// A result that only the rewritten graph has, or else the first write that was lost or gained.
+  constexpr finding find_unexpected(const flags& expected, finding lost_write) {
     for (id at = 0; const observation& it : after_->observations) {
       if (expected[at++] || !shows(it)) continue;
       if (it.what == seen::result || it.what == seen::value)

@@ -246,8 +246,14 @@ class evaluator {
 
   constexpr void compute() {
     made_.signature = combine(unit, static_cast<std::uint64_t>(node_->role));
-    if (is_owner()) return compute_owner();
-    if (node_->nest.carries >= 0) return compute_carrier();
+    if (is_owner()) {
+      compute_owner();
+      return;
+    }
+    if (node_->nest.carries >= 0) {
+      compute_carrier();
+      return;
+    }
     for (const token& it : data()) made_.signature = combine(made_.signature, it.value);
     if (node_->data > 0 && (only_forwards() || is_control_flow(node_->role))) {
       made_.out = inputs_[0];

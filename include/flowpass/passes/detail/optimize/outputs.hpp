@@ -45,12 +45,8 @@ class needed_outputs {
 
   /// The node will run, though none of its outputs may be needed.
   constexpr void need_node(id node) {
-    if (needed_nodes_[node]) return;
-    needed_nodes_.set(node);
+    need_inputs(node);
     if (graph_.carried_by(node) >= 0) need_output(output_of_carrier(node));
-    for (const id edge : edit_.inputs(node)) {
-      if (graph_.edges[edge].is_data() && output_fed_by(edge) == none) open_.push_back(edge);
-    }
   }
 
   /// The node will run with all its inputs and yields.
@@ -97,7 +93,16 @@ class needed_outputs {
     if (output == none || needed_outputs_[output]) return;
     needed_outputs_.set(output);
     open_.insert(open_.end(), feeds_[output].begin(), feeds_[output].end());
-    need_node(outputs_.source_of(output));
+    need_inputs(outputs_.source_of(output));
+  }
+
+  /// But for those that only feed an output.
+  constexpr void need_inputs(id node) {
+    if (needed_nodes_[node]) return;
+    needed_nodes_.set(node);
+    for (const id edge : edit_.inputs(node)) {
+      if (graph_.edges[edge].is_data() && output_fed_by(edge) == none) open_.push_back(edge);
+    }
   }
 
   basic_rewriter& edit_;
