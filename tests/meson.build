@@ -45,6 +45,7 @@ suites = {
   ],
   'plans': [
     'analysis/delays.cpp',
+    'analysis/sharing.cpp',
     'analysis/simulate.cpp',
     'analysis/storage.cpp',
     'analysis/time_priority_order.cpp',

@@ -173,6 +173,22 @@ class command_line {
                        [](double given) { return given > 0; });
   }
 
+  void add_limits(CLI::App& to) {
+    const auto set = [this](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) {
+        const tool::amounts said = tool::amounts_in(tool::value::of_text(text)).value_or(tool::amounts());
+        if (said.empty())
+          throw CLI::ValidationError(
+              "--limit", "must be a name and an amount from 0, as in link=1, not \"" + tool::shortened(text) + '"');
+        given_.machine.limits.insert(given_.machine.limits.end(), said.begin(), said.end());
+      }
+    };
+    to.add_option_function<std::vector<std::string>>(
+          "--limit", set, "How much there is of something that nodes use (default: the graph's limits)")
+        ->type_name("NAME=N")
+        ->allow_extra_args(false);
+  }
+
   void add_simulation_flags(CLI::App& to) {
     add_choice(to, "--policy", given_.machine.policy,
                {{"first-ready", flowpass::policy::first_ready},
@@ -182,6 +198,7 @@ class command_line {
                "Which ready node a device takes next (default: first-ready)");
     add_costs(to);
     add_links(to);
+    add_limits(to);
     add_path(to, "--trace", given_.trace, "Also write a Chrome trace, which Perfetto opens")->type_name("FILE");
     add_path(to, "--gantt", given_.gantt, "Also write a Gantt chart, as SVG")->type_name("FILE");
     add_choice(to, "--time-unit", given_.microseconds_per_tick, tool::time_units(),
@@ -203,6 +220,7 @@ class command_line {
               tool::max_devices)
         ->required();
     add_links(it);
+    add_limits(it);
     add_bytes(it, "--memory", given_.placing.memory, "The most \"memory\" that the nodes of one device may hold");
     it.add_flag("--move", given_.placing.may_move,
                 "Start from the graph's devices, and move nodes where that is faster");

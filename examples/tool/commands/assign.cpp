@@ -13,7 +13,7 @@
 namespace tool::commands {
 
 void place(const options& given) {
-  keys_in_use used{.decide = {"result_bytes", "not_on"}};
+  keys_in_use used{.decide = {"result_bytes", "not_on", "uses", "limits"}, .inform = {"share"}};
   if (given.placing.memory) used.decide.insert(used.decide.end(), "memory");
   const graph_file file(given, needs::costs, used);
   const placed_graph after = placed(file.graph(), given.placing, given.machine, given.effort);

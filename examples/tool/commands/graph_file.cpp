@@ -32,7 +32,9 @@ std::string file_stem(const value& device) {
 }  // namespace
 
 graph_file::graph_file(const options& given, needs need, const keys_in_use& used)
-    : graph_file(given.input, read_text(given.input), given.reading, need, used) {}
+    : graph_file(given.input, read_text(given.input), given.reading, need, used) {
+  if (std::ranges::count(used.decide, key("uses")) > 0) notes_ += note_on_idle_limits(graph(), given.machine.limits);
+}
 
 graph_file::graph_file(const std::string& path, std::string text, const reading& how, needs need,
                        const keys_in_use& used) {
@@ -65,7 +67,7 @@ graph_file::graph_file(const std::string& path, std::string text, const reading&
   }
   if (need != needs::costs) return;
   check_costs(graph(), how.names);
-  notes_ += note_on_ignored_sharing(graph(), used.decide);
+  notes_ += note_on_ignored_sharing(graph(), used);
 }
 
 bool graph_file::lacks_ids() const { return !is_dot() && std::get<json::envelope>(envelopes_.front()).lacks_ids; }

@@ -60,19 +60,20 @@ class reporter {
     for (const flowpass::chain_step& it : run_->chain) steps.push_back(step_of(it));
     std::vector<row> rows{{"start", "time", "waited for", "on", "step"}};
     for (const std::size_t at : greatest(steps_shown, steps.size(), [&](std::size_t it) { return steps[it].time; })) {
-      constexpr std::array causes{"nothing", "input", "device", "channel"};
+      constexpr std::array causes{"nothing", "input", "device", "channel", "limit"};
       rows.push_back({rounded(steps[at].start), rounded(steps[at].time),
                       causes.at(static_cast<std::size_t>(run_->chain[at].cause)), steps[at].lane, steps[at].name});
     }
     const auto waits = [&](flowpass::waited_for cause) {
       return std::ranges::count(run_->chain, cause, &flowpass::chain_step::cause);
     };
+    const auto for_limits = waits(flowpass::waited_for::limit);
     return fmt::format(
         "\nWith transfers, but no wait for a device or channel, the critical path has {} and takes {}.\n"
-        "The chain that set the makespan has {} and takes {}: {} waited for a device and {} for a channel.{}\n{}",
+        "The chain that set the makespan has {} and takes {}: {} waited for a device and {} for a channel.{}{}\n{}",
         counted(run_->critical_path.handles.size(), "node"), rounded(run_->critical_path_time),
         counted(steps.size(), "step"), rounded(run_->makespan), waits(flowpass::waited_for::device),
-        waits(flowpass::waited_for::channel),
+        waits(flowpass::waited_for::channel), for_limits > 0 ? fmt::format(" {} waited for a limit.", for_limits) : "",
         steps.size() > steps_shown ? fmt::format("\nIts {} longest steps:", steps_shown) : "", table(">><<<", rows));
   }
 

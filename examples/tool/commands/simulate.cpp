@@ -20,8 +20,9 @@ std::string as_json(const graph& source, const schedule& run) {
   keyed_object nodes("nodes");
   for (node_index index = 0; index < source.nodes.size(); ++index) {
     const auto& it = run[index];
-    nodes.add(source.nodes[index].id, fmt::format(R"({{"start": {}, "finish": {}{}}})", it.start, it.finish,
-                                                  it.dead ? R"(, "dead": true)" : ""));
+    nodes.add(source.nodes[index].id,
+              fmt::format(R"({{"start": {}, "finish": {}{}{}}})", it.start, it.finish,
+                          it.dead ? R"(, "dead": true)" : "", it.waited_for_limit ? R"(, "waited_for": "limit")" : ""));
   }
   return fmt::format("{{\n \"makespan\": {},\n \"transfers\": {},\n \"devices\": {},\n \"nodes\": {}\n}}\n",
                      run.makespan, run.transfers.size(), devices.text(), nodes.text());
@@ -55,8 +56,9 @@ void compare_slots(const graph_file& file, const options& given) {
 }  // namespace
 
 void simulate(const options& given) {
-  const graph_file file(given, needs::costs,
-                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}});
+  const graph_file file(
+      given, needs::costs,
+      {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream", "share", "uses", "limits"}});
   if (given.slots.size() > 1) {
     compare_slots(file, given);
     return;

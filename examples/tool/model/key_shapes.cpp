@@ -199,6 +199,7 @@ std::string check_shapes(const graph& it, const key_names& names, const keys_in_
   const present_keys present(it);
   for (const shaped_key& rule : shaped_keys) {
     if (!present.has(rule.of, rule.name)) continue;
+    if (rule.name == "limits" && !present.has(owner::node, "uses")) continue;
     const bool decides = rule.always_decides || std::ranges::find(used.decide, rule.name) != used.decide.end();
     if (!decides && std::ranges::find(used.inform, rule.name) == used.inform.end()) continue;
     const std::string name = printable(shortened(names.in_file(rule.of, rule.name)));

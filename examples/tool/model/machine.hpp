@@ -4,6 +4,8 @@
 
 #include <flowpass/analysis/simulate.hpp>
 
+#include "model/sharing_keys.hpp"
+
 namespace tool {
 
 /// What the devices are like, and the links between them.
@@ -15,6 +17,7 @@ struct machine {
   double latency = 0;
   std::optional<double> control_latency;  ///< By default the same.
   std::optional<double> bandwidth;        ///< Overrides the graph's. With neither, bytes take no time.
+  amounts limits;                         ///< Override the graph's.
 };
 
 }  // namespace tool

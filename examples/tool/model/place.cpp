@@ -67,6 +67,7 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
     else
       return field_of(source, &node::device);
   };
+  const limited_things things(source, given.limits);
   const progress_line line("place");
   const flowpass::place_options options{.bytes = bytes_in(source),
                                         .transfer_time = links_of(source, given),
@@ -81,14 +82,17 @@ placed_graph placed_once(const graph& source, const placing_rules& rules, const 
                                         .start_from = start(),
                                         .effort = effort,
                                         .progress = line.report,
-                                        .taken = taken_in(source)};
+                                        .taken = taken_in(source),
+                                        .uses = things.uses(),
+                                        .limits = things.limits()};
   const auto cost_there = [&, anywhere = costs_in(source)](node_index index, const value& device) {
     return source.nodes[index].cost().kind() == value::form::compound ? said.cost_on(index, device) : anywhere(index);
   };
   const plan checked = validated(source);
-  const auto found = value_of(said.are_alike() ? flowpass::place(checked, devices, costs_in(source), options)
-                                               : flowpass::place(checked, devices, cost_there, options),
-                              source);
+  auto outcome = said.are_alike() ? flowpass::place(checked, devices, costs_in(source), options)
+                                  : flowpass::place(checked, devices, cost_there, options);
+  if (!outcome) things.explain(outcome.error());
+  const auto found = value_of(std::move(outcome), source);
   placed_graph result{source, found.makespan, found.lower_bound};
   for (node_index index = 0; node & it : result.graph.nodes) it.attributes.set("device", found(index++));
   forget_plans(result.graph);

@@ -17,6 +17,7 @@ schedule run_of(const graph& source, const plan& checked, const machine& given, 
   const auto cluster_of = [&](node_index index) {
     return given.fuses_clusters || flowpass::given<Run> ? source.nodes[index].cluster() : std::nullopt;
   };
+  const limited_things things(source, given.limits);
   const flowpass::simulate_options options{.bytes = bytes_in(source),
                                            .transfer_time = links_of(source, given),
                                            .control_latency = control_latency_of(given),
@@ -30,8 +31,13 @@ schedule run_of(const graph& source, const plan& checked, const machine& given, 
                                            .cluster_of = cluster_of,
                                            .follow = run,
                                            .taken = taken_in(source),
-                                           .scratch_bytes = scratch_in(source)};
-  return value_of(flowpass::simulate(checked, field_of(source, &node::device), costs_in(source), options), source);
+                                           .scratch_bytes = scratch_in(source),
+                                           .share = share_in(source),
+                                           .uses = things.uses(),
+                                           .limits = things.limits()};
+  auto outcome = flowpass::simulate(checked, field_of(source, &node::device), costs_in(source), options);
+  if (!outcome) things.explain(outcome.error());
+  return value_of(std::move(outcome), source);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ namespace flowpass {
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Slots = unset,
           class Priority = unset, class Branch = unset, class Trips = unset, class ResultBytes = unset,
           class MayOverwrite = unset, class Prefilled = unset, class ClusterOf = unset, class Follow = unset,
-          class Taken = unset, class ScratchBytes = unset>
+          class Taken = unset, class ScratchBytes = unset, class Share = unset, class Uses = unset,
+          class Limits = unset>
 struct simulate_options {
   Bytes bytes = {};                     ///< The size of the value on an `edge_ref`.
   TransferTime transfer_time = {};      ///< An `interconnect`, or any (bytes, from, to) -> time.
@@ -37,6 +38,9 @@ struct simulate_options {
   Follow follow = {};               ///< An order or streams that the run keeps to, as `allocate` takes them.
   Taken taken = {};                 ///< Which body a `one_of` runs. By default the slowest.
   ScratchBytes scratch_bytes = {};  ///< As in `memory_options`.
+  Share share = {};    ///< How much of its device a node fills. Where the sum is over 1, all there are slowed by it.
+  Uses uses = {};      ///< The names and amounts of what a node holds while it runs.
+  Limits limits = {};  ///< How much there is of each name, for all devices together.
 };
 
 /// A `launch_order`, or `unset` for a run in which each device chooses among its ready nodes.
@@ -77,8 +81,8 @@ constexpr result<schedule<Node, Device, Time>, Node> worded_schedule(const plan<
   std::vector<node_run<Time>> nodes;
   nodes.reserve(found.nodes.size());
   for (const auto& run : found.nodes)
-    nodes.push_back(
-        {time(run.ready), time(run.start), time(run.finish), run.device, run.slot, run.dead, time(run.own_start)});
+    nodes.push_back({time(run.ready), time(run.start), time(run.finish), run.device, run.slot, run.dead,
+                     run.waited_for_limit, time(run.own_start)});
   schedule<Node, Device, Time> made{.graph = source,
                                     .nodes = {source, std::move(nodes)},
                                     .makespan = time(found.makespan),
@@ -103,8 +107,9 @@ constexpr result<schedule<Node, Device, Time>, Node> worded_schedule(const plan<
 /// makespan. docs/passes/simulate.md gives the model.
 ///
 /// A node that can never run is an error that names what it waits for: a send (`fault::no_sender`), a slot
-/// (`fault::no_slot`), or other nodes (`fault::cycle`). Clusters and a plan to follow bring the errors of
-/// `check_order`, `has_loop` and `has_delay`. O((nodes + edges) log nodes).
+/// (`fault::no_slot`), something that it uses (`fault::no_limit`, `fault::over_limit`), or other nodes
+/// (`fault::cycle`). Clusters and a plan to follow bring the errors of `check_order`, `has_loop` and `has_delay`.
+/// O((nodes + edges) log nodes), but see the manual for nodes that use several things.
 template <graph Graph, device_map<node_t<Graph>> DeviceOf, time_map<node_t<Graph>> CostOf, handle Node = node_t<Graph>,
           handle Device = answer_t<DeviceOf, Node>, optional_bytes_map<edge_ref<Node>> Bytes = unset,
           optional_transfer_map<Device> TransferTime = unset, optional_time Latency = unset,
@@ -113,12 +118,13 @@ template <graph Graph, device_map<node_t<Graph>> DeviceOf, time_map<node_t<Graph
           optional_result_map<Node> ResultBytes = unset, optional_overwrite_map<edge_ref<Node>> MayOverwrite = unset,
           optional_partial_predicate<Node> Prefilled = unset, optional_cluster_map<Node> ClusterOf = unset,
           optional_launch_order<Node> Follow = unset, optional_taken_map<Node> Taken = unset,
-          optional_bytes_map<Node> ScratchBytes = unset,
+          optional_bytes_map<Node> ScratchBytes = unset, optional_share_map<Node> Share = unset,
+          optional_uses_map<Node> Uses = unset, optional_limit_map<Uses, Node> Limits = unset,
           time_value Time = detail::linked_time_t<answer_t<CostOf, Node>, TransferTime, Device, Latency>>
 constexpr result<schedule<Node, Device, Time>, Node> simulate(
     const Graph& input, const DeviceOf& device_of, const CostOf& cost_of,
     const simulate_options<Bytes, TransferTime, Latency, Slots, Priority, Branch, Trips, ResultBytes, MayOverwrite,
-                           Prefilled, ClusterOf, Follow, Taken, ScratchBytes>& options = {}) {
+                           Prefilled, ClusterOf, Follow, Taken, ScratchBytes, Share, Uses, Limits>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
   if (const auto failed = detail::first_error<Node>(input, device_of, options.cluster_of)) return *failed;
   const auto described = validate(input);
@@ -134,6 +140,8 @@ constexpr result<schedule<Node, Device, Time>, Node> simulate(
   auto urgency =
       ask<std::int64_t>(by_node(*source, asked::all), options.priority, detail::read_urgency, fault::bad_cost);
   if (!urgency) return urgency.error();
+  auto share = ask<double>(by_node(*source), options.share, detail::read_share, fault::bad_share);
+  if (!share) return share.error();
   const detail::device_numbers<Device> devices(*source, device_of);
   const sites clusters(*source, devices, options.cluster_of);
   const auto fill_in_runs = detail::runs_callback_of(*source, options);
@@ -150,7 +158,9 @@ constexpr result<schedule<Node, Device, Time>, Node> simulate(
       .clusters = &clusters,
       .policy = options.policy,
       .urgency = std::move(*urgency),
-      .followed = std::move(*followed)};
+      .followed = std::move(*followed),
+      .share = std::move(*share),
+      .limits = detail::limit_answers_of(*source, options.uses, options.limits)};
   auto found = detail::find_schedule(*source, std::move(question));
   if (!found) return source->named(found.error());
   return detail::worded_schedule<Time>(*described, devices.keys, *found);

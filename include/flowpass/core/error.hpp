@@ -96,10 +96,13 @@ enum class fault : std::uint8_t {
   cut_in_body,      ///< The ends of an edge in a body, which use different memories.
   bad_copy,         ///< An owner, and an output that the copies do not give its value, or whose carrier lies elsewhere.
   has_body,         ///< An owner, which the pass cannot follow.
+  bad_share,        ///< A node whose share is not from 0 to 1, or that uses an amount that is negative or not finite.
+  no_limit,         ///< A node, and the position among its uses of a name that has no limit.
+  over_limit,       ///< A node, and the position among its uses of a name of which it needs more than it can ever get.
 };
 
 /// The faults are numbered from 0 up to this one.
-inline constexpr fault last_fault = fault::has_body;
+inline constexpr fault last_fault = fault::over_limit;
 
 /// The most nodes, and the most edges, that a graph may have.
 inline constexpr std::uint32_t max_graph_size = 1U << 30U;

@@ -130,7 +130,9 @@ class gantt_writer : svg_canvas {
     } else if (it.longest.is_transfer()) {
       title += ", " + grouped(std::to_string(it.longest.bytes)) + " bytes";
     }
-    return title + ": " + unit_.show(it.busy) + " from " + unit_.show(it.start);
+    const bool was_held_back = it.count == 1 && it.longest.waited_for_limit;
+    return title + ": " + unit_.show(it.busy) + " from " + unit_.show(it.start) +
+           (was_held_back ? ", after a wait for a limit" : "");
   }
 
   void write_bar(const bar& it, double y, std::size_t lanes) {

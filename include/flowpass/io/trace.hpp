@@ -65,6 +65,7 @@ class trace_writer {
                   R"(","cat":")", it.is_transfer() ? "transfer" : "node", it.on_chain ? ",chain" : "",
                   R"(","args":{"queued_us":)", microseconds_between(it.ready, it.start)});
     if (it.is_transfer()) append(out_, {R"(,"bytes":)", std::to_string(it.bytes)});
+    if (it.waited_for_limit) out_ += R"(,"waited_for":"limit")";
     out_ += "}},";
   }
 

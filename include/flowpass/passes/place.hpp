@@ -40,14 +40,15 @@ concept optional_memory_limit = detail::number<F> || optional_bytes_map<F, Devic
 /// Which placement `place` returns.
 enum class strategy : std::uint8_t {
   best_simulated,  ///< The best that the search finds, with the times that the simulator gives under `first_ready`.
-  heft,            ///< HEFT's own, with the times that it expects, where transfers never queue. With loops or bodies,
-                   ///< the simulator's.
+  heft,            ///< HEFT's own, with the times that it expects, where transfers never queue. With loops, bodies
+                   ///< or limits, the simulator's.
 };
 
 /// The machine that `place` plans for, the rules that it must keep, and how hard it searches.
 template <class Bytes = unset, class TransferTime = unset, class ControlLatency = unset, class Pinned = unset,
           class GroupOf = unset, class Branch = unset, class Trips = unset, class MemoryOf = unset,
-          class MemoryLimit = unset, class NotOn = unset, class StartFrom = unset, class Taken = unset>
+          class MemoryLimit = unset, class NotOn = unset, class StartFrom = unset, class Taken = unset,
+          class Uses = unset, class Limits = unset>
 struct place_options {
   Bytes bytes = {};                     ///< The size of the value on an `edge_ref`.
   TransferTime transfer_time = {};      ///< An `interconnect`, or any (bytes, from, to) -> time.
@@ -63,7 +64,9 @@ struct place_options {
   StartFrom start_from = {};      ///< A `device_map` of your own. The result is never slower. `heft` ignores it.
   double effort = 1;
   progress_function progress = nullptr;
-  Taken taken = {};  ///< As for `simulate`.
+  Taken taken = {};  ///< This and the next two are as for `simulate`.
+  Uses uses = {};
+  Limits limits = {};
 };
 
 /// A device for each node. It is a `device_map`, so it can be given to the other passes.
@@ -187,12 +190,13 @@ template <
     optional_branch_map<Node> Branch = unset, optional_count_map<Node> Trips = unset,
     optional_bytes_map<Node> MemoryOf = unset, optional_memory_limit<Device> Limit = unset,
     optional_device_predicate<Node, Device> NotOn = unset, optional_device_map<Node> StartFrom = unset,
-    optional_taken_map<Node> Taken = unset,
+    optional_taken_map<Node> Taken = unset, optional_uses_map<Node> Uses = unset,
+    optional_limit_map<Uses, Node> Limits = unset,
     time_value Time = detail::linked_time_t<detail::placed_cost_t<CostOf, Node, Device>, TransferTime, Device, Latency>>
 constexpr result<placement<Node, Device, Time>, Node> place(
     const Graph& input, Devices&& devices, const CostOf& cost_of,
     const place_options<Bytes, TransferTime, Latency, Pinned, GroupOf, Branch, Trips, MemoryOf, Limit, NotOn, StartFrom,
-                        Taken>& options = {}) {
+                        Taken, Uses, Limits>& options = {}) {
   using Ticks = detail::wide_ticks_t<Time>;
   const auto source = detail::open_to_run(input, options.pinned, options.group_of, options.start_from);
   if (!source) return source.error();
@@ -229,7 +233,8 @@ constexpr result<placement<Node, Device, Time>, Node> place(
       .held = std::move(*held),
       .room = detail::room_of(table, options.memory_limit),
       .by_heft = options.strategy == strategy::heft,
-      .effort = {options.effort, options.progress}};
+      .effort = {options.effort, options.progress},
+      .limits = detail::limit_answers_of(*source, options.uses, options.limits)};
   auto chosen = detail::find_placement(*source, question);
   if (!chosen) return source->named(chosen.error());
   if (detail::overflows<Time>(chosen->makespan)) return error<Node>{.what = fault::overflow};

@@ -110,6 +110,14 @@ struct run_counts {
     }
   }
 
+  /// A count that was cut short would give a wrong time, which a double holds without complaint.
+  [[nodiscard]] constexpr std::optional<problem> find_overflow() const {
+    for (id node = 0; node < graph->node_count() && (graph->frames > 1 || graph->has_bodies()); ++node) {
+      if (is_saturated(runs_of(node))) return problem{.what = fault::overflow};
+    }
+    return {};
+  }
+
   /// Turns the cost of one run of each node into that of all its runs.
   template <number Ticks>
   constexpr void charge(std::vector<Ticks>& costs) const {
@@ -161,7 +169,7 @@ constexpr bool take_arm_into(const plan<Node>& source, id owner, const Taken& ta
 template <class Node, class Options>
 constexpr std::optional<problem> count_turns_into(const plan<Node>& source, const Options& options, run_counts& work) {
   const topology& graph = *work.graph;
-  if (!graph.has_bodies()) return {};
+  if (!graph.has_bodies()) return work.find_overflow();
   for (id node = 0; node < graph.node_count(); ++node) {
     const body_kind kind = graph.is_owner(node) ? graph.nodes[node].bodies : body_kind::none;
     if (kind == body_kind::repeat && !count_trips_into(source, node, options.trips, work))
@@ -170,7 +178,7 @@ constexpr std::optional<problem> count_turns_into(const plan<Node>& source, cons
       return problem{.what = fault::bad_arm, .nodes = {node}};
   }
   work.count_body_runs();
-  return {};
+  return work.find_overflow();
 }
 
 /// Asks which way branches go, and how often loops go round. A plan with bodies needs its brackets.

@@ -23,7 +23,8 @@ struct node_run {
   std::size_t device = 0;      ///< In `schedule::devices`.
   std::uint32_t slot = no_id;  ///< `no_id` if it needed none: it is dead, or only passes tokens on and costs nothing.
   bool dead = false;
-  Time own_start = {};  ///< Only for an owner: when it took its slot, after its bodies.
+  bool waited_for_limit = false;  ///< It started when something that it `uses` came free.
+  Time own_start = {};            ///< Only for an owner: when it took its slot, after its bodies.
 
   bool operator==(const node_run&) const = default;
 };
@@ -70,7 +71,7 @@ struct channel_use {
 };
 
 /// What kept a step of the chain from starting sooner. It is always the end of the step before.
-enum class waited_for : std::uint8_t { nothing, input, device, channel };
+enum class waited_for : std::uint8_t { nothing, input, device, channel, limit };
 
 /// A node or a transfer on the chain that set the makespan.
 struct chain_step {
@@ -88,7 +89,7 @@ struct schedule {
   node_map<Node, node_run<Time>> nodes;
   Time makespan = {};
   std::vector<chain_step> chain = {};  ///< The nodes and transfers, each held up by the last, that set the makespan.
-  Time critical_path_time = {};        ///< The makespan if nothing ever waited for a device or channel.
+  Time critical_path_time = {};        ///< The makespan if nothing ever waited for another or was slowed.
   sequence<Node> critical_path = {};
   std::vector<device_use<Device, Time>> devices = {};  ///< In the order in which their first nodes were described.
   std::vector<channel_use<Time>> channels = {};

@@ -190,6 +190,12 @@ constexpr std::string_view pattern_of(fault what) {
       return "output # of @0 does not get its value: a copy is missing or wrong, or its carrier lies elsewhere";
     case fault::has_body:
       return "cannot follow the bodies of @0; contract the graph to make each owner one node";
+    case fault::bad_share:
+      return "the share of @0 is not from 0 to 1, or an amount that it uses is negative or not a finite number";
+    case fault::no_limit:
+      return "node @0 uses something that has no limit: number # of its uses, counted from 0";
+    case fault::over_limit:
+      return "node @0 needs more than there is for it of number # of its uses, counted from 0";
   }
   return "";
 }

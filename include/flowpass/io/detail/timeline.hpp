@@ -27,6 +27,7 @@ struct activity {
   node_id node = 0;
   int output = -1;  ///< -1 unless it is a transfer.
   bool on_chain = false;
+  bool waited_for_limit = false;
 
   [[nodiscard]] bool is_transfer() const { return output >= 0; }
 };
@@ -112,6 +113,7 @@ std::vector<lane> slot_lanes(const schedule<Node, Device, Time>& run, const std:
     const node_run<Time>& it = nodes[node];
     if (it.slot == no_id) continue;
     activity own = activity_of(it, {.node = node, .output = -1}, on_chain[node]);
+    own.waited_for_limit = it.waited_for_limit;
     if (it.own_start > it.start) own.ready = own.start = as_double(it.own_start);
     lanes[first[it.device] + it.slot].activities.push_back(own);
   }
@@ -144,7 +146,9 @@ std::vector<lane> owner_lanes(const schedule<Node, Device, Time>& run, const std
   std::vector<std::vector<activity>> on_device(devices.size());
   for (node_id node = 0; node < nodes.size(); ++node) {
     if (!graph.is_owner(node) || nodes[node].dead) continue;
-    on_device[nodes[node].device].push_back(activity_of(nodes[node], {.node = node, .output = -1}, false));
+    activity whole = activity_of(nodes[node], {.node = node, .output = -1}, false);
+    whole.waited_for_limit = nodes[node].waited_for_limit;
+    on_device[nodes[node].device].push_back(whole);
   }
   std::vector<lane> lanes;
   for (std::size_t device = 0; device < devices.size(); ++device)

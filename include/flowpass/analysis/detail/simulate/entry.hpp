@@ -11,6 +11,7 @@
 
 #include <flowpass/analysis/detail/simulate/question.hpp>
 #include <flowpass/analysis/detail/simulate/report.hpp>
+#include <flowpass/analysis/detail/simulate/shared_run.hpp>
 #include <flowpass/analysis/detail/simulate/sized_workload.hpp>
 #include <flowpass/analysis/detail/simulate/turns.hpp>
 #include <flowpass/analysis/detail/slowest_arms.hpp>
@@ -87,6 +88,9 @@ FLOWPASS_ENTRY result<numbered_schedule<Ticks>, id> find_schedule(const basic_pl
   std::vector<id> slots = question.slots;
   slots.resize(question.devices, 1);
   if (const auto found = find_starved(*work, device, slots)) return *found;
+  auto claims = claims_of(source.records(), question.limits);
+  if (!claims) return claims.error();
+  const sharing shared{std::move(question.share), std::move(*claims)};
   take_slowest_arms(*work, question.costs, [&](id node) {
     const bool runs_in_turn = !work->followed.order.empty() || work->units.first(node) != work->units.last(node);
     return runs_in_turn ? 1 : slots[device[node]];
@@ -101,13 +105,13 @@ FLOWPASS_ENTRY result<numbered_schedule<Ticks>, id> find_schedule(const basic_pl
   run.remaining = remaining_paths(run.tasks.successors, order, run.tasks.duration);
 
   const task_choice choice = choice_by(question.policy, std::move(question.urgency), run.remaining);
-  if (work->followed.order.empty()) {
-    run.runs = run_tasks(run.tasks, run.tasks.successors, slots, choice);
-  } else {
-    if (question.slots.empty()) slots = streams_on_devices(work->followed, run.tasks);
-    run.runs = run_tasks(run.tasks, with_turns(*work, device, run.tasks), slots, choice);
-    find_ready_times(run.tasks, run.runs);
-  }
+  const bool follows = !work->followed.order.empty();
+  if (follows && question.slots.empty()) slots = streams_on_devices(work->followed, run.tasks);
+  const adjacency turns = follows ? with_turns(*work, device, run.tasks) : adjacency{};
+  auto runs = run_shared(*work, run.tasks, follows ? turns : run.tasks.successors, slots, choice, shared);
+  if (!runs) return runs.error();
+  run.runs = std::move(*runs);
+  if (follows) find_ready_times(run.tasks, run.runs);
   spread_clusters(work->units, run.tasks, run.runs);
   numbered_schedule<Ticks> made = run.report(slots);
   if (has_too_many_bytes(made)) return problem{.what = fault::overflow};

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <flowpass/analysis/detail/simulate/sharing_question.hpp>
 #include <flowpass/analysis/detail/simulate/work_question.hpp>
 #include <flowpass/analysis/simulate/schedule.hpp>
 #include <flowpass/core/detail/memory_answers.hpp>
@@ -27,6 +28,8 @@ struct simulation_question {
   flowpass::policy policy;
   std::vector<std::int64_t> urgency;  ///< The `order_key` of each node's priority. Empty if the policy chooses.
   numbered_run followed;              ///< Empty unless the run follows a plan.
+  std::vector<double> share;          ///< For each node, or empty.
+  limit_answers limits;
 };
 
 /// A `schedule` whose nodes and devices are numbers.

@@ -57,7 +57,7 @@ struct simulation {
       const task_run<Ticks>& run = runs[node];
       const id opening = opening_of(*work->graph, node);
       nodes.push_back({runs[opening].ready, runs[opening].start, run.finish, (*device)[node], run.slot,
-                       work->dead_nodes[node], opening == node ? Ticks{} : run.start});
+                       work->dead_nodes[node], tasks.waited_for_limit[opening], opening == node ? Ticks{} : run.start});
     }
     return nodes;
   }
@@ -82,6 +82,7 @@ struct simulation {
                                               tasks.shipments.begin());
       }
       if (runs[task].ready < runs[task].start) step.cause = is_transfer ? waited_for::channel : waited_for::device;
+      if (tasks.waited_for_limit[task]) step.cause = waited_for::limit;
       if (runs[task].cause == none) step.cause = waited_for::nothing;
       if (is_transfer || !is_bracket(*work->graph, task)) {
         steps.push_back(step);

@@ -35,6 +35,7 @@ struct task_graph {
   std::vector<shipment> shipments = {};
   std::vector<id> shipment_of = {};   ///< For each edge, or `none`.
   id_table<tuple_key> channels = {};  ///< Ordered pairs of devices.
+  flags waited_for_limit = {};        ///< After a run: the tasks that started when something that they use came free.
 
   [[nodiscard]] constexpr id size() const { return count_of(duration); }
 };
@@ -89,10 +90,9 @@ class task_builder {
       pause(ends.source, target, saturating_times(delayed(Ticks{}, delay), work_->signals_of(ends.source)));
     if (delay < 0 && (is_local || !ends.is_data())) {
       const Ticks latency = is_local ? Ticks{} : clock_->signal(device(ends.source), device(ends.target));
-      const Ticks head_start = saturating_add(delayed(tasks_.duration[ends.source], delay), latency);
-      const id task = add_task(head_start, lead);
+      const id task = add_task(delayed(tasks_.duration[ends.source], delay), lead);
       tasks_.leads.emplace_back(ends.source, task);
-      arcs_.emplace_back(task, target);
+      pause(task, target, latency);
     } else if (is_local) {
       arcs_.emplace_back(ends.source, target);
     } else if (!ends.is_data() || dead) {

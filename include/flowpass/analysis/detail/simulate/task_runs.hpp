@@ -24,6 +24,13 @@ struct task_run {
 struct task_choice {
   flowpass::policy policy = flowpass::policy::first_ready;
   std::vector<std::int64_t> urgency = {};
+
+  /// For a task that becomes ready `now`. The least key goes first.
+  [[nodiscard]] constexpr std::int64_t key_of(id task, number auto now) const {
+    if (!urgency.empty()) return ~urgency[task];
+    if (policy == flowpass::policy::listed) return 0;
+    return policy == flowpass::policy::last_ready ? ~order_key(now) : order_key(now);
+  }
 };
 
 /// Devices and channels, as the `Machine` of an `event_loop`. A channel takes its tasks as they come.
@@ -58,10 +65,7 @@ struct simulated_machine {
   }
 
   constexpr key key_of(id task, Ticks now) {
-    if (tasks.resource[task] >= tasks.devices) return arrivals++;
-    if (!choice.urgency.empty()) return ~choice.urgency[task];
-    if (choice.policy == policy::listed) return 0;
-    return choice.policy == policy::last_ready ? ~order_key(now) : order_key(now);
+    return tasks.resource[task] >= tasks.devices ? arrivals++ : choice.key_of(task, now);
   }
 
   constexpr void start(id task, id slot, Ticks now, id freed_by, end_list& ends) {

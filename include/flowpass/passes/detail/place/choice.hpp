@@ -16,10 +16,10 @@ namespace flowpass::detail {
 
 /// The result of the search, or if memory is short any placement that fits.
 constexpr result<std::vector<id>, id> searched_placement(const placing& job, const std::vector<id>& start,
-                                                         const std::vector<double>& held, double bound,
+                                                         const std::vector<double>& held, const placement_judge* judge,
                                                          const search_effort& asked) {
   const bool has_choice = job.choices > 1 && job.size() > 0;
-  place_search search(job, bound, asked);
+  place_search search(job, judge, asked);
   if (!start.empty()) search.offer(start);
   const bool is_done = !has_choice || search.try_first_placements();
   if (search.best.empty()) {
@@ -49,9 +49,10 @@ constexpr timed_placement<Ticks> simulated(const placing& job, const std::vector
   if (needs_dependencies(*job.work->graph)) keep_views_with_storage(*job.work, runs_on);
   std::optional<workload> with_arms;
   if (job.work->graph->has_bodies()) take_slowest_arms(with_arms.emplace(*job.work), times);
-  const task_graph<Ticks> tasks =
-      task_builder(with_arms ? *with_arms : *job.work, runs_on, clock).build(times, job.devices);
-  const std::vector<task_run<Ticks>> runs = run_tasks(tasks, tasks.successors, std::vector<id>(job.devices, 1), {});
+  const workload& work = with_arms ? *with_arms : *job.work;
+  task_graph<Ticks> tasks = task_builder(work, runs_on, clock).build(times, job.devices);
+  const std::vector<task_run<Ticks>> runs =  // Only a plan to follow can lock a run up.
+      *run_shared(work, tasks, tasks.successors, std::vector<id>(job.devices, 1), {}, *job.shared);
   for (id node = 0; node < device.size(); ++node) times[node] = runs[node].start;
   return {std::move(device), std::move(times), makespan_of(runs)};
 }

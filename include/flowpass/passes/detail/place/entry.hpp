@@ -21,8 +21,8 @@ template <number Ticks>
 class placer {
  public:
   constexpr placer(const workload& work, const place_question<Ticks>& question, transfer_clock<Ticks>& clock,
-                   const link_times& links)
-      : work_(work), question_(question), clock_(clock), links_(links) {}
+                   const link_times& links, const sharing& shared)
+      : work_(work), shared_(shared), question_(question), clock_(clock), links_(links) {}
 
   constexpr result<timed_placement<Ticks>, id> run() {
     const auto free = posed_with(ties::inseparable);
@@ -53,7 +53,11 @@ class placer {
   }
 
   constexpr result<posed, id> posed_with(ties kept) {
-    placing job{.work = &work_, .choices = question_.choices, .devices = question_.devices, .room = question_.room};
+    placing job{.work = &work_,
+                .shared = &shared_,
+                .choices = question_.choices,
+                .devices = question_.devices,
+                .room = question_.room};
     std::vector<id> pins = question_.pins;
     for (id node = 0; node < pins.size() && kept == ties::required; ++node) {
       if (host_of(work_, node) != node) pins[node] = none;  // It will not run there.
@@ -96,14 +100,18 @@ class placer {
     return std::move(*found);
   }
 
-  /// HEFT knows nothing of the end of a loop's body, or of which arm runs, so its times are then the simulator's.
+  /// HEFT knows nothing of the end of a loop's body, which arm runs, or limits, so its times are then the simulator's.
   constexpr result<timed_placement<Ticks>, id> solved(const posed& asked) {
     std::optional<timed_placement<Ticks>> chosen;
     if (question_.by_heft) chosen = heft_placement<Ticks>(asked.job);
-    if (chosen && (work_.graph->frames > 1 || work_.graph->has_bodies()))
+    if (chosen && (work_.graph->frames > 1 || work_.graph->has_bodies() || shared_.matters()))
       return simulated(asked.job, asked.costs, clock_, std::move(chosen->device));
     if (chosen) return std::move(*chosen);
-    const auto best = searched_placement(asked.job, asked.start, question_.held, least_makespan(asked.job), effort_);
+    const auto judge = make_callback<placement_judge>([&](const std::vector<id>& device) {
+      return static_cast<double>(simulated(asked.job, asked.costs, clock_, asked.job.by_id(device)).makespan);
+    });
+    const auto best =
+        searched_placement(asked.job, asked.start, question_.held, shared_.matters() ? &judge : nullptr, effort_);
     if (!best) return best.error();
     return best_simulated(asked.job, asked.costs, clock_, asked.start, *best);
   }
@@ -115,6 +123,7 @@ class placer {
   }
 
   const workload& work_;
+  const sharing& shared_;
   const place_question<Ticks>& question_;
   transfer_clock<Ticks>& clock_;
   const link_times& links_;
@@ -128,11 +137,14 @@ FLOWPASS_ENTRY result<timed_placement<Ticks>, id> find_placement(const basic_pla
   const auto work = sized_workload(source, {.edge_bytes = question.edge_bytes}, *question.fill_in_runs);
   if (!work) return work.error();
   if (const auto found = find_reentry(source.records(), work->frames)) return *found;
+  auto claims = claims_of(source.records(), question.limits);
+  if (!claims) return claims.error();
+  const sharing shared{.claims = std::move(*claims)};
   transfer_clock<Ticks> clock = question.clock;
   const auto links = make_callback<link_times>([&clock](const std::uint64_t* bytes, id from, id to) {
     return static_cast<double>(bytes == nullptr ? clock.signal(from, to) : clock.transfer(*bytes, from, to));
   });
-  return placer<Ticks>(*work, question, clock, links).run();
+  return placer<Ticks>(*work, question, clock, links, shared).run();
 }
 
 #if defined(FLOWPASS_COMPILED)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <flowpass/analysis/dag.hpp>
-#include <flowpass/analysis/detail/simulate/workload.hpp>
+#include <flowpass/analysis/detail/simulate/shared_run.hpp>
 #include <flowpass/core/search.hpp>
 #include <flowpass/detail/callback.hpp>
 
@@ -26,6 +26,7 @@ struct place_arc {
 /// A graph to be placed, in numbers. Its nodes are the steps of program order, so that neighbours lie near in memory.
 struct placing {
   const workload* work;
+  const sharing* shared;
   id choices;  ///< Nodes that are not pinned go to one of the first this many devices.
   id devices;
   steps listed{*work->source, program_order(work->source->successors())};
@@ -172,8 +173,20 @@ struct candidate {
   double makespan = 0;
 };
 
-/// No placement that keeps the groups is faster than its longest path, the work of one group or device, or an equal
-/// share of all the work.
+/// The time for which the scarcest thing is needed, if it is always used in full. `least` has the load of each node.
+constexpr double least_time_for_limits(const placing& job, const std::vector<double>& least) {
+  const claim_table& claims = job.shared->claims;
+  std::vector<double> needed(claims.supply.size(), 0);
+  for (const claim& made : claims.all) {
+    if (made.units == 0) continue;
+    const double part = static_cast<double>(made.units) / static_cast<double>(claims.supply[made.thing]);
+    needed[made.thing] += part * least[job.listed.of[made.holder]];
+  }
+  return needed.empty() ? 0 : std::ranges::max(needed);
+}
+
+/// No placement that keeps the groups is faster than its longest path, the work of one group or device, an equal
+/// share of all the work, or its limits allow.
 constexpr double least_makespan(const placing& job) {
   std::vector<double> least(job.size(), unlimited);
   std::vector<double> of_group(job.pin.size(), 0);
@@ -196,8 +209,8 @@ constexpr double least_makespan(const placing& job) {
           paths.offer(node, least[node] + along.delay + paths[along.target]);
       });
   const double path = all.empty() ? 0 : std::ranges::max(all);
-  return std::max(
-      {path, of_group.empty() ? 0 : std::ranges::max(of_group), std::ranges::max(of_device), total / job.choices});
+  return std::max({path, of_group.empty() ? 0 : std::ranges::max(of_group), std::ranges::max(of_device),
+                   total / job.choices, least_time_for_limits(job, least)});
 }
 
 }  // namespace flowpass::detail

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <flowpass/analysis/detail/simulate/sharing_question.hpp>
 #include <flowpass/analysis/detail/simulate/work_question.hpp>
 #include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/search.hpp>
@@ -34,6 +35,7 @@ struct place_question {
   std::vector<double> room;  ///< For each device. Empty if there is no limit.
   bool by_heft;
   search_effort effort;
+  limit_answers limits;
 };
 
 /// A placement and its times, by node id.

@@ -65,11 +65,14 @@ constexpr double busy_with_all(const placing& job, id device) {
   return busy;
 }
 
-/// A step is one quick run.
+/// The simulator's makespan, given a device for each step.
+using placement_judge = callback<double, const std::vector<id>&>;
+
+/// A step is one quick run. That knows no limits, so where there are some a `judge` corrects it.
 class place_search {
  public:
-  constexpr place_search(const placing& job, double bound, const search_effort& asked)
-      : job_(job), bound_(bound), budget_(usual_steps(job), asked) {
+  constexpr place_search(const placing& job, const placement_judge* judge, const search_effort& asked)
+      : job_(job), judge_(judge), bound_(least_makespan(job)), budget_(usual_steps(job), asked) {
     for (id node = 0; node < job.size(); ++node) total_load_ += job.load(node, 0);
   }
 
@@ -77,7 +80,7 @@ class place_search {
   std::vector<id> best;
 
   constexpr void offer(const std::vector<id>& device) {
-    run_.run(device);
+    measure(device);
     if (accepts(device, 0)) start_ = device;
   }
 
@@ -96,7 +99,7 @@ class place_search {
     piece_mover mover(job_, std::move(start_), random_);
     const auto try_move = [&](double temperature, double /*done*/) {
       const bool is_legal = mover.move(chain_);
-      if (is_legal) run_.run(mover.device);
+      if (is_legal) measure(mover.device);
       if (!is_legal || !accepts(mover.device, random_.allowance(temperature))) mover.undo();
       return is_legal ? 1 : illegal_move_steps;
     };
@@ -172,6 +175,13 @@ class place_search {
     return true;
   }
 
+  constexpr void measure(const std::vector<id>& device) {
+    run_.run(device);
+    if (judge_ == nullptr) return;
+    const double makespan = (*judge_)(device);
+    run_.score += makespan - std::exchange(run_.makespan, makespan);
+  }
+
   /// True if the search goes on from the placement that has just been run.
   constexpr bool accepts(const std::vector<id>& device, double allowance) {
     if (run_.makespan < shortest_ || best.empty()) {
@@ -185,6 +195,7 @@ class place_search {
   }
 
   const placing& job_;
+  const placement_judge* judge_;
   double bound_;
   step_budget budget_;
   random_source random_;
