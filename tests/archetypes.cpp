@@ -145,6 +145,10 @@ TEST_CASE("scheduling needs no more than its concepts") {
   CHECK(flowpass::time_priority_order(graph, cost_of{}).value().start[node(3)].count() == 5);
   CHECK(flowpass::blocking_order(*flowpass::schedule_recvs(split, cost_of{})).value().size() == 2);
   CHECK(flowpass::simulate(graph, device_of{}, cost_of{}).value().makespan.count() == 8);
+  const flowpass::simulate_options limited{
+      .uses = [](const node& /*user*/) { return std::array{std::pair(device(0), 1)}; },
+      .limits = [](const device& /*name*/) { return 1; }};
+  CHECK(flowpass::simulate(graph, device_of{}, cost_of{}, limited).value().makespan.count() >= 8);
   CHECK((flowpass::place(graph, std::array{device(4), device(5)}, cost_of{}).value()(node(3)) == device(4)));
   const auto tasks = flowpass::contract(graph, *flowpass::coarsen(graph, 2, bare_duration(1), cost_of{})).value();
   CHECK(tasks.members(0).size() == 4);

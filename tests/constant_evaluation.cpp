@@ -116,6 +116,18 @@ TEST_CASE("rewrites are verified at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::verify(loop, loop).value().exhaustive);
 }
 
+TEST_CASE("shares and limits are known at compile time") {
+  constexpr auto makespan_with = [](const auto& options) {
+    return flowpass::simulate(fan, &fixed_device_of, &two_seconds, options).value().makespan.count();
+  };
+  constexpr auto three = [](int /*device or name*/) { return 3; };
+  constexpr auto all = [](int /*node*/) { return 1.0; };
+  constexpr auto two_of_one = [](int /*node*/) { return std::array{std::pair(0, 2)}; };
+  CHECK_AT_BOTH_TIMES(makespan_with(flowpass::simulate_options{.slots = three, .share = all}) == 16);
+  CHECK_AT_BOTH_TIMES(makespan_with(flowpass::simulate_options{.slots = three, .uses = two_of_one, .limits = three}) ==
+                      16);
+}
+
 TEST_CASE("scheduling runs at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::simulate(fan, &fixed_device_of, &two_seconds).value().makespan ==
                       std::chrono::seconds(16));

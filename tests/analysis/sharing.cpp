@@ -121,8 +121,8 @@ TEST_CASE("shares over 1 slow all that runs on their device") {
   CHECK(made.of("a").finish == 6);
   CHECK(made.of("b").finish == 10);
   CHECK(made.of("d").finish == 4);
-  CHECK(made.run()->devices[0].busy == 19);
-  CHECK(made.run()->critical_path_time == 8);
+  CHECK(made.run().value().devices[0].busy == 19);
+  CHECK(made.run().value().critical_path_time == 8);
 }
 
 TEST_CASE("whole ticks are rounded once") {
@@ -130,7 +130,7 @@ TEST_CASE("whole ticks are rounded once") {
                   {},
                   {},
                   {{"a", 0.5}, {"b", 0.5}, {"c", 0.5}, {"d", 0.5}, {"e", 1}}};
-  CHECK(made.run<int>()->makespan == 6);
+  CHECK(made.run<int>().value().makespan == 6);
 }
 
 TEST_CASE("each member of a cluster has its own share, and the cluster holds what they use") {
@@ -174,8 +174,8 @@ TEST_CASE("an owner holds what it uses from its start, and owners cannot lock ea
   const shop rivals{text, {{"o", x}, {"q", x}}, both};
   CHECK(rivals.of("b").start == 4);
   CHECK(rivals.of("q").waited_for_limit);
-  CHECK(shop{text, {{"a", x}, {"b", x}}, both}.run()->makespan == 7);
-  CHECK(shop{text, {{"o", x}, {"a", y}, {"q", y}, {"b", x}}, both}.run()->makespan == 8);
+  CHECK(shop{text, {{"a", x}, {"b", x}}, both}.run().value().makespan == 7);
+  CHECK(shop{text, {{"o", x}, {"a", y}, {"q", y}, {"b", x}}, both}.run().value().makespan == 8);
   const auto inner = shop{text, {{"o", x}, {"a", x}}, both}.run().error();
   CHECK((inner.what == fault::over_limit && inner.nodes == std::vector{0}));
 }
@@ -235,11 +235,11 @@ TEST_CASE("place gives the simulator's makespan under the limits, and beats a se
     for (const auto how : {flowpass::strategy::heft, flowpass::strategy::best_simulated}) {
       const flowpass::place_options options{.strategy = how, .uses = made.user(), .limits = made.limit()};
       const auto placed = flowpass::place(made.graph, devices, cost, options).value();
-      CHECK(placed.makespan == made.run_on<std::int64_t>(placed)->makespan);
+      CHECK(placed.makespan == made.run_on<std::int64_t>(placed).value().makespan);
       CHECK(placed.lower_bound <= placed.makespan);
       if (how != flowpass::strategy::heft) knowing += static_cast<double>(placed.makespan);
     }
-    blind += made.run_on(flowpass::place(made.graph, devices, cost).value())->makespan;
+    blind += made.run_on(flowpass::place(made.graph, devices, cost).value()).value().makespan;
   }
   CHECK(knowing < blind);
 }
@@ -254,7 +254,7 @@ TEST_CASE("a count of runs that passes 2^64 overflows, also where costs are doub
     return flowpass::simulate(
         graph, field(graph, &op::device), [](int node) { return node == 0 ? 1.0 : 0.0; }, options);
   };
-  CHECK(outcome(63)->makespan == 0x1p63);
+  CHECK(outcome(63).value().makespan == 0x1p63);
   CHECK(outcome(64).error().what == fault::overflow);
 }
 

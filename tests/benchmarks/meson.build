@@ -26,6 +26,7 @@ programs = {
   'small_plans': ['heap_meter.cpp', 'small_plans.cpp'],
   'growth': ['growth.cpp'],
   'storage_growth': ['heap_meter.cpp', 'storage_growth.cpp'],
+  'sharing': ['sharing.cpp'],
   'slow_shapes': ['slow_shapes.cpp'],
   'chain_memory': ['heap_meter.cpp', 'chain_memory.cpp'],
 }
