@@ -280,10 +280,11 @@ class command_line {
     add_arena_flags(order, false);
     add_effort(order);
     add_model_flags(order);
-    CLI::App& streams =
-        add("streams", "Put the nodes on streams, with few waits", tool::commands::streams, graph_output);
+    CLI::App& streams = add("streams", "Put the nodes on streams, with few waits, and within any capacity",
+                            tool::commands::streams, graph_output);
     add_count(streams, "--streams", given_.streams, "The most streams on each device (default: no limit)",
               tool::max_devices);
+    add_arena_flags(streams);
     add_costs(streams);
     add_effort(streams);
     CLI::App& allocate = add("allocate", "Give each value, or each buffer of a CSV table, an offset in an arena",

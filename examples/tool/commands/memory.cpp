@@ -73,12 +73,17 @@ void order(const options& given) {
 }
 
 void streams(const options& given) {
-  const graph_file file(given, needs::costs);
-  const streamed_graph after = streamed(file.graph(), given.streams, given.effort);
+  const graph_file file(given, needs::costs,
+                        {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "share"}});
+  const streamed_graph after = streamed(file.graph(), given.streams, given.arenas, given.effort);
   file.write(after.graph, given);
-  tell(fmt::format("streams: {} with {} and makespan {}, and at least {} is needed\n{}",
-                   counted(after.streams, "stream"), counted(after.waits, "wait"), rounded(after.makespan),
-                   rounded(after.lower_bound), note_on_costs(after.graph) + notes_on(file, after.graph)));
+  tell(fmt::format("streams: {} with {} and makespan {}, and at least {} is needed\n", counted(after.streams, "stream"),
+                   counted(after.waits, "wait"), rounded(after.makespan), rounded(after.lower_bound)));
+  if (after.arena) {
+    tell(fmt::format("streams: with offsets in {} bytes\n{}", *after.arena,
+                     note_on_sizes(after.graph) + note_on_devices(after.graph)));
+  }
+  tell(note_on_costs(after.graph) + notes_on(file, after.graph));
 }
 
 void allocate(const options& given) {

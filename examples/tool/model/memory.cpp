@@ -14,6 +14,7 @@
 #include "model/plan_keys.hpp"
 #include "model/results.hpp"
 #include "model/rewrite.hpp"
+#include "model/sharing_keys.hpp"
 #include "model/traits.hpp"
 #include "system/progress.hpp"
 
@@ -99,20 +100,38 @@ ordered_graph ordered(const graph& source, const arena_rules& rules, double effo
   return {relisted(std::move(result), found.handles), found.listed_peak, found.peak, found.lower_bound};
 }
 
-streamed_graph streamed(const graph& source, std::optional<std::size_t> count, double effort) {
+streamed_graph streamed(const graph& source, std::optional<std::size_t> count, const arena_rules& rules,
+                        double effort) {
   graph result = ready_to_relist(source);
   const progress_line line("streams");
-  const flowpass::streams_options options{count,           field_of(result, &node::device),  effort,
-                                          line.report,     field_of(result, &node::cluster), trips_in(result),
-                                          taken_in(result)};
+  const flowpass::streams_options options{.count = count,
+                                          .device_of = field_of(result, &node::device),
+                                          .effort = effort,
+                                          .progress = line.report,
+                                          .cluster_of = field_of(result, &node::cluster),
+                                          .trips = trips_in(result),
+                                          .taken = taken_in(result),
+                                          .bytes = bytes_in(result),
+                                          .capacity = rules.capacity,
+                                          .alignment = rules.alignment,
+                                          .result_bytes = result_bytes_in(result),
+                                          .may_overwrite = overwrites_in(result),
+                                          .prefilled = prefilled_in(result),
+                                          .scratch_bytes = scratch_in(result),
+                                          .share = share_in(result)};
   const auto found = value_of(flowpass::streams(validated(result), costs_in(result), options), result);
   for (const node_index index : found) {
-    std::vector<node_index> waits;
-    for (const node_index earlier : found.waits_of(index)) waits.push_back(earlier);
-    write_stream(result, index, found.stream_of[index], waits);
+    if (found.stream_of[index] != flowpass::no_id)
+      write_stream(result, index, found.stream_of[index], found.waits_of(index));
   }
   set_count(result.attributes, streams_key, found.count);
-  return {relisted(std::move(result), found.handles), found.count, found.wait_count, found.makespan, found.lower_bound};
+  if (found.arena) write_offsets(result, *found.arena);
+  return {relisted(std::move(result), found.handles),
+          found.count,
+          found.wait_count,
+          found.makespan,
+          found.lower_bound,
+          found.arena ? std::optional(found.arena->size) : std::nullopt};
 }
 
 allocated_graph allocated(const graph& source, const arena_rules& rules, double effort) {

@@ -35,9 +35,11 @@ struct streamed_graph {
   std::size_t waits = 0;
   double makespan = 0;
   double lower_bound = 0;
+  std::optional<std::uint64_t> arena;  ///< The largest, if there are offsets.
 };
 
-streamed_graph streamed(const graph& source, std::optional<std::size_t> count, double effort);
+/// With a capacity, it writes offsets too.
+streamed_graph streamed(const graph& source, std::optional<std::size_t> count, const arena_rules& rules, double effort);
 
 struct allocated_graph {
   tool::graph graph;

@@ -13,6 +13,12 @@
 
 namespace flowpass::detail {
 
+/// True of a constant or variable that waits for nothing. If it has no stream, it is there before the run.
+constexpr bool is_there_from_the_start(const basic_plan& source, id node) {
+  const role kind = source.records().role_of(node);
+  return (kind == role::constant || kind == role::variable) && source.inputs(node).empty();
+}
+
 /// Each cluster and each other node, numbered in an order in which they can run.
 struct run_units {
   std::vector<id> of = {};  ///< For each node id.

@@ -13,7 +13,8 @@
 
 namespace flowpass::detail::audit {
 
-/// Streams and waits alone must keep each edge. A node without a stream is taken to keep its own.
+/// Streams and waits alone must keep each edge. A node without a stream is taken to keep its own, and nothing
+/// need wait for one that is there before the run.
 inline std::optional<problem> find_unenforced(const basic_plan& source, numbered_run run,
                                               const cluster_table& clusters) {
   std::vector<std::pair<id, id>> waits;
@@ -29,6 +30,9 @@ inline std::optional<problem> find_unenforced(const basic_plan& source, numbered
         edges.emplace_back(source.records().edges[input].source, next);
     }
   }
+  std::erase_if(edges, [&](const std::pair<id, id>& ends) {
+    return run.stream[ends.first] == none && is_there_from_the_start(source, ends.first);
+  });
   run.waits = group(source.id_limit(), [&](auto emit) {
     for (const auto& [node, earlier] : waits) emit(node, earlier);
   });

@@ -32,7 +32,8 @@ class arena_planner {
                           const run_units& units, std::optional<std::uint64_t> capacity)
       : model_(model), run_(source, given.order), capacity_(capacity) {
     const auto is_first = [&](id node) { return given.stream[node] == 0; };
-    has_streams_ = !given.stream.empty() && !std::ranges::all_of(given.order, is_first);
+    has_streams_ = !given.stream.empty() && !(std::ranges::all_of(model.stores, is_first, &store::born) &&
+                                              std::ranges::all_of(model.users.items, is_first));
     has_races_ = has_streams_ || (given.stream.empty() && has_remote_users());
     if (has_races_ || has_leftovers(model.overwrites)) sure_ = sure_order(source, model, run_, given, units);
   }

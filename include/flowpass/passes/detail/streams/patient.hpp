@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -10,13 +11,21 @@
 
 namespace flowpass::detail {
 
+struct shared_work {
+  double cost = 0;
+  double share = 0;
+};
+
 /// A graph that is to be put on streams. Its nodes are steps.
 struct stream_problem {
-  dag graph;
+  dag graph = {};
   std::vector<double> cost = {};
   std::vector<id> device = {};
   id devices = 1;
   std::vector<double> remaining = {};  ///< The longest path from each node.
+  lists_of<shared_work> members = {};  ///< What each node runs in turn. Empty if nodes never slow each other.
+
+  [[nodiscard]] constexpr bool has_shares() const { return !members.items.empty(); }
 };
 
 struct lanes {
@@ -29,14 +38,16 @@ struct lanes {
 /// List scheduling that counts each new wait as a delay of `patience`, so a node rather queues behind its inputs.
 class patient_scheduler {
  public:
-  constexpr patient_scheduler(const stream_problem& problem, id each) : problem_(problem), each_(each) {
+  /// `allowed` has the most streams of each device.
+  constexpr patient_scheduler(const stream_problem& problem, const std::vector<id>& allowed)
+      : problem_(problem), allowed_(allowed) {
     made_.launch.reserve(problem.graph.size());
     made_.stream.assign(problem.graph.size(), 0);
     if (count_ <= most_clocked) clocks_.assign(std::size_t{count_} * problem.graph.size(), 0);
   }
 
-  /// The schedule lasts until the next run, which uses its memory again.
-  constexpr const lanes& run(double patience) {
+  /// The schedule lasts until the next run, which uses its memory again. Given an `order`, it only chooses streams.
+  constexpr const lanes& run(double patience, std::span<const id> order) {
     patience_ = patience;
     made_.launch.clear();
     made_.waits.clear();
@@ -45,7 +56,12 @@ class patient_scheduler {
     std::ranges::fill(free_at_, 0);
     std::ranges::fill(known_, 0);
     std::ranges::fill(earliest_, 0);
-    ready_loop(problem_.graph.after, *this);
+    if (order.empty()) ready_loop(problem_.graph.after, *this);
+    for (const id node : order) {
+      for (const id earlier : problem_.graph.before[node]) offer(node, false, earlier);
+      list_needs(node);
+      launch(node, best_stream(node));
+    }
     return made_;
   }
 
@@ -94,7 +110,7 @@ class patient_scheduler {
     const id first = problem_.device[node] * each_;
     id best = first;
     std::pair<double, double> least;
-    for (id stream = first; stream < first + each_; ++stream) {
+    for (id stream = first; stream < first + allowed_[problem_.device[node]]; ++stream) {
       double start = std::max(earliest_[node], free_at_[stream]);
       for (const id input : needs_) start += place_[input] > known(stream, made_.stream[input]) ? patience_ : 0;
       if (stream > first && std::pair(start, -free_at_[stream]) >= least) continue;
@@ -131,7 +147,8 @@ class patient_scheduler {
   }
 
   const stream_problem& problem_;
-  id each_;
+  const std::vector<id>& allowed_;
+  id each_ = std::ranges::max(allowed_);
   id count_ = each_ * problem_.devices;
   double patience_ = 0;
   lanes made_;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <flowpass/core/detail/launches/numbered_run.hpp>
 #include <flowpass/core/detail/wide_ticks.hpp>
 #include <flowpass/core/search.hpp>
 #include <flowpass/core/time.hpp>
@@ -32,13 +33,12 @@ struct stream_question {
   bool has_added_nodes =
       false;  ///< False if the user lacks the triggers that dependencies added, so they get no stream.
   search_effort effort = {};
+  std::vector<double> share = {};  ///< For each node. Empty if none has any.
 };
 
 template <number Ticks>
 struct found_streams {
-  std::vector<id> order = {};
-  std::vector<id> stream = {};  ///< For each node.
-  adjacency waits = {};
+  numbered_run run;
   id count = 0;
   Ticks makespan = {};
   Ticks lower_bound = {};

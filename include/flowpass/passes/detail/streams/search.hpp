@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,18 @@
 #include <flowpass/passes/detail/streams/patient.hpp>
 
 namespace flowpass::detail {
+
+/// A schedule may take this many times as long as another, if it has fewer waits or streams.
+inline constexpr double most_slowdown = 1.01;
+
+/// For a part of a job that takes its own usual steps.
+constexpr search_effort within(const search_effort& asked, double before, double share) {
+  return {asked.effort, asked.progress, asked.from + (before * asked.span), share * asked.span};
+}
+
+constexpr void note_remaining(stream_problem& problem) {
+  problem.remaining = remaining_costs(problem.graph, first_ids(problem.graph.size()), problem.cost);
+}
 
 constexpr void wait_for_inputs(const dag& graph, lanes& made) {
   made.waits.reserve(graph.after.items.size());
@@ -29,7 +42,7 @@ constexpr void wait_for_inputs(const dag& graph, lanes& made) {
 }
 
 /// Each matched edge keeps its ends on one stream. Every other edge of the reduction needs a wait, and no fewer do.
-constexpr lanes unlimited_lanes(const stream_problem& problem) {
+constexpr lanes unlimited_lanes(const stream_problem& problem, std::vector<id> order) {
   const dag& graph = problem.graph;
   const adjacency local = group(graph.size(), [&](auto emit) {
     for (id node = 0; node < graph.size(); ++node) {
@@ -38,8 +51,8 @@ constexpr lanes unlimited_lanes(const stream_problem& problem) {
       }
     }
   });
-  lanes made{.launch = first_ids(graph.size()), .stream = edge_matching(local).run()};
-  for (id node = 0; node < graph.size(); ++node)
+  lanes made{.launch = std::move(order), .stream = edge_matching(local).run()};
+  for (const id node : made.launch)
     made.stream[node] = made.stream[node] == none ? node : made.stream[made.stream[node]];
   wait_for_inputs(graph, made);
   return made;
@@ -54,40 +67,54 @@ constexpr double usual_stream_steps(id nodes, double steps_per_try) {
   return std::clamp(wanted_steps, fewest_tries * steps_per_try, tries * steps_per_try);
 }
 
-/// The fewest waits of several patient schedules that take at most 1% longer than list scheduling, or else its own.
-constexpr lanes limited_lanes(const stream_problem& problem, id each, const search_effort& asked) {
-  worker_schedule plain = list_schedule(problem.graph.after, problem.cost, problem.remaining, each, problem.device);
-  lanes best{.launch = std::move(plain.started), .stream = std::move(plain.worker), .makespan = plain.makespan};
-  wait_for_inputs(problem.graph, best);
+/// Of `best` and several patient schedules that take no longer than `longest`, that with the fewest waits.
+constexpr lanes with_fewest_waits(const stream_problem& problem, const std::vector<id>& allowed,
+                                  std::span<const id> order, lanes best, double longest, const search_effort& asked) {
   double mean = 0;
   for (const double cost : problem.cost) mean += cost / problem.graph.size();
   constexpr std::array first_tries{0.3, 0.03, 1.01, 1e-9, 0.1, 0.6, 2.01, 4.01, 0.01};  // In mean costs.
   constexpr double lowest_power = -7;  // Later tries are random powers of two.
   constexpr double power_range = 11;
-  constexpr double most_slowdown = 1.01;
-  const double run = problem.graph.weight() + (0.25 * problem.graph.size() * each * problem.devices);
+  const double run =
+      problem.graph.weight() + (0.25 * problem.graph.size() * std::ranges::max(allowed) * problem.devices);
   step_budget budget(usual_stream_steps(problem.graph.size(), run), asked);
   random_source random;
-  patient_scheduler scheduler(problem, each);
+  patient_scheduler scheduler(problem, allowed);
   for (std::size_t at = 0; !budget.is_spent() && !best.waits.empty(); ++at, budget.spend(run)) {
     const double patience =
         at < first_tries.size() ? first_tries.at(at) : rough_exp2((power_range * random.fraction()) + lowest_power);
-    const lanes& next = scheduler.run(patience * (mean > 0 ? mean : 1));
-    if (next.makespan <= most_slowdown * plain.makespan && next.waits.size() < best.waits.size()) best = next;
+    const lanes& next = scheduler.run(patience * (mean > 0 ? mean : 1), order);
+    if (next.makespan <= longest && next.waits.size() < best.waits.size()) best = next;
   }
   return best;
 }
 
+/// Takes at most 1% longer than list scheduling.
+constexpr lanes limited_lanes(const stream_problem& problem, id each, const search_effort& asked) {
+  worker_schedule plain = list_schedule(problem.graph.after, problem.cost, problem.remaining, each, problem.device);
+  lanes first{.launch = std::move(plain.started), .stream = std::move(plain.worker), .makespan = plain.makespan};
+  wait_for_inputs(problem.graph, first);
+  const std::vector<id> allowed(problem.devices, each);
+  return with_fewest_waits(problem, allowed, {}, std::move(first), most_slowdown * plain.makespan, asked);
+}
+
+/// Launches the nodes in `order`. To save waits it takes up to 1% longer, but not so as to pass `longest`.
+constexpr lanes lanes_in_order(const stream_problem& problem, const std::vector<id>& allowed, std::span<const id> order,
+                               const search_effort& asked, double longest = unlimited) {
+  lanes first = patient_scheduler(problem, allowed).run(0, order);
+  longest = std::min(longest, most_slowdown * first.makespan);
+  return with_fewest_waits(problem, allowed, order, std::move(first), longest, asked);
+}
+
 /// With `each` streams on each device, or with `none` as many as are of use.
-constexpr lanes best_lanes(stream_problem& problem, id each, const search_effort& asked) {
-  if (each == none) return unlimited_lanes(problem);
-  problem.remaining = remaining_costs(problem.graph, first_ids(problem.graph.size()), problem.cost);
+constexpr lanes best_lanes(const stream_problem& problem, id each, const search_effort& asked) {
+  if (each == none) return unlimited_lanes(problem, first_ids(problem.graph.size()));
   return limited_lanes(problem, each, asked);
 }
 
-/// What streams and waits enforce, without what is implied. The streams are numbered anew, as they are first used.
-constexpr adjacency enforced_by(lanes& made, id stream_limit) {
-  std::vector<id> number(stream_limit, none);
+/// What streams and waits enforce. The streams are numbered anew, as they are first used.
+constexpr adjacency orders_of(lanes& made) {
+  std::vector<id> number(made.stream.empty() ? 0 : std::ranges::max(made.stream) + 1, none);
   std::vector<id> last;
   for (const id node : made.launch) {
     id& stream = number[made.stream[node]];
@@ -99,9 +126,9 @@ constexpr adjacency enforced_by(lanes& made, id stream_limit) {
     }
     made.stream[node] = stream;
   }
-  return without_implied(group(count_of(made.launch), [&](auto emit) {
+  return group(count_of(made.launch), [&](auto emit) {
     for (const auto& [earlier, later] : made.waits) emit(earlier, later);
-  }));
+  });
 }
 
 }  // namespace flowpass::detail
