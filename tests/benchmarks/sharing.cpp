@@ -55,13 +55,17 @@ int main() {
     return amounts{{0, drawn(node, 2, 8) * (limit / 8)}, {1, drawn(node, 1, limit)}};
   };
   const auto two_amounts = [](int node) { return amounts{{0, drawn(node, 2, limit)}, {1, drawn(node, 1, limit)}}; };
+  const auto amount_and_lock = [](int node) {
+    return amounts{{0, drawn(node, 1, limit)}, {drawn(node, 2, 1000), limit}};
+  };
   const std::vector<shape> shapes{{"Nothing shared", nothing},
                                   {"Shares, all running at once", nothing, 1, limit, 0.3},
                                   {"One pool", one_pool},
                                   {"One pool, 64 devices", one_pool, 64},
                                   {"One thing, any amount", any_amount},
                                   {"Two things, one in eighths", eighths_and_any},
-                                  {"Two things, any amounts", two_amounts}};
+                                  {"Two things, any amounts", two_amounts},
+                                  {"Any amount, and one of 1,000 locks", amount_and_lock}};
   std::cout << "| Nodes take | 10,000 | 100,000 |\n|---|---|---|\n";
   for (const shape& asked : shapes) {
     std::cout << "| " << asked.name << " | " << milliseconds_for(asked, 10'000) << " ms | " << std::flush

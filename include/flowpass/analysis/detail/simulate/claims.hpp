@@ -24,6 +24,11 @@ struct claim {
   id asker = none;  ///< The node and the `position` of the use that an error would name.
   id position = 0;
 
+  /// What it asks for, as a key that begins with `prefix`.
+  [[nodiscard]] constexpr tuple_key key_after(id prefix) const {
+    return {prefix, thing, static_cast<id>(units >> 32U), static_cast<id>(units)};
+  }
+
   [[nodiscard]] constexpr problem as_too_great() const {
     return {.what = fault::over_limit, .nodes = {asker}, .number = position};
   }
