@@ -35,7 +35,8 @@ class Sharing(ToolTest):
         self.assertEqual(self.makespan(b"digraph { node [cost=4, share=0.75]; a; b }", "--slots", "2"), 6)
 
     def test_a_followed_plan_shares_and_keeps_limits(self) -> None:
-        for keys, makespan in [({}, 4), ({"share": 0.75}, 6), ({"uses": {"x": 1}}, 8)]:
+        cases: list[tuple[Json, int]] = [({}, 4), ({"share": 0.75}, 6), ({"uses": {"x": 1}}, 8)]
+        for keys, makespan in cases:
             nodes = [node(name, cost=4, stream=stream, waits=[], **keys) for stream, name in enumerate("ab")]
             self.assertEqual(self.makespan(graph(nodes, [], graph={"stream_count": 2, "limits": {"x": 1}})), makespan)
 

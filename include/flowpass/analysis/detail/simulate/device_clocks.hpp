@@ -23,7 +23,10 @@ class device_clocks {
 
   /// On the device `none`, nothing is ever slowed.
   constexpr void start(id task, id device, double work, double share) {
-    if (device == none) return alarms_.push({now_ + work, task, none});
+    if (device == none) {
+      alarms_.push({now_ + work, task, none});
+      return;
+    }
     clock& own = clocks_[device];
     own.advance(now_);
     const std::uint64_t parts = (static_cast<std::uint64_t>(2 * share * whole_device) + 1) / 2;

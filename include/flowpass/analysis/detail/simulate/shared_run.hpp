@@ -172,7 +172,10 @@ class shared_loop {
 
   constexpr void start(id task) {
     runs_[task].start = clocks_.now();
-    if (work_.units.first(task) != task) return clocks_.start(task, none, 0, 0);
+    if (work_.units.first(task) != task) {  // A later member of a cluster, which has done its work.
+      clocks_.start(task, none, 0, 0);
+      return;
+    }
     start_member(task, device_of(task));
     auto pair = std::lower_bound(tasks_.leads.begin(), tasks_.leads.end(), std::pair(task, id{0}));
     for (; pair != tasks_.leads.end() && pair->first == task; ++pair) {
