@@ -63,6 +63,8 @@ suites = {
     'memory/clusters.cpp',
     'memory/pack.cpp',
     'memory/real_bytes.cpp',
+    'memory/recompute.cpp',
+    'memory/recomputed_bytes.cpp',
     'memory/windows.cpp',
   ],
   'bodies': [

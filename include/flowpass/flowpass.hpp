@@ -41,6 +41,7 @@
 #include <flowpass/passes/partition/reachable_functions.hpp>
 #include <flowpass/passes/place.hpp>
 #include <flowpass/passes/plan_memory.hpp>
+#include <flowpass/passes/recompute.hpp>
 #include <flowpass/passes/rewrite_noops.hpp>
 #include <flowpass/passes/schedule_recvs.hpp>
 #include <flowpass/passes/stages.hpp>

@@ -27,9 +27,9 @@ concept optional_result_map = optional_bytes_map<F, Node> || requires(const answ
 template <class F, class Edge>
 concept optional_overwrite_map = optional_predicate<F, Edge> || std::same_as<answer_t<F, Edge>, std::optional<int>>;
 
-/// One set of options serves `order`, `allocate` and `check_arena`.
+/// One set of options serves `order`, `recompute`, `allocate` and `check_arena`.
 template <class ResultBytes = unset, class DeviceOf = unset, class MayOverwrite = unset, class Prefilled = unset,
-          class ClusterOf = unset, class ScratchBytes = unset>
+          class ClusterOf = unset, class ScratchBytes = unset, class MayRecompute = unset>
 struct memory_options {
   /// The sizes of a node's outputs that no edge carries. Unset, they get no room.
   ResultBytes result_bytes = {};
@@ -41,13 +41,15 @@ struct memory_options {
   /// True of a node whose values are put in the arena before the run: by default, a `keep` node with no data inputs.
   Prefilled prefilled = {};
   std::uint64_t alignment = 1;                 ///< Every offset is a multiple, and every size is rounded up to one.
-  std::optional<std::uint64_t> capacity = {};  ///< Of each arena. `order` ignores it.
+  std::optional<std::uint64_t> capacity = {};  ///< Of each arena, or for `recompute` each peak. `order` ignores it.
   double effort = 1;
   progress_function progress = nullptr;
   /// A cluster runs as one unit, so its members stay together, and its inputs and outputs are alive together.
   ClusterOf cluster_of = {};
   /// The bytes that a node needs only while it runs. Their offset is that of its output `scratch`.
   ScratchBytes scratch_bytes = {};
+  /// False of a pure node that `recompute` must not copy.
+  MayRecompute may_recompute = {};
 };
 
 namespace detail {
@@ -57,10 +59,10 @@ inline constexpr bool are_memory_options = false;
 
 template <class Node, optional_result_map<Node> ResultBytes, optional_device_map<Node> DeviceOf,
           optional_overwrite_map<edge_ref<Node>> MayOverwrite, optional_partial_predicate<Node> Prefilled,
-          optional_cluster_map<Node> ClusterOf, optional_bytes_map<Node> ScratchBytes>
-inline constexpr bool
-    are_memory_options<memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled, ClusterOf, ScratchBytes>, Node> =
-        true;
+          optional_cluster_map<Node> ClusterOf, optional_bytes_map<Node> ScratchBytes,
+          optional_predicate<Node> MayRecompute>
+inline constexpr bool are_memory_options<
+    memory_options<ResultBytes, DeviceOf, MayOverwrite, Prefilled, ClusterOf, ScratchBytes, MayRecompute>, Node> = true;
 
 }  // namespace detail
 

@@ -36,8 +36,10 @@ enum class reason : std::uint8_t {
   read_after_write,
   write_after_read,
   write_after_write,
-  bracket,  ///< Marks where an owner starts, or a body ends, in a plan that is timed or ordered.
-  own,      ///< This and those after it stand for words that a pass of the user's gave.
+  // Planning.
+  recomputed,  ///< A copy makes a value again, so that it need not be held in between.
+  bracket,     ///< Marks where an owner starts, or a body ends, in a plan that is timed or ordered.
+  own,         ///< This and those after it stand for words that a pass of the user's gave.
 };
 
 }  // namespace flowpass

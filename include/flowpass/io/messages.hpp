@@ -103,6 +103,8 @@ constexpr std::string_view explain(reason why) {
       return "write after read";
     case reason::write_after_write:
       return "write after write";
+    case reason::recomputed:
+      return "a value is made again, so that it need not be held in between";
     case reason::bracket:
       return "it marks where an owner starts, or a body ends";
   }

@@ -11,6 +11,7 @@
 #include <flowpass/passes/detail/order/entry.hpp>
 #include <flowpass/passes/detail/pack/entry.hpp>
 #include <flowpass/passes/detail/plan_memory/entry.hpp>
+#include <flowpass/passes/detail/recompute/entry.hpp>
 #include <flowpass/passes/detail/sized_streams/entry.hpp>
 #include <flowpass/passes/detail/streams/entry.hpp>
 

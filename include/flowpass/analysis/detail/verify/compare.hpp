@@ -65,6 +65,21 @@ class comparison {
     return it.effect && (it.role != role::variable || it.data + it.controls > 0);
   }
 
+  static constexpr bool may_be_repeated(const observation& read) { return read.is_own && read.at.node->next_writers; }
+
+  /// Of the reads in `lost`, those that had to come before an effect. For one that is repeated it must be a writer.
+  static constexpr std::uint64_t without_repeated_reads(std::span<const pair> sources, std::uint64_t lost,
+                                                        const instruction& effect) {
+    const id name = effect.nest.outermost == none ? effect.is.name : effect.nest.outermost;
+    for (std::uint64_t left = lost; left != 0; left &= left - 1) {
+      const auto at = static_cast<std::size_t>(std::countr_zero(left));
+      const observation& read = *sources[at].before;
+      const std::optional<std::vector<id>>& writers = read.at.node->next_writers;
+      if (read.is_own && writers && std::ranges::count(*writers, name) == 0) lost &= ~bit(at);
+    }
+    return lost;
+  }
+
   /// The observations of `after` that are the same as this one.
   [[nodiscard]] constexpr std::span<const id> matches(const observation& it) const {
     const id number = keys_.find(it.key());
@@ -147,7 +162,7 @@ class comparison {
   [[nodiscard]] constexpr finding compare_shared_reads() const {
     id_map<symbol, const observation*> first(nullptr);
     for (const auto& [old, now, start] : pairs_) {
-      if (old->what != seen::read) continue;
+      if (old->what != seen::read || may_be_repeated(*old)) continue;
       const observation*& other = first[old->value];
       if (other == nullptr) other = now;
       if (other->value != now->value || other->start != now->start)
@@ -212,6 +227,7 @@ class comparison {
         std::uint64_t lost = chain_.leaves[now->start] >= link ? 0 : old_[event] & ~new_[now->start];
         if (old->what == seen::read) lost &= effects;
         if (!old->at.node->effect) lost &= ~reads;
+        lost = without_repeated_reads(sources, lost, *old->at.node);
         if (lost != 0)
           return lost_order(*sources[word - 1 - static_cast<std::size_t>(std::countl_zero(lost))].before, *old);
       }

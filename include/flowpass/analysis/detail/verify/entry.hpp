@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <flowpass/analysis/detail/read_windows.hpp>
 #include <flowpass/analysis/detail/verify/declarations.hpp>
 #include <flowpass/analysis/detail/verify/delays.hpp>
 #include <flowpass/analysis/detail/verify/identities.hpp>
@@ -65,6 +66,28 @@ constexpr finding find_newly_written(const basic_plan& after, const program& cod
   return {};
 }
 
+/// Tells the pure nodes that the second graph copies which writers their reads must precede.
+constexpr void allow_repeated_reads(const basic_plan& before, const topology& after,
+                                    const std::vector<identity>& matched, program& code) {
+  flags is_copied;
+  marks is_computed;
+  for (id node = 0; node < after.node_count(); ++node) {
+    if (after.live(node) && !is_computed.insert(matched[node].computes)) is_copied.set(matched[node].computes);
+  }
+  if (!is_copied.any()) return;
+  const topology& graph = before.records();
+  flags readers;
+  for (const instruction& node : code.nodes) {
+    const bool is_plain = node.role == role::ordinary && !node.effect && !graph.is_owner(node.source);
+    if (is_copied[node.is.computes] && is_plain && graph.body_of(node.source) == none) readers.set(node.source);
+  }
+  const read_windows windows = read_window_finder(before, variables(before), readers).find();
+  for (instruction& node : code.nodes) {
+    if (!readers[node.source] || windows.is_racing[node.source]) continue;
+    node.next_writers.emplace(windows.next_writers[node.source].begin(), windows.next_writers[node.source].end());
+  }
+}
+
 constexpr verdict<culprit> acceptance(trial& held, const program& old, const topology& before) {
   verdict<culprit> accepted{.exhaustive = held.exhaustive, .runs = held.runs};
   for (id node = 0; node < old.nodes.size(); ++node) {
@@ -91,7 +114,7 @@ FLOWPASS_ENTRY std::optional<error<id>> find_fault(const basic_plan& before, con
 FLOWPASS_ENTRY result<verdict<culprit>, id> judge(const basic_plan& before, const basic_plan& after,
                                                   const question& asked) {
   const std::vector<identity> known = own_identities(before);
-  const result<program, id> old = compile_first(before, known, asked.parts_before);
+  result<program, id> old = compile_first(before, known, asked.parts_before);
   if (!old) return old.error();
 
   const std::vector<identity> matched = matched_identities(known, after.records(), asked);
@@ -100,6 +123,7 @@ FLOWPASS_ENTRY result<verdict<culprit>, id> judge(const basic_plan& before, cons
   result<program, id> now = compile(after, matched, asked.parts_after);
   if (!now) return invalid<culprit>(now.error(), [&](id node) { return name.of_after(node); });
   for (instruction& node : now->nodes) node.in_after = true;
+  allow_repeated_reads(before, after.records(), matched, *old);
 
   trial held(*old, *now, asked.clusters, asked.most_trips);
   held.explore(asked.most_runs, asked.seed);

@@ -217,6 +217,7 @@ class evaluator {
       const bool is_read_first = is_owner() && node_->nest.inputs[slot].body < 0;
       note_inner_writes(slot);
       take_read(slot, is_read_first ? start_of_bodies() : ready, own_read(input_name(slot)));
+      trace_->observations.back().is_own = true;
     }
   }
 

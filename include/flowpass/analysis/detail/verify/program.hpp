@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -46,6 +47,8 @@ struct instruction {
   std::vector<std::optional<std::uint64_t>> views = {};
   bool only_views = false;  ///< Else its other outputs may be computed from what it views.
   nesting nest = {};
+  /// In the first graph, if the second copies it and no write races with its reads: the names of the next writers.
+  std::optional<std::vector<id>> next_writers = {};
 };
 
 /// An edge, as its source sees it.

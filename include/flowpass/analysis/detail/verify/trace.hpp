@@ -60,6 +60,7 @@ struct observation {
   symbol value = unit;
   bool is_said = false;    ///< A write that the edge declares.
   bool is_steady = false;  ///< A read of what nothing inside the reader's outermost owner may write.
+  bool is_own = false;     ///< A read that the node did itself.
   id start = none;         ///< The event that waits for its inputs.
   id end = none;  ///< The event that a control edge from it waits for. It follows `start` unless the node is opaque.
 

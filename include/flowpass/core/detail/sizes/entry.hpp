@@ -90,6 +90,21 @@ constexpr bool has_edited_data_edges(const topology& graph) {
   return false;
 }
 
+/// A copy makes all the outputs that its original does, whichever of them are read.
+template <class Size>
+constexpr void size_copies(const topology& graph, value_sizes<Size>& known) {
+  const adjacency made_by = group(graph.user_nodes, [&](auto emit) {
+    for (id number = 0; number < known.size.size(); ++number) {
+      if (known[number].maker < graph.user_nodes) emit(known[number].maker, number);
+    }
+  });
+  for (id node = graph.user_nodes; node < graph.node_count(); ++node) {
+    if (!graph.does_users_work(node)) continue;
+    for (const id number : made_by[graph.nodes[node].origin])
+      known.raise({node, known[number].output}, known.size[number]);
+  }
+}
+
 template <class Size>
 constexpr void carry_through_edits(const topology& graph, std::vector<Size>& on_edge,
                                    std::vector<sized<Size>>& results) {
@@ -111,6 +126,7 @@ constexpr void carry_through_edits(const topology& graph, std::vector<Size>& on_
     value_on[edge] = number;
     is_carried.set(number);
   }
+  size_copies(graph, known);
 
   for (id edge = 0; edge < graph.edge_count(); ++edge)
     on_edge[edge] = value_on[edge] == none ? 0 : known.size[value_on[edge]];
