@@ -21,7 +21,7 @@ namespace detail {
 
 class gantt_writer : svg_canvas {
  public:
-  explicit gantt_writer(timeline source)
+  explicit gantt_writer(drawn_run source)
       : source_(std::move(source)), unit_(unit_for(source_.makespan, source_.seconds_per_tick)) {
     sections_ = {{"Set the makespan", {{std::move(source_.chain)}}},
                  {"Devices", rows_of(std::move(source_.slots), most_rows)},
@@ -170,7 +170,7 @@ class gantt_writer : svg_canvas {
     }
   }
 
-  timeline source_;
+  drawn_run source_;
   time_unit unit_;
   std::vector<section> sections_;
   double left_ = 150;

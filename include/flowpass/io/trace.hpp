@@ -19,7 +19,7 @@ namespace detail {
 /// The format has only processes and threads, so each kind of lane is a process and each lane a thread.
 class trace_writer {
  public:
-  explicit trace_writer(const timeline& source)
+  explicit trace_writer(const drawn_run& source)
       : source_(&source), nanoseconds_per_tick_(source.seconds_per_tick > 0 ? source.seconds_per_tick * 1e9 : 1e3) {}
 
   std::string write() {
@@ -69,7 +69,7 @@ class trace_writer {
     out_ += "}},";
   }
 
-  const timeline* source_;
+  const drawn_run* source_;
   double nanoseconds_per_tick_;
   std::size_t last_id_ = 0;  ///< Perfetto wants a thread's id to be unique among all processes, and not 0.
   std::string out_;
@@ -87,7 +87,7 @@ template <class Node, class Device, class Time, optional_name_map<Node> NameOf =
           optional_name_map<Device> DeviceNameOf = unset>
 std::string chrome_trace(const schedule<Node, Device, Time>& run, const NameOf& name_of = {},
                          const DeviceNameOf& device_name_of = {}, double microseconds_per_tick = 1) {
-  const detail::timeline lanes = detail::timeline_of(run, name_of, device_name_of, microseconds_per_tick);
+  const detail::drawn_run lanes = detail::timeline_of(run, name_of, device_name_of, microseconds_per_tick);
   return detail::trace_writer(lanes).write();
 }
 

@@ -45,7 +45,7 @@ struct lane {
 };
 
 /// A schedule as the Gantt chart and the trace show it, free of the user's types.
-struct timeline {
+struct drawn_run {
   lane chain = {"chain"};
   std::vector<lane> slots = {};     ///< Those that were used, and at least one for each device.
   std::vector<lane> channels = {};  ///< By sender, then by receiver.
@@ -178,18 +178,18 @@ std::vector<lane> channel_lanes(const schedule<Node, Device, Time>& run, const s
 
 /// The result refers to `run` and `name_of`.
 template <class Node, class Device, class Time, class NameOf, class DeviceNameOf>
-timeline timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name_of, const DeviceNameOf& device_name_of,
-                     double microseconds_per_tick) {
+drawn_run timeline_of(const schedule<Node, Device, Time>& run, const NameOf& name_of,
+                      const DeviceNameOf& device_name_of, double microseconds_per_tick) {
   std::vector<std::string> devices;
   devices.reserve(run.devices.size());
   for (const auto& use : run.devices)
     devices.push_back(titled("device", label_of(use.device, devices.size(), device_name_of)));
-  timeline made{.slots = slot_lanes(run, devices),
-                .channels = channel_lanes(run, devices),
-                .owners = owner_lanes(run, devices),
-                .makespan = as_double(run.makespan),
-                .critical_path = as_double(run.critical_path_time),
-                .seconds_per_tick = seconds_per_tick<Time>(microseconds_per_tick)};
+  drawn_run made{.slots = slot_lanes(run, devices),
+                 .channels = channel_lanes(run, devices),
+                 .owners = owner_lanes(run, devices),
+                 .makespan = as_double(run.makespan),
+                 .critical_path = as_double(run.critical_path_time),
+                 .seconds_per_tick = seconds_per_tick<Time>(microseconds_per_tick)};
   made.node_name = [&run, &name_of](node_id node) {
     return display_name(run.graph, node, [&](const Node& it) { return label_of(it, run.graph.id_of(it), name_of); });
   };
