@@ -11,6 +11,7 @@
 #include <flowpass/analysis/check.hpp>
 #include <flowpass/io/arena_chart.hpp>
 #include <flowpass/io/messages.hpp>
+#include <flowpass/io/tradeoff_chart.hpp>
 #include <flowpass/passes/allocate.hpp>
 #include <flowpass/passes/cluster.hpp>
 #include <flowpass/passes/coarsen.hpp>
@@ -112,6 +113,37 @@ void show_fusion() {
   // [fuse]
 }
 
+void show_fit(const std::string& folder) {
+  // [fit]
+  // Two towers. Each runs 8 layers forward and then backward, and each backward step reads its layer's value again.
+  const auto step = flowpass::make_graph<int>([](auto& out) {
+    for (int n = 0; n < 32; ++n) {
+      const int at = n % 16;
+      out.node(n, {.pure = true, .keep = at == 15});
+      if (at > 0) out.data(n - 1, n);
+      if (at > 8) out.data(n - at + (15 - at), n);
+    }
+  });
+  const auto one_tick = [](int /*n*/) { return 1; };
+  const auto size = [](const auto& /*edge*/) { return 100; };
+  std::vector<flowpass::tradeoff_point> points;
+  for (const std::uint64_t capacity : {1800, 1300, 1000, 800, 500, 200}) {
+    const auto plan = flowpass::plan_memory(step, one_tick, size, flowpass::memory_options{.capacity = capacity},
+                                            flowpass::speed_options{.streams = 2});
+    std::cout << capacity << " bytes: ";
+    if (!plan) {
+      std::cout << flowpass::message(plan.error()) << '\n';
+      continue;
+    }
+    std::cout << "time " << plan->makespan << ", streams " << plan->streams.count << ", copies " << plan->copies
+              << '\n';
+    points.push_back({plan->arena.size, static_cast<double>(plan->makespan), plan->streams.count > 1, plan->copies});
+  }
+  const std::string chart = flowpass::tradeoff_svg(points);
+  // [fit]
+  if (!folder.empty()) std::ofstream(folder + "/tradeoff.svg") << chart;
+}
+
 void show_whole_job() {
   // [job]
   const std::vector<std::vector<int>> inputs{{}, {0}, {0}, {1}, {2}, {3, 4}};  // Or any type of yours.
@@ -133,4 +165,5 @@ int main(int argc, char** argv) {
   show_streams();
   show_tasks();
   show_fusion();
+  show_fit(argc > 1 ? argv[1] : "");
 }

@@ -168,6 +168,7 @@ TEST_CASE("planning memory needs no more than its concepts") {
   CHECK(flowpass::check_arena(graph, run, made, bytes, options).value() == 8);
   const auto both = flowpass::plan_memory(graph, bytes, options).value();
   CHECK(flowpass::check_order(graph, both.order).has_value());
+  CHECK(flowpass::plan_memory(graph, cost_of{}, bytes, options).value().arena.size == 8);
   const auto no_waits = [](const node& /*it*/) { return std::vector<node>(); };
   CHECK(flowpass::on_streams(graph, both.order, cluster_of{}, no_waits).value().size() == 4);
 }

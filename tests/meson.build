@@ -61,6 +61,7 @@ suites = {
     'io/pictures.cpp',
     'memory/cases.cpp',
     'memory/clusters.cpp',
+    'memory/fit.cpp',
     'memory/pack.cpp',
     'memory/real_bytes.cpp',
     'memory/recompute.cpp',

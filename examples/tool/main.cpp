@@ -305,6 +305,8 @@ class command_line {
     it.add_flag("--brief", given_.brief, "Print only one table of the gains, in human units");
     add_simulation_flags(it);
     add_allocation_flags(it);
+    add_path(it, "--tradeoff", given_.tradeoff, "Also draw time against memory over several capacities, as SVG")
+        ->type_name("FILE");
   }
 
   void add_draw() {

@@ -52,6 +52,7 @@ tool_parts = static_library(
   'model/attributes.cpp',
   'model/body_keys.cpp',
   'model/builder.cpp',
+  'model/choices.cpp',
   'model/cluster.cpp',
   'model/copy_keys.cpp',
   'model/graph.cpp',

@@ -19,6 +19,8 @@ def data(source: str, target: str, size: int, **keys: object) -> Json:
 
 TOWERS = graph(list("abcde"), [data("a", "c", 100), data("b", "d", 100), data("c", "e", 1), data("d", "e", 1)])
 LATE_READER = graph(list("abcde"), [data("a", "b", 8), data("a", "c", 8), data("b", "d", 0), data("d", "e", 8), data("c", "e", 0)])
+HELD_LONG = graph([node("a", pure=True, cost=1), *(node(it, pure=True, cost=5) for it in "bcd"), node("e", keep=True, cost=5)],
+                  [data("a", "b", 100), data("b", "c", 10), data("c", "d", 100), data("d", "e", 10), data("a", "e", 100)])
 TABLE = b"id,lower,upper,size\nx,0,2,3\ny,1,3,3\nz,2,3,3\n"
 
 
@@ -103,6 +105,30 @@ class Memory(ToolTest):
             self.assertEqual(run["devices"]["0"]["peak_bytes"], int(rows["peak bytes"][column]))
             self.assertIn(f"in {rows['arena bytes'][column]} bytes", self.succeed("check", "out.json")[0])
             self.assertGreater(int(rows["arena bytes"][1]), 200)
+
+    def test_compile_recomputes_to_fit_and_gives_the_least_capacity(self) -> None:
+        self.refuse("the least capacity found is 110", "compile", "-", "--capacity", "109", given=HELD_LONG)
+        report = self.succeed("compile", "-", "--capacity", "110", "-o", "out.json", given=HELD_LONG)[0]
+        self.assertRegex(report, r"to fit\nmakespan +21 +21 +21 +22\n.*\narena bytes +210 +210 +210 +110\n.*\nThe plan to fit is")
+        nodes = json.loads((self.folder / "out.json").read_text())["nodes"]
+        self.assertEqual([it["clone_of"] for it in nodes if "clone_of" in it], ["a"])
+        self.assertIn("in 110 bytes", self.succeed("check", "out.json")[0])
+        self.assertEqual(json.loads(self.succeed("simulate", "out.json", "--json")[0])["makespan"], 22)
+        self.succeed("verify", "-", "out.json", given=HELD_LONG)
+
+    def test_compile_runs_side_by_side_as_far_as_the_capacity_allows(self) -> None:
+        towers = range(4)
+        given = graph([node(f"{step}{it}", cost=10) for it in towers for step in "ab"], [data(f"a{it}", f"b{it}", 100) for it in towers])
+        for capacity, makespan in (400, 20), (200, 40), (100, 80):
+            self.succeed("compile", "-", "--slots", "4", "--capacity", str(capacity), "-o", "out.json", given=given)
+            self.succeed("check", "out.json", "--capacity", str(capacity))
+            self.assertEqual(json.loads(self.succeed("simulate", "out.json", "--json")[0])["makespan"], makespan)
+
+    def test_compile_draws_time_against_memory(self) -> None:
+        self.succeed("compile", "-", "--tradeoff", "chart.svg", given=HELD_LONG)
+        words = "".join(xml.parse(self.folder / "chart.svg").getroot().itertext())
+        self.assertIn("110 bytes, 22: 1 recomputed", words)
+        self.assertIn("210 bytes, 21: order alone", words)
 
     def test_an_input_is_there_from_the_start(self) -> None:
         def arena(**keys: Any) -> Any:

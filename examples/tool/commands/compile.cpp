@@ -9,9 +9,9 @@
 #include "commands/graph_file.hpp"
 #include "commands/report.hpp"
 #include "commands/schedule_report.hpp"
+#include "model/choices.hpp"
 #include "model/results.hpp"
 #include "model/rewrite.hpp"
-#include "model/runs.hpp"
 #include "system/failure.hpp"
 #include "system/terminal.hpp"
 
@@ -105,6 +105,7 @@ struct trial {
   std::string notes = {};
   std::optional<schedule> run = {};  ///< Of the graph that is written.
   std::optional<allocated_graph> planned = {};
+  std::vector<flowpass::tradeoff_point> points = {};
 };
 
 outcome outcome_of(const char* title, const graph& source, const schedule& run) {
@@ -119,34 +120,43 @@ outcome outcome_of(const char* title, const graph& source, const planned_run& ma
   return figures;
 }
 
-/// Sums of the same costs in another order may differ by rounding, which is no gain.
-bool is_faster(const schedule& one, const schedule& other) { return one.makespan < other.makespan * (1 - 1e-9); }
+const char* purpose_of(const planned_run& made, const choices& plans) {
+  if (&made == &plans.fast) return "for speed";
+  return &made == &plans.small ? "for memory" : "to fit";
+}
 
-/// Before, the graph is only partitioned, so that each column counts the values that a device receives. The plan that
-/// is kept is the fastest that fits, and of equally fast ones the smallest.
+/// Before, the graph is only partitioned, so that each column counts the values that a device receives.
 trial planned_trial(const graph& before, const graph& after, const options& given, step_log& log) {
   if (has_offsets(after) || has_streams(after))
     throw failure("the graph has offsets or streams of its own; order, streams and allocate replace them");
-  const auto plan_of = [&](const graph& listed, std::optional<std::uint64_t> capacity) {
-    return planned_and_run(listed, given.machine, {given.arenas.alignment, capacity}, given.effort);
+  const arena_rules unlimited{given.arenas.alignment, std::nullopt};
+  const auto plan_of = [&](const graph& listed) {
+    return planned_and_run(listed, given.machine, unlimited, given.effort);
   };
   const auto fast_plan_of = [&](const graph& source) {
-    return plan_of(with_streams_of(source, free_run(source, given.machine, true)), std::nullopt);
+    return plan_of(with_streams_of(source, free_run(source, given.machine, true)));
   };
   const graph lean = log.run("order", [&] { return ordered(after, given.arenas, given.effort).graph; });
-  planned_run small = log.run("allocate", [&] { return plan_of(lean, given.arenas.capacity); });
-  planned_run fast = log.run("simulate", [&] { return fast_plan_of(after); });
-  const planned_run old = fast_plan_of(rewritten(before, partitioned(before, validated(before))));
-  std::vector outcomes{outcome_of("before", before, old), outcome_of("for speed", after, fast),
-                       outcome_of("for memory", after, small)};
+  planned_run small = log.run("allocate", [&] { return plan_of(lean); });
+  choices plans{log.run("simulate", [&] { return fast_plan_of(after); }), std::move(small)};
+  if (given.arenas.capacity)
+    plans =
+        log.run("fit", [&] { return with_fitted(std::move(plans), after, given.machine, given.arenas, given.effort); });
 
-  const bool takes_fast =
-      is_faster(fast.run, small.run) && fast.planned.offsets.size <= given.arenas.capacity.value_or(UINT64_MAX);
-  planned_run& kept = takes_fast ? fast : small;
-  std::string notes = note_on_results(kept.planned);
+  trial made{{outcome_of("before", before, fast_plan_of(rewritten(before, partitioned(before, validated(before)))))}};
+  for (const planned_run* const one : {&plans.fast, &plans.small, plans.fitted ? &*plans.fitted : nullptr}) {
+    if (one != nullptr) made.outcomes.push_back(outcome_of(purpose_of(*one, plans), after, *one));
+  }
+  if (given.tradeoff)
+    made.points =
+        log.run("tradeoff", [&] { return tradeoffs(plans, after, given.machine, unlimited.alignment, given.effort); });
+  planned_run& kept = *plans.best_within(given.arenas.capacity);
+  made.notes = plans.notes + note_on_results(kept.planned);
   if (given.output || given.parts_dir || given.chart || given.gantt || given.trace || !given.brief)
-    notes += fmt::format("The plan for {} is the one that is shown and written.\n", takes_fast ? "speed" : "memory");
-  return {std::move(outcomes), std::move(notes), std::move(kept.run), std::move(kept.planned)};
+    made.notes += fmt::format("The plan {} is the one that is shown and written.\n", purpose_of(kept, plans));
+  made.run = std::move(kept.run);
+  made.planned = std::move(kept.planned);
+  return made;
 }
 
 trial free_trial(const graph& before, const graph& after, const options& given, step_log& log) {
@@ -164,7 +174,7 @@ trial trial_of(const graph& before, const graph& after, const options& given, st
   try {
     return planned_trial(before, after, given, log);
   } catch (const failure& why) {
-    if (given.chart || given.arenas.capacity) throw;
+    if (given.chart || given.tradeoff || given.arenas.capacity) throw;
     notes = fmt::format("Memory not planned: {}\n", why.what());
   }
   try {
@@ -251,6 +261,8 @@ void compile(const options& given) {
   if (given.output) files.push_back(file.holding(result, *given.output));
   if (tried.planned) std::ranges::copy(arena_chart_of(*tried.planned, given), std::back_inserter(files));
   if (tried.run) std::ranges::copy(pictures_of(result, *tried.run, given), std::back_inserter(files));
+  if (given.tradeoff)
+    files.push_back({*given.tradeoff, flowpass::tradeoff_svg(tried.points, seconds_per_tick(before, given))});
   write_with_report(std::move(files), report, inputs_of(given));
   if (given.output || given.parts_dir) tell(note_on_plans(before, result));
   tell(note_on_unfollowed(before, {plan_kind::stages}) + file.notes());

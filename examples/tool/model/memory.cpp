@@ -7,6 +7,7 @@
 #include <flowpass/analysis/check.hpp>
 #include <flowpass/passes/allocate.hpp>
 #include <flowpass/passes/order.hpp>
+#include <flowpass/passes/plan_memory.hpp>
 #include <flowpass/passes/streams.hpp>
 
 #include "model/answers.hpp"
@@ -88,6 +89,26 @@ graph in_program_order(const graph& source) {
   return relisted(source, value_of(order, source).handles);
 }
 
+/// The nodes of `result` are numbered as the ids of `found` are.
+void write_streams(graph& result, const flowpass::stream_plan<node_index, double>& found) {
+  for (const node_index index : found.ids) {
+    const std::uint32_t stream = found.stream_of.by_id()[index];
+    if (stream != flowpass::no_id)
+      write_stream(result, index, stream, {found.waits[index].begin(), found.waits[index].end()});
+  }
+  set_count(result.attributes, streams_key, found.count);
+}
+
+/// Names the nodes of charts and notes by their positions in `order`, which has the ids of `made`.
+flowpass::allocation<node_index> renamed(flowpass::allocation<node_index> made, const std::vector<node_index>& order) {
+  std::vector<node_index> position(order.size());
+  for (node_index at = 0; at < order.size(); ++at) position[order[at]] = at;
+  for (auto& room : made.blocks) room.maker = position[room.id];
+  for (auto& whole : made.arenas) whole.beside = position[whole.beside];
+  for (node_index& index : made.without_room) index = position[index];
+  return made;
+}
+
 }  // namespace
 
 launches launches_in(const graph& source, const plan& checked) { return value_of(streams_in(source, checked), source); }
@@ -120,11 +141,7 @@ streamed_graph streamed(const graph& source, std::optional<std::size_t> count, c
                                           .scratch_bytes = scratch_in(result),
                                           .share = share_in(result)};
   const auto found = value_of(flowpass::streams(validated(result), costs_in(result), options), result);
-  for (const node_index index : found) {
-    if (found.stream_of[index] != flowpass::no_id)
-      write_stream(result, index, found.stream_of[index], found.waits_of(index));
-  }
-  set_count(result.attributes, streams_key, found.count);
+  write_streams(result, found);
   if (found.arena) write_offsets(result, *found.arena);
   return {relisted(std::move(result), found.handles),
           found.count,
@@ -145,6 +162,25 @@ allocated_graph allocated(const graph& source, const arena_rules& rules, double 
                        result);
   write_offsets(result, made);
   return {std::move(result), std::move(made)};
+}
+
+fitted_graph fitted(const graph& source, std::size_t streams, const arena_rules& rules, double effort) {
+  const graph start = ready_to_relist(source);
+  const progress_line line("fit");
+  const flowpass::speed_options speed{streams, share_in(start), trips_in(start), taken_in(start)};
+  auto outcome = flowpass::plan_memory(validated(start), costs_in(start), bytes_in(start),
+                                       options_for(start, rules, effort, line.report), speed);
+  if (!outcome && outcome.error().what == flowpass::fault::memory_too_small)
+    return {std::nullopt, static_cast<std::uint64_t>(outcome.error().number)};
+  auto found = value_of(std::move(outcome), start);
+  graph result = rewritten(start, found.graph);
+  write_streams(result, found.streams);
+  for (auto& copy : found.arena.copies) copy.source = copy.source_id;
+  write_offsets(result, found.arena);
+  const std::uint64_t size = found.arena.size;
+  return {allocated_graph{relisted(std::move(result), found.streams.ids),
+                          renamed(std::move(found.arena), found.streams.ids)},
+          size};
 }
 
 std::string note_on_waits(const graph& source) {

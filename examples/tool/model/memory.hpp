@@ -49,6 +49,14 @@ struct allocated_graph {
 /// For the graph's streams, or if it has none for program order, in which it lists the nodes.
 allocated_graph allocated(const graph& source, const arena_rules& rules, double effort);
 
+struct fitted_graph {
+  std::optional<allocated_graph> planned;
+  std::uint64_t least = 0;  ///< The size of that plan, or if there is none the least capacity that was found.
+};
+
+/// The fastest plan that is found for the capacity: copies, at most so many streams on each device, and offsets.
+fitted_graph fitted(const graph& source, std::size_t streams, const arena_rules& rules, double effort);
+
 /// The listed order, with the graph's streams and waits. If it has none, each device is one stream.
 flowpass::launches<node_index> launches_in(const graph& source, const plan& checked);
 

@@ -2,11 +2,17 @@
 
 #include <flowpass/detail/macros_off.hpp>
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <flowpass/passes/allocate.hpp>
 #include <flowpass/passes/detail/plan_memory/answer.hpp>
+#include <flowpass/passes/detail/plan_memory/fit_search.hpp>
 #include <flowpass/passes/order.hpp>
+#include <flowpass/passes/recompute.hpp>
+#include <flowpass/passes/streams.hpp>
 
 namespace flowpass {
 
@@ -32,6 +38,126 @@ constexpr result<memory_plan<node_t<Graph>>, node_t<Graph>> plan_memory(const Gr
   if (!found) return source->named(found.error());
   return memory_plan<node>{detail::sequence_of(*source, found->order),
                            detail::allocation_of(*source, std::move(found->arena))};
+}
+
+/// What `plan_memory` needs to know about time, besides the costs.
+template <class Share = unset, class Trips = unset, class Taken = unset>
+struct speed_options {
+  std::optional<std::size_t> streams = 1;  ///< The most on each device. Empty, there is no limit.
+  Share share = {};                        ///< How much of its device a node fills, from 0 to 1.
+  Trips trips = {};                        ///< How often the body of a `repeat` runs.
+  Taken taken = {};                        ///< As for `simulate`.
+};
+
+/// One whole plan, so its time and its memory belong together.
+template <handle Node, time_value Time>
+struct fitted_plan {
+  plan<Node> graph;                 ///< With the copies, if any. The streams and the offsets are for this.
+  stream_plan<Node, Time> streams;  ///< Also the order of launch. Its own `arena` is empty.
+  allocation<Node> arena;
+  Time makespan = {};      ///< If waits and transfers take no time.
+  Time added_cost = {};    ///< Of all copies...
+  std::size_t copies = 0;  ///< ...and their number.
+};
+
+namespace detail {
+
+/// The passes that a `fit_search` calls, with the user's answers bound.
+template <class Node, class CostOf, class BytesOf, class Memory, class Speed>
+struct fit_passes {
+  using node = Node;
+  using time = answer_t<CostOf, Node>;
+  using found_plan = fitted_plan<Node, time>;
+
+  const plan<Node>& source;
+  const CostOf& cost_of;
+  const BytesOf& bytes_of;
+  const Memory& memory;
+  const Speed& speed;
+
+  static constexpr double ticks_in(time span) { return static_cast<double>(ticks_of(span)); }
+
+  [[nodiscard]] constexpr auto stream_options(std::optional<std::uint64_t> capacity) const {
+    return streams_options{.count = speed.streams,
+                           .device_of = memory.device_of,
+                           .effort = memory.effort,
+                           .progress = memory.progress,
+                           .cluster_of = memory.cluster_of,
+                           .trips = speed.trips,
+                           .taken = speed.taken,
+                           .bytes = bytes_of,
+                           .capacity = capacity,
+                           .alignment = memory.alignment,
+                           .result_bytes = memory.result_bytes,
+                           .may_overwrite = memory.may_overwrite,
+                           .prefilled = memory.prefilled,
+                           .scratch_bytes = memory.scratch_bytes,
+                           .share = speed.share};
+  }
+
+  /// With no capacity.
+  [[nodiscard]] constexpr double free_makespan() const {
+    const streams_options unlimited{.count = speed.streams,
+                                    .device_of = memory.device_of,
+                                    .effort = 0,
+                                    .cluster_of = memory.cluster_of,
+                                    .trips = speed.trips,
+                                    .taken = speed.taken,
+                                    .share = speed.share};
+    const auto run = streams(source, cost_of, unlimited);
+    return run ? ticks_in(run->makespan) : 0;
+  }
+
+  [[nodiscard]] constexpr auto copies(std::uint64_t peak) const {
+    Memory aimed = memory;
+    aimed.capacity = peak;
+    return recompute(source, cost_of, bytes_of, aimed);
+  }
+
+  [[nodiscard]] constexpr result<found_plan, Node> whole(const plan<Node>& graph,
+                                                         result<stream_plan<Node, time>, Node> run,
+                                                         time added_cost) const {
+    if (!run) return run.error();
+    allocation<Node> arena = *std::exchange(run->arena, std::nullopt);
+    found_plan made{graph, std::move(*run), std::move(arena), time{}, added_cost};
+    made.makespan = made.streams.makespan;
+    for (id added = source.id_limit(); added < graph.id_limit(); ++added) {
+      if (graph.records().nodes[added].copy) ++made.copies;
+    }
+    return made;
+  }
+
+  [[nodiscard]] constexpr result<found_plan, Node> launched(std::uint64_t capacity) const {
+    return whole(source, streams(source, cost_of, stream_options(capacity)), time{});
+  }
+
+  [[nodiscard]] constexpr result<found_plan, Node> launched(const recomputation<Node, time>& lean,
+                                                            std::uint64_t capacity) const {
+    return whole(lean.graph, streams_along<time>(lean.graph, cost_of, stream_options(capacity), lean.order.ids),
+                 lean.added_cost);
+  }
+};
+
+}  // namespace detail
+
+/// The fastest plan that it finds whose arenas each fit `memory.capacity`: `streams` within it, over a low order, and
+/// with `recompute` where that is needed or is faster. With no capacity it makes no copies.
+///
+/// If nothing fits, the error is `memory_too_small`, with the least capacity that was found, which then succeeds. The
+/// other errors are those of the two passes. Mostly it calls each once or twice, and each call reports its own
+/// progress.
+template <graph Graph, time_map<node_t<Graph>> CostOf, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
+          memory_options_for<node_t<Graph>> Options, handle Node = node_t<Graph>,
+          optional_share_map<Node> Share = unset, optional_count_map<Node> Trips = unset,
+          optional_taken_map<Node> Taken = unset>
+constexpr result<fitted_plan<Node, answer_t<CostOf, Node>>, Node> plan_memory(
+    const Graph& input, const CostOf& cost_of, const BytesOf& bytes_of, const Options& memory,
+    const speed_options<Share, Trips, Taken>& speed = {}) {
+  const auto source = detail::open(input, memory.device_of, memory.cluster_of);
+  if (!source) return source.error();
+  const detail::fit_passes<Node, CostOf, BytesOf, Options, speed_options<Share, Trips, Taken>> passes{
+      *source, cost_of, bytes_of, memory, speed};
+  return detail::fit_search(passes, memory.capacity.value_or(UINT64_MAX)).run();
 }
 
 }  // namespace flowpass

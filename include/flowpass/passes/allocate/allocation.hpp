@@ -43,7 +43,8 @@ struct body_copy {
   std::optional<std::uint64_t> from = {};
   std::uint64_t to = 0;
   std::uint64_t size = 0;
-  bool gathers = false;  ///< The output holds the values of all trips, so `to` is only where it starts.
+  bool gathers = false;       ///< The output holds the values of all trips, so `to` is only where it starts.
+  node_id source_id = no_id;  ///< It tells a node that a plan added from the one that it was made for.
 };
 
 /// The memory of one device.

@@ -52,7 +52,7 @@ constexpr allocation<Node> allocation_of(const plan<Node>& source, found_allocat
   for (const body_copy<id>& copy : found.copies) {
     made.copies.push_back({source.handle_of(copy.owner), copy.body, copy.when, copy.output,
                            source.handle_of(copy.source), copy.source_output, copy.from, copy.to, copy.size,
-                           copy.gathers});
+                           copy.gathers, copy.source});
   }
   return made;
 }
