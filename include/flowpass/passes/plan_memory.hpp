@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -62,6 +63,16 @@ struct fitted_plan {
 
 namespace detail {
 
+/// A callable of the user's need not be one that can be copied.
+template <class Callable>
+constexpr auto borrowed(const Callable& callable) {
+  if constexpr (given<Callable>) {
+    return std::cref(callable);
+  } else {
+    return unset{};
+  }
+}
+
 /// The passes that a `fit_search` calls, with the user's answers bound.
 template <class Node, class CostOf, class BytesOf, class Memory, class Speed>
 struct fit_passes {
@@ -79,38 +90,47 @@ struct fit_passes {
 
   [[nodiscard]] constexpr auto stream_options(std::optional<std::uint64_t> capacity) const {
     return streams_options{.count = speed.streams,
-                           .device_of = memory.device_of,
+                           .device_of = borrowed(memory.device_of),
                            .effort = memory.effort,
                            .progress = memory.progress,
-                           .cluster_of = memory.cluster_of,
-                           .trips = speed.trips,
-                           .taken = speed.taken,
-                           .bytes = bytes_of,
+                           .cluster_of = borrowed(memory.cluster_of),
+                           .trips = borrowed(speed.trips),
+                           .taken = borrowed(speed.taken),
+                           .bytes = borrowed(bytes_of),
                            .capacity = capacity,
                            .alignment = memory.alignment,
-                           .result_bytes = memory.result_bytes,
-                           .may_overwrite = memory.may_overwrite,
-                           .prefilled = memory.prefilled,
-                           .scratch_bytes = memory.scratch_bytes,
-                           .share = speed.share};
+                           .result_bytes = borrowed(memory.result_bytes),
+                           .may_overwrite = borrowed(memory.may_overwrite),
+                           .prefilled = borrowed(memory.prefilled),
+                           .scratch_bytes = borrowed(memory.scratch_bytes),
+                           .share = borrowed(speed.share)};
   }
 
   /// With no capacity.
   [[nodiscard]] constexpr double free_makespan() const {
     const streams_options unlimited{.count = speed.streams,
-                                    .device_of = memory.device_of,
+                                    .device_of = borrowed(memory.device_of),
                                     .effort = 0,
-                                    .cluster_of = memory.cluster_of,
-                                    .trips = speed.trips,
-                                    .taken = speed.taken,
-                                    .share = speed.share};
+                                    .cluster_of = borrowed(memory.cluster_of),
+                                    .trips = borrowed(speed.trips),
+                                    .taken = borrowed(speed.taken),
+                                    .share = borrowed(speed.share)};
     const auto run = streams(source, cost_of, unlimited);
     return run ? ticks_in(run->makespan) : 0;
   }
 
   [[nodiscard]] constexpr auto copies(std::uint64_t peak) const {
-    Memory aimed = memory;
-    aimed.capacity = peak;
+    const memory_options aimed{.result_bytes = borrowed(memory.result_bytes),
+                               .device_of = borrowed(memory.device_of),
+                               .may_overwrite = borrowed(memory.may_overwrite),
+                               .prefilled = borrowed(memory.prefilled),
+                               .alignment = memory.alignment,
+                               .capacity = peak,
+                               .effort = memory.effort,
+                               .progress = memory.progress,
+                               .cluster_of = borrowed(memory.cluster_of),
+                               .scratch_bytes = borrowed(memory.scratch_bytes),
+                               .may_recompute = borrowed(memory.may_recompute)};
     return recompute(source, cost_of, bytes_of, aimed);
   }
 
@@ -118,7 +138,7 @@ struct fit_passes {
                                                          result<stream_plan<Node, time>, Node> run,
                                                          time added_cost) const {
     if (!run) return run.error();
-    allocation<Node> arena = *std::exchange(run->arena, std::nullopt);
+    allocation<Node> arena = std::exchange(run->arena, std::nullopt).value_or(allocation<Node>{});
     found_plan made{graph, std::move(*run), std::move(arena), time{}, added_cost};
     made.makespan = made.streams.makespan;
     for (id added = source.id_limit(); added < graph.id_limit(); ++added) {

@@ -46,14 +46,12 @@ class fit_search {
 
   constexpr fit_search(const Passes& passes, std::uint64_t capacity) : passes_(passes), capacity_(capacity) {}
 
-  constexpr outcome run() && {
+  [[nodiscard]] constexpr outcome run() const {
     outcome plain = passes_.launched(capacity_);
-    if (!plain && !bytes_wanted(plain)) return plain;
-    if (plain) keep_if_faster(std::move(*plain));
-    if (!best_) aim_until_it_fits();
-    if (!best_) return smallest();
-    aim_for_more_room();
-    return std::move(*best_);
+    if (plain) return with_more_room(std::move(*plain));
+    if (!bytes_wanted(plain)) return plain;
+    if (std::optional<found_plan> found = first_with_copies()) return with_more_room(std::move(*found));
+    return smallest();
   }
 
  private:
@@ -64,35 +62,40 @@ class fit_search {
   static constexpr std::uint64_t squeeze_step = 16;  ///< The same, below the least peak so far.
   static constexpr double close_enough = 1.01;
 
-  constexpr void keep_if_faster(found_plan found) {
-    if (!best_ || found.makespan < best_->makespan) best_.emplace(std::move(found));
-  }
-
-  constexpr void aim_until_it_fits() {
+  [[nodiscard]] constexpr std::optional<found_plan> first_with_copies() const {
     std::uint64_t aim = capacity_;
-    for (std::uint64_t step = 1 + (capacity_ / least_step), misses = 0; misses < most_misses; step *= 2, ++misses) {
+    std::uint64_t step = 1 + (capacity_ / least_step);
+    for (int misses = 0; misses < most_misses; ++misses) {
       const auto copies = passes_.copies(aim);
-      if (!copies) return;
+      if (!copies) break;
       outcome found = passes_.launched(*copies, capacity_);
-      if (found) return keep_if_faster(std::move(*found));
+      if (found) return std::move(*found);
       const std::uint64_t missing = std::max(bytes_wanted(found).value_or(0), capacity_) - capacity_;
       aim = copies->peak - std::min(copies->peak, std::max(missing, step));
+      step *= 2;
     }
+    return {};
   }
 
-  constexpr void aim_for_more_room() {
+  static constexpr double time_of(const found_plan& found) { return Passes::ticks_in(found.makespan); }
+  static constexpr double bound_of(const found_plan& found) { return Passes::ticks_in(found.streams.lower_bound); }
+
+  /// More copies cannot help a plan that is at its own lower bound.
+  [[nodiscard]] constexpr found_plan with_more_room(found_plan best) const {
+    if (time_of(best) <= close_enough * bound_of(best)) return best;
     const double goal = close_enough * passes_.free_makespan();
     std::uint64_t aim = capacity_;
-    for (int round = 0; round < most_lower_aims && Passes::ticks_in(best_->makespan) > goal; ++round) {
+    for (int round = 0; round < most_lower_aims && time_of(best) > goal; ++round) {
       aim -= aim / room_step;
       const auto copies = passes_.copies(aim);
-      if (!copies) return;
+      if (!copies) break;
       aim = copies->peak;
       outcome found = passes_.launched(*copies, capacity_);
       if (!found) continue;
-      if (found->streams.lower_bound >= best_->makespan) return;
-      keep_if_faster(std::move(*found));
+      if (bound_of(*found) >= time_of(best)) break;
+      if (time_of(*found) < time_of(best)) best = std::move(*found);
     }
+    return best;
   }
 
   /// An aim that is nearly within reach may be met, though one far below it was missed by more.
@@ -121,7 +124,6 @@ class fit_search {
 
   const Passes& passes_;
   std::uint64_t capacity_;
-  std::optional<found_plan> best_;
 };
 
 }  // namespace flowpass::detail
