@@ -1,5 +1,5 @@
 examples = []
-foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compiler', 'own_lists', 'own_pass', 'planning', 'regions', 'scheduler', 'signal_pipeline', 'storage', 'task_runtime']
+foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compiler', 'own_lists', 'own_pass', 'planning', 'recompute', 'regions', 'scheduler', 'signal_pipeline', 'storage', 'task_runtime']
   # These two run passes at compile time.
   passes_dep = name in ['embedded', 'signal_pipeline'] ? flowpass_dep : flowpass_compiled_dep
   examples += executable(name, name + '.cpp', dependencies: [passes_dep, range_v3_dep, dependency('threads')])

@@ -166,6 +166,9 @@ TEST_CASE("planning memory needs no more than its concepts") {
   CHECK((run.waits_of(node(3)) == std::vector{node(2)}));
   const auto made = flowpass::allocate(graph, run, bytes, options).value();
   CHECK(flowpass::check_arena(graph, run, made, bytes, options).value() == 8);
+  const flowpass::memory_options tight{.capacity = 0, .may_recompute = [](const node& /*copied*/) { return true; }};
+  CHECK(flowpass::recompute(graph, cost_of{}, bytes, tight).error().what == flowpass::fault::memory_too_small);
+  CHECK(flowpass::recompute(graph, cost_of{}, bytes, options).value().added_cost.count() == 0);
   const auto both = flowpass::plan_memory(graph, bytes, options).value();
   CHECK(flowpass::check_order(graph, both.order).has_value());
   CHECK(flowpass::plan_memory(graph, cost_of{}, bytes, options).value().arena.size == 8);

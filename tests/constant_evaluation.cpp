@@ -160,6 +160,17 @@ TEST_CASE("memory is planned at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::pack(tight, {.effort = 1000}).value().size == 5);
 }
 
+TEST_CASE("values are recomputed at compile time") {
+  static constexpr auto detour = flowpass::make_graph<int>([](auto& out) {
+    for (int node = 0; node < 5; ++node) out.node(node, {.pure = node == 0});
+    for (int node = 0; node < 4; ++node) out.data(node, node + 1);
+    out.data(0, 4);
+  });
+  constexpr auto bytes = [](const flowpass::edge_ref<int>& edge) { return edge.source % 2 == 0 ? 100 : 1; };
+  constexpr flowpass::memory_options tight{.capacity = 150, .effort = 20};
+  CHECK_AT_BOTH_TIMES(flowpass::recompute(detour, &two_seconds, bytes, tight).value().peak == 101);
+}
+
 TEST_CASE("dependencies are inferred at compile time") {
   constexpr auto tasks = flowpass::make_graph<int>([](auto& out) {
     for (int node = 0; node < 4; ++node) out.node(node, {.view_of = node == 1 ? std::optional(0) : std::nullopt});

@@ -280,6 +280,13 @@ class command_line {
     add_arena_flags(order, false);
     add_effort(order);
     add_model_flags(order);
+    CLI::App& recompute = add("recompute", "Run pure nodes again, so that the peak of memory is within a limit",
+                              tool::commands::recompute, graph_output);
+    add_bytes(recompute, "--memory", given_.arenas.capacity, "The most bytes that may be alive on each device")
+        ->required();
+    add_arena_flags(recompute, false);
+    add_costs(recompute);
+    add_effort(recompute);
     CLI::App& streams = add("streams", "Put the nodes on streams, with few waits, and within any capacity",
                             tool::commands::streams, graph_output);
     add_count(streams, "--streams", given_.streams, "The most streams on each device (default: no limit)",

@@ -27,6 +27,7 @@ programs = {
   'growth': ['growth.cpp'],
   'storage_growth': ['heap_meter.cpp', 'storage_growth.cpp'],
   'sharing': ['sharing.cpp'],
+  'recompute': ['heap_meter.cpp', 'recompute.cpp'],
   'slow_shapes': ['slow_shapes.cpp'],
   'chain_memory': ['heap_meter.cpp', 'chain_memory.cpp'],
 }

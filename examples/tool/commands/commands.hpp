@@ -62,6 +62,7 @@ void stages(const options& given);
 void coarsen(const options& given);
 void cluster(const options& given);
 void order(const options& given);
+void recompute(const options& given);
 void streams(const options& given);
 void allocate(const options& given);
 void simulate(const options& given);

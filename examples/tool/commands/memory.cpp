@@ -72,6 +72,18 @@ void order(const options& given) {
                    note_on_sizes(after.graph) + notes_on(file, after.graph)));
 }
 
+void recompute(const options& given) {
+  const graph_file file(given, needs::costs,
+                        {.decide = {"may_overwrite", "may_recompute", "prefilled", "result_bytes", "scratch"}});
+  const recomputed_graph after = recomputed(file.graph(), given.arenas, given.effort);
+  file.write(after.graph, given);
+  const std::string cost = fmt::format("{} {} the added cost {}, and at least {} is needed", after.copies,
+                                       after.copies == 1 ? "copy has" : "copies have", rounded(after.added_cost),
+                                       rounded(after.lower_bound));
+  tell(fmt::format("recompute: peak {} bytes; {}\n{}", after.peak, after.copies == 0 ? "no copy is needed" : cost,
+                   note_on_sizes(after.graph) + note_on_costs(file.graph()) + notes_on(file, after.graph)));
+}
+
 void streams(const options& given) {
   const graph_file file(given, needs::costs,
                         {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "share"}});

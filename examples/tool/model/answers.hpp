@@ -75,6 +75,12 @@ inline auto prefilled_in(const graph& source) {
   return [&source](node_index index) { return source.prefilled(index); };
 }
 
+inline auto may_recompute_in(const graph& source) {
+  return [&source](node_index index) {
+    return flag_in(source.nodes[index].attributes.get("may_recompute")).value_or(true);
+  };
+}
+
 inline auto taken_in(const graph& source) {
   return [&source](node_index owner) { return source.has_bodies() ? source.nesting[owner].taken : std::nullopt; };
 }

@@ -48,6 +48,28 @@ void set_result_bytes(node& maker, int output, std::uint64_t size) {
   write_sizes(maker, *sizes);
 }
 
+changed_value& entry_for(std::unordered_map<std::uint64_t, changed_value>& changed, flowpass::value made) {
+  const std::uint64_t key = (std::uint64_t{made.maker} << 32U) | static_cast<std::uint32_t>(made.output);
+  return changed.try_emplace(key, changed_value{made}).first->second;
+}
+
+/// A copy makes all the outputs that its original does, whichever of them are read.
+void size_copies(const flowpass::topology& records, const std::vector<std::uint64_t>& sizes,
+                 std::unordered_map<std::uint64_t, changed_value>& changed) {
+  const flowpass::adjacency copies = flowpass::group(records.user_nodes, [&](auto emit) {
+    for (flowpass::node_id id = records.user_nodes; id < records.node_count(); ++id) {
+      if (records.does_users_work(id)) emit(records.nodes[id].origin, id);
+    }
+  });
+  for (flowpass::edge_id id = 0; id < records.user_edges; ++id) {
+    if (!records.edges[id].is_data()) continue;
+    for (const flowpass::node_id copy : copies[records.edges[id].source]) {
+      changed_value& one = entry_for(changed, {copy, records.ports(id).output});
+      one.size = std::max(one.size, sizes[id]);
+    }
+  }
+}
+
 /// Writes each size that no edge says any more: on an edge that carries the value, or else on its maker.
 void restore_sizes(const std::unordered_map<std::uint64_t, changed_value>& changed, const flowpass::topology& records,
                    graph& result) {
@@ -107,15 +129,14 @@ void keep_sizes(const graph& source, const plan& edits, graph& result) {
     if (!link.is_data() || !has_changed[link.source] || !records.live(link.source)) continue;
     const auto [at_source, at_target] = records.origins(id);
     const flowpass::edge_id origin = at_target == flowpass::no_id ? at_source : at_target;
-    const flowpass::value made{link.source, records.ports(id).output};
-    const std::uint64_t key = (std::uint64_t{made.maker} << 32U) | static_cast<std::uint32_t>(made.output);
-    changed_value& one = changed.try_emplace(key, changed_value{made}).first->second;
+    changed_value& one = entry_for(changed, {link.source, records.ports(id).output});
     if (origin != flowpass::no_id) one.size = std::max(one.size, sizes[origin]);
     if (carrier == nullptr) continue;
     one.still_said = std::max(one.still_said, size_said(result, *carrier));
     if (one.carrier == nullptr) one.carrier = carrier;
   }
 
+  size_copies(records, sizes, changed);
   restore_sizes(changed, records, result);
 }
 

@@ -133,6 +133,7 @@ constexpr auto shaped_keys = std::to_array<shaped_key>({
     {owner::node, "uses", {"names with amounts from 0", are_uses, is_near_amounts}},
     {owner::graph, "limits", {"names with amounts from 0", are_limits, is_near_amounts}},
     {owner::node, "prefilled", flag_shape},
+    {owner::node, "may_recompute", flag_shape},
     {owner::node, "backward", flag_shape},
     {owner::node, "not_on", {"a device or a list of devices", are_devices, is_near_a_number}},
     {owner::node, "stream", {"a name, or a whole number from 0", is_stream, is_near_a_number}},

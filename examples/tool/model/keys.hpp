@@ -46,6 +46,7 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"writes", "ne"},
                                                              {"memory", "n"},
                                                              {"prefilled", "n"},
+                                                             {"may_recompute", "n"},
                                                              {"result_bytes", "n"},
                                                              {"result_offset", "n"},
                                                              {"scratch", "n"},

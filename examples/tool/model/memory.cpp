@@ -8,6 +8,7 @@
 #include <flowpass/passes/allocate.hpp>
 #include <flowpass/passes/order.hpp>
 #include <flowpass/passes/plan_memory.hpp>
+#include <flowpass/passes/recompute.hpp>
 #include <flowpass/passes/streams.hpp>
 
 #include "model/answers.hpp"
@@ -35,7 +36,8 @@ auto options_for(const graph& source, const arena_rules& rules, double effort = 
                                   .effort = effort,
                                   .progress = progress,
                                   .cluster_of = field_of(source, &node::cluster),
-                                  .scratch_bytes = scratch_in(source)};
+                                  .scratch_bytes = scratch_in(source),
+                                  .may_recompute = may_recompute_in(source)};
 }
 
 /// A new listing would otherwise be a new program order. Any plan that the graph had is dropped.
@@ -119,6 +121,18 @@ ordered_graph ordered(const graph& source, const arena_rules& rules, double effo
   const auto found = value_of(
       flowpass::order(validated(result), bytes_in(result), options_for(result, rules, effort, line.report)), result);
   return {relisted(std::move(result), found.handles), found.listed_peak, found.peak, found.lower_bound};
+}
+
+recomputed_graph recomputed(const graph& source, const arena_rules& rules, double effort) {
+  const progress_line line("recompute");
+  const auto options = options_for(source, rules, effort, line.report);
+  auto found = value_of(flowpass::recompute(validated(source), costs_in(source), bytes_in(source), options), source);
+  graph result = rewritten(source, found.graph);
+  forget_plans(result);
+  std::erase_if(found.order.ids, [&](flowpass::node_id node) { return node >= found.graph.id_limit(); });
+  const auto copies = std::ranges::count(found.graph.records().nodes, true, &flowpass::node_record::copy);
+  return {relisted(std::move(result), found.order.ids), static_cast<std::size_t>(copies), found.peak, found.added_cost,
+          found.lower_bound};
 }
 
 streamed_graph streamed(const graph& source, std::optional<std::size_t> count, const arena_rules& rules,

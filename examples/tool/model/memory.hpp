@@ -29,6 +29,17 @@ struct ordered_graph {
 /// Lists the nodes anew, with the dependencies written down.
 ordered_graph ordered(const graph& source, const arena_rules& rules, double effort);
 
+struct recomputed_graph {
+  tool::graph graph;
+  std::size_t copies = 0;
+  std::uint64_t peak = 0;
+  double added_cost = 0;
+  double lower_bound = 0;
+};
+
+/// Adds copies until the peak is within the capacity, and lists the nodes in running order.
+recomputed_graph recomputed(const graph& source, const arena_rules& rules, double effort);
+
 struct streamed_graph {
   tool::graph graph;
   std::size_t streams = 0;

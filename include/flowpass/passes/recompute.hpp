@@ -57,8 +57,8 @@ constexpr Ticks cost_of_repeats(const std::vector<id>& runs, const std::vector<T
 /// A bound that was worked out in doubles. Whole costs have a whole sum, so it is then rounded up.
 template <number Ticks>
 constexpr Ticks bound_below(Ticks reached, double bound) {
-  const double safe = bound * (1 - rounding_slack);
-  if (safe >= static_cast<double>(reached)) return reached;
+  if (bound * (1 + rounding_slack) >= static_cast<double>(reached)) return reached;
+  const double safe = std::is_integral_v<Ticks> ? bound * (1 - rounding_slack) : bound;
   const auto ticks = static_cast<Ticks>(safe);
   return std::is_integral_v<Ticks> && static_cast<double>(ticks) < safe ? static_cast<Ticks>(ticks + 1) : ticks;
 }

@@ -17,11 +17,17 @@ struct run_sequence {
   std::vector<id> jobs = {};
   std::int64_t peak = std::numeric_limits<std::int64_t>::max();
   double cost = 0;  ///< Of the copies.
+
+  /// To fit counts first, then the cost of those that do, and the peak of those that do not.
+  [[nodiscard]] constexpr bool is_beaten_by(std::int64_t other_peak, double other_cost, std::int64_t capacity) const {
+    return peak > capacity ? other_peak < peak : other_peak <= capacity && other_cost < cost * (1 - rounding_slack);
+  }
 };
 
 class recompute_annealer {
  public:
-  constexpr recompute_annealer(const job_graph& graph, const std::vector<id>& start) : graph_(graph) {
+  constexpr recompute_annealer(const job_graph& graph, const std::vector<id>& start, random_source& random)
+      : graph_(graph), random_(random) {
     for (const job& work : graph.jobs) mean_cost_ += work.cost / graph.size();
     if (mean_cost_ <= 0) mean_cost_ = 1;
     for (const job_value& value : graph.values)
@@ -48,13 +54,13 @@ class recompute_annealer {
  private:
   static constexpr double rounds = 1000;
   /// Temperatures are in units of a job's mean cost, and prices in that for a value's mean bytes.
-  static constexpr double hot = 1.2;
-  static constexpr double cold = 0.02;
+  static constexpr double hot = 1.5;
+  static constexpr double cold = 0.04;
   static constexpr double price_step = 1.05;
   static constexpr double least_price = 1e-4;
-  static constexpr double early_price = 5;   ///< The most in the first half, lest it freeze the search.
+  static constexpr double early_price = 15;  ///< The most in the first half, lest it freeze the search.
   static constexpr double late_rise = 2000;  ///< How many times that it may be at the end.
-  static constexpr double first_margin = 0.08;
+  static constexpr double first_margin = 0.04;
   static constexpr double margin_ends = 0.8;
   static constexpr double fitting_share = 0.3;
   static constexpr double shrinking_share = 0.97;
@@ -138,12 +144,8 @@ class recompute_annealer {
     now_.undo();
   }
 
-  /// To note a sequence takes long in a large graph, so there it is done only now and then.
   constexpr void offer() {
-    const double saved = best_.cost - cost_;
-    const bool is_better =
-        best_.peak > wanted_ ? load_.peak < best_.peak : load_.peak <= wanted_ && saved > rounding_slack * mean_cost_;
-    if (!is_better) return;
+    if (!best_.is_beaten_by(load_.peak, cost_, wanted_)) return;
     best_ = {now_.sequence(), load_.peak, cost_};
     now_.steps += best_.jobs.size() / 2;
   }
@@ -159,7 +161,7 @@ class recompute_annealer {
   }
 
   const job_graph& graph_;
-  random_source random_;
+  random_source& random_;
   timeline now_{graph_};
   timeline_moves moves_{graph_, now_, random_};
   double mean_cost_ = 0;

@@ -60,31 +60,44 @@ class recompute_search {
     constexpr double steps_per_pair = 300;
     constexpr double pairs_per_item = 20;
     constexpr double middling_steps = 8e7;
-    constexpr double steps_per_item = 1500;
+    constexpr double steps_per_item = 800;
     const double weight = graph.precedence.weight();
     return std::min(steps_per_pair * weight * (weight + pairs_per_item),
                     std::max(middling_steps, steps_per_item * weight));
   }
 
-  /// An order that gains little at its peak may have put off work elsewhere, which copies would then have to undo.
+  /// Annealing finds a small gain by itself, and an order that only lowers its peak may put off work everywhere else.
   [[nodiscard]] constexpr steps start_near(const found_order& found) const {
-    constexpr double least_gain = 0.02;
+    constexpr double least_gain = 0.1;
     if (static_cast<double>(found.peak) < (1 - least_gain) * static_cast<double>(found.listed_peak))
       return {source_, found.nodes};
     return {source_, clustered_program_order(source_, model_.clusters).value()};
   }
 
+  /// In a small graph a run soon settles, so the best of a few short ones beats one that is long.
   constexpr run_sequence fit(const job_graph& graph, const std::vector<id>& start, const search_effort& asked,
                              double bound) const {
     constexpr double near_bound = 1.001;
-    step_budget budget(usual_steps(graph), asked);
-    return recompute_annealer(graph, start).fit(limit(), near_bound * bound, budget);
+    constexpr double settling_steps_per_item = 20'000;
+    constexpr double most_runs = 3;
+    const double settling_steps = settling_steps_per_item * graph.precedence.weight();
+    const double affordable = step_budget(usual_steps(graph), asked).total() / settling_steps;
+    const auto runs = static_cast<int>(std::clamp(affordable, 1.0, most_runs));
+    const double share = 1.0 / runs;
+    random_source random;
+    run_sequence best;
+    for (int run = 0; run < runs && (best.peak > limit() || best.cost > near_bound * bound); ++run) {
+      step_budget budget(usual_steps(graph), asked.part(run * share, share));
+      run_sequence found = recompute_annealer(graph, start, random).fit(limit(), near_bound * bound, budget);
+      if (best.is_beaten_by(found.peak, found.cost, limit())) best = std::move(found);
+    }
+    return best;
   }
 
   constexpr outcome cheapest_from(const steps& start, const copy_rules& rules, found_runs& found) const {
     const posed_jobs posed = job_builder(source_, model_, rules, start).build(question_.cost);
     const job_graph& graph = posed.graph;
-    if (graph.least_peak() > limit()) return {.peak = run_sequence{}.peak};
+    if (graph.least_peak() > limit()) return {.peak = INT64_MAX};
     step_budget budget(usual_steps(graph), {.effort = question_.memory.effort.effort});
     found.lower_bound = least_added_cost(graph, limit(), budget);
     const run_sequence best = fit(graph, first_ids(graph.size()), stage(ordered, fitted), found.lower_bound);
@@ -96,7 +109,8 @@ class recompute_search {
     const posed_jobs posed = job_builder(source_, model_, rules, start).build(question_.cost);
     const job_graph& graph = posed.graph;
     step_budget budget(usual_steps(graph), stage(fitted, shrunk));
-    run_sequence best = recompute_annealer(graph, first_ids(graph.size())).shrink(budget);
+    random_source random;
+    run_sequence best = recompute_annealer(graph, first_ids(graph.size()), random).shrink(budget);
     if (best.peak <= limit()) best = fit(graph, best.jobs, stage(shrunk, 1), found.lower_bound);
     found.nodes = nodes_run_by(source_, posed, best.jobs);
     return {best.peak, best.peak <= limit()};
