@@ -74,6 +74,24 @@ struct flowpass::graph_traits<program> {
 namespace {
 
 /// Most nodes read a recent value, which makes a chain, and an old one, which must be held or made again.
+operation random_operation(const std::vector<source_port>& values, node_id devices, std::mt19937& random) {
+  const auto below = [&](std::size_t count) { return static_cast<node_id>(random() % count); };
+  constexpr std::array rare{kind::view, kind::view, kind::draw, kind::write, kind::effect, kind::inner};
+  operation made{.what = below(5) < 3 ? kind::step : rare.at(below(rare.size())), .inputs = {values.back()}};
+  if (made.what == kind::write || made.what == kind::view)
+    made.inputs[0] = values[below(below(2) == 0 ? 2 : values.size())];
+  if (made.what != kind::view) made.inputs.push_back(values[below(below(3) == 0 ? 2 : values.size())]);
+  if (made.what != kind::inner && below(8) == 0) made.awaited.push_back(values[below(values.size())].node);
+  made.device = static_cast<int>(below(devices));
+  made.cost = static_cast<int>(below(9));
+  if (made.what != kind::view) made.sizes = {8 * (1 + std::size_t{below(7)}), below(4) == 0 ? 1 + below(9) : 0};
+  made.scratch = made.what == kind::step && below(6) == 0 ? 16 : 0;
+  made.may_overwrite = made.what == kind::step && below(3) == 0;
+  made.keep = made.what != kind::inner && below(25) == 0;
+  made.may_recompute = below(12) != 0;
+  return made;
+}
+
 program random_program(std::mt19937& random) {
   const auto below = [&](std::size_t count) { return static_cast<node_id>(random() % count); };
   program code{{.what = kind::variable, .sizes = {8}},
@@ -83,19 +101,7 @@ program random_program(std::mt19937& random) {
   const node_id devices = below(4) == 0 ? 2 : 1;
   for (node_id count = 15 + below(25); count > 0; --count) {
     const auto at = static_cast<node_id>(code.size());
-    constexpr std::array rare{kind::view, kind::view, kind::draw, kind::write, kind::effect, kind::inner};
-    operation made{.what = below(5) < 3 ? kind::step : rare.at(below(rare.size())), .inputs = {values.back()}};
-    if (made.what == kind::write || made.what == kind::view)
-      made.inputs[0] = values[below(below(2) == 0 ? 2 : values.size())];
-    if (made.what != kind::view) made.inputs.push_back(values[below(below(3) == 0 ? 2 : values.size())]);
-    if (made.what != kind::inner && below(8) == 0) made.awaited.push_back(values[below(values.size())].node);
-    made.device = static_cast<int>(below(devices));
-    made.cost = static_cast<int>(below(9));
-    if (made.what != kind::view) made.sizes = {8 * (1 + std::size_t{below(7)}), below(4) == 0 ? 1 + below(9) : 0};
-    made.scratch = made.what == kind::step && below(6) == 0 ? 16 : 0;
-    made.may_overwrite = made.what == kind::step && below(3) == 0;
-    made.keep = made.what != kind::inner && below(25) == 0;
-    made.may_recompute = below(12) != 0;
+    operation made = random_operation(values, devices, random);
     if (operation& last = code.back(); made.what == kind::step && last.what == kind::step && below(10) == 0) {
       made.cluster = last.cluster = last.cluster.value_or(at);
       made.device = last.device;
@@ -277,6 +283,7 @@ TEST_CASE("random programs with copies give the right bytes in their arenas, and
     const auto made = flowpass::allocate(graph, found.order, bytes_of, options).value();
     REQUIRE(flowpass::check_arena(graph, found.order, made, bytes_of, options).value() == made.size);
     std::vector<std::vector<std::uint8_t>> arenas;
+    arenas.reserve(made.arenas.size());
     for (const auto& arena : made.arenas) arenas.emplace_back(arena.size);
     machine packed(code, graph, [&](node_id node, int output, std::size_t size) {
       const auto* const room = made.block_at(node, output);

@@ -39,7 +39,7 @@ class recompute_annealer {
   /// The cheapest sequence that fits, or else the one with the lowest peak. It stops at a cost of `enough`.
   constexpr run_sequence fit(std::int64_t capacity, double enough, step_budget& budget) && {
     capacity_ = wanted_ = capacity;
-    run(budget, [&] { return best_.peak > wanted_ || best_.cost > enough; });
+    run(budget, enough);
     if (best_.peak <= wanted_) drop_spare_copies();
     return std::move(best_);
   }
@@ -47,7 +47,8 @@ class recompute_annealer {
   /// The sequence with the lowest peak. The capacity keeps just below the best so far.
   constexpr run_sequence shrink(step_budget& budget) && {
     is_shrinking_ = true;
-    run(budget, [&, least = graph_.least_peak()] { return best_.peak > least; });
+    wanted_ = graph_.least_peak();
+    run(budget, unlimited);
     return std::move(best_);
   }
 
@@ -67,7 +68,9 @@ class recompute_annealer {
   static constexpr double least_weight = 1e-3;  ///< A copy that costs nothing still counts as this.
   static constexpr std::size_t steps_per_move = 6;
 
-  constexpr void run(step_budget& budget, const auto& goes_on) {
+  /// It ends early at a sequence that fits and costs no more than `enough`.
+  constexpr void run(step_budget& budget, double enough) {
+    const auto goes_on = [&] { return best_.peak > wanted_ || best_.cost > enough; };
     load_ = now_.loads().against(capacity_);
     const double steps_per_round = budget.total() / rounds;
     anneal(budget, budget.total(), {hot, cold / hot}, goes_on,
@@ -97,7 +100,7 @@ class recompute_annealer {
       capacity_ = static_cast<std::int64_t>(shrinking_share * static_cast<double>(best_.peak));
       load_ = now_.loads().against(capacity_);
     }
-    double tries = 0;
+    std::size_t tries = 0;
     double fits = 0;
     for (const std::size_t first = now_.steps; tries == 0 || static_cast<double>(now_.steps - first) < steps; ++tries) {
       now_.steps += steps_per_move;
@@ -105,7 +108,7 @@ class recompute_annealer {
       fits += load_.peak <= capacity_ ? 1 : 0;
       if (load_.peak <= wanted_ || tries == 0) offer();
     }
-    steer_price(done, fits / tries);
+    steer_price(done, fits / static_cast<double>(tries));
     since_spread_ += static_cast<double>(now_.steps);
     return static_cast<double>(now_.steps);
   }

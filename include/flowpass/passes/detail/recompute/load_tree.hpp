@@ -50,8 +50,8 @@ class load_tree {
       leaves_[place] += bytes;
       mark_stale(0, place / fan);
     }
-    for (std::size_t at = 0; at < stale_.size(); ++at) {
-      const auto [level, number, old_sum, old_top] = stale_[at];
+    for (std::size_t at = 0; at < stale_.size();) {
+      const auto [level, number, old_sum, old_top] = stale_[at++];
       const stretch now = level == 0 ? of_leaves(number) : of_children(level, number);
       if (now.sum == old_sum && now.top == old_top) continue;
       levels_[level][number].sum = now.sum;

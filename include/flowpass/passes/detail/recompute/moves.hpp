@@ -152,8 +152,8 @@ class timeline_moves {
     const id most = of_any_scale(longest_chain);
     const bool takes_all = random_.one_in(2);
     group_.assign(1, number);
-    for (std::size_t at = 0; at < group_.size(); ++at) {
-      for (const id input : graph_.inputs[group_[at]]) {
+    for (std::size_t at = 0; at < group_.size();) {
+      for (const id input : graph_.inputs[group_[at++]]) {
         if (group_.size() == most) return;
         if (!is_worth_remaking(input) || now_.next_event(input, slot + 1).is_read) continue;
         if (takes_all || !random_.one_in(3)) join(maker_of(input));
@@ -192,8 +192,8 @@ class timeline_moves {
   constexpr bool gather_dragged(id from, id to, bool is_followed) {
     const direction way = to > from ? direction::forward : direction::backward;
     group_.assign(1, from);
-    for (std::size_t at = 0; at < group_.size(); ++at) {
-      const id slot = group_[at];
+    for (std::size_t at = 0; at < group_.size();) {
+      const id slot = group_[at++];
       const id number = now_.job_at(slot);
       const id last = std::min(to, now_.run_after(number, slot) - 1);
       now_.steps += graph_.precedence.toward(way)[number].size();
