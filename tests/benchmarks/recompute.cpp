@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <iomanip>
 #include <iostream>
 #include <numeric>
@@ -117,12 +117,12 @@ void measure(int steps, int blocks, double share) {
   const auto percent = [&](std::int64_t added) { return 100 * static_cast<double>(added) / static_cast<double>(base); };
 
   std::array<std::int64_t, 2> found{};
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   const std::size_t heap = benchmarks::peak_heap_of([&] {
     const auto made = flowpass::recompute(graph, cost, bytes, flowpass::memory_options{.capacity = capacity}).value();
     found = {made.added_cost, made.lower_bound};
   });
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   std::cout << std::setprecision(0) << "| " << model.size() << " | " << steps << " | " << 100 * share << "% | "
             << std::setprecision(1) << percent(found[0]) << "% | " << percent(found[1]) << "% | ";
   if (const auto by_blocks = model.cost_by_blocks(capacity)) {
@@ -130,14 +130,14 @@ void measure(int steps, int blocks, double share) {
   } else {
     std::cout << "does not fit";
   }
-  std::cout << " | " << time.count() << " s | " << heap / model.nodes.size() << " |\n" << std::flush;
+  std::cout << " | " << seconds << " s | " << heap / model.nodes.size() << " |\n" << std::flush;
 }
 
 }  // namespace
 
 int main() {
   std::cout
-      << "| Nodes | Steps | Capacity | Added cost | Lower bound | Checkpoints by blocks | Time | Bytes per node |\n"
+      << "| Nodes | Steps | Capacity | Added cost | Lower bound | Checkpoints by blocks | CPU time | Bytes per node |\n"
       << "|---|---|---|---|---|---|---|---|\n"
       << std::fixed;
   for (const double share : {0.5, 0.2, 0.05}) measure(1, 100, share);
