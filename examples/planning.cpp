@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <fstream>
 #include <iostream>
 #include <span>
@@ -83,6 +84,14 @@ void show_streams() {
   }
   std::cout << "they need " << flowpass::allocate(graph, run, bytes).value().size << " bytes\n";
   // [streams]
+  // [capacity]
+  for (const std::uint64_t capacity : {250, 200, 100}) {
+    const flowpass::streams_options limits{.count = 2, .bytes = bytes, .capacity = capacity};
+    const auto fitted = flowpass::streams(graph, cost, limits);
+    if (!fitted) std::cout << flowpass::message(fitted.error(), name) << '\n';
+    if (fitted && fitted->arena) std::cout << fitted->arena->size << " bytes, and time " << fitted->makespan << '\n';
+  }
+  // [capacity]
 }
 
 void show_tasks() {

@@ -164,6 +164,8 @@ TEST_CASE("planning memory needs no more than its concepts") {
   CHECK(flowpass::order(graph, bytes, options).value().peak == 8);
   const auto run = flowpass::streams(graph, cost_of{}, flowpass::streams_options{.device_of = device_of{}}).value();
   CHECK((run.waits_of(node(3)) == std::vector{node(2)}));
+  const flowpass::streams_options capped{.device_of = device_of{}, .bytes = bytes, .capacity = 100};
+  CHECK(flowpass::streams(graph, cost_of{}, capped).value().arena.has_value());
   const auto made = flowpass::allocate(graph, run, bytes, options).value();
   CHECK(flowpass::check_arena(graph, run, made, bytes, options).value() == 8);
   const flowpass::memory_options tight{.capacity = 0, .may_recompute = [](const node& /*copied*/) { return true; }};

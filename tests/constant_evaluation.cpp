@@ -156,6 +156,10 @@ TEST_CASE("memory is planned at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::streams(fan, &two_seconds, flowpass::streams_options{.count = 2}).value().count == 2);
   constexpr flowpass::memory_options room{.capacity = 102};
   CHECK_AT_BOTH_TIMES(flowpass::plan_memory(towers, &two_seconds, bytes, room).value().arena.size == 102);
+  constexpr flowpass::streams_options capped{.count = 2, .bytes = bytes, .capacity = 102};
+  CHECK_AT_BOTH_TIMES(flowpass::streams(towers, &two_seconds, capped).value().arena.has_value());
+  constexpr flowpass::streams_options shared{.count = 2, .bytes = bytes, .share = [](int /*node*/) { return 1; }};
+  CHECK_AT_BOTH_TIMES(flowpass::streams(towers, &two_seconds, shared).value().count == 1);
   constexpr std::array<flowpass::buffer, 4> tight{{{0, 1, 3}, {0, 2, 2}, {1, 3, 2}, {2, 3, 3}}};
   CHECK_AT_BOTH_TIMES(flowpass::pack(tight, {.effort = 1000}).value().size == 5);
 }

@@ -66,6 +66,7 @@ suites = {
     'memory/real_bytes.cpp',
     'memory/recompute.cpp',
     'memory/recomputed_bytes.cpp',
+    'memory/streams.cpp',
     'memory/windows.cpp',
   ],
   'bodies': [

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <iomanip>
 #include <iostream>
@@ -80,6 +81,16 @@ void measure(const std::string& family, families::successor_lists lists) {
     });
   }
   if (four) row("allocate on four streams", [&] { return arena(*four); });
+  row("streams, four, with sizes", [&] {
+    const auto found = flowpass::streams(graph, cost, flowpass::streams_options{.count = 4, .bytes = bytes}).value();
+    return over(found.makespan, found.lower_bound);
+  });
+  const std::uint64_t least = flowpass::allocate(graph, order, bytes).value().size;
+  row("streams, four, in 1.1 arenas of one", [&] {
+    const flowpass::streams_options options{.count = 4, .bytes = bytes, .capacity = least + (least / 10)};
+    const auto found = flowpass::streams(graph, cost, options).value();
+    return over(found.makespan, found.lower_bound);
+  });
   row("stages, eight", [&] {
     const auto found =
         flowpass::stages(graph, 8, cost, flowpass::stages_options{.bytes = bytes, .transfer_time = wire}).value();

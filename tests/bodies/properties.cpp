@@ -15,6 +15,7 @@
 
 #include "bodies/interpreter.hpp"
 #include "properties/property.hpp"
+#include "support/sized_streams.hpp"
 
 namespace test::nested {
 namespace {
@@ -325,6 +326,21 @@ TEST_CASE("nested programs give the right bytes in the arena of streams") {
     job.require_right_bytes(launched, arena, interleaving_of(launched, random), random, count);
   });
   CHECK(rejected.offsets > 0);
+}
+
+TEST_CASE("nested programs give the right bytes in the arena that streams fits into a capacity") {
+  for_random_plannings([](planning job, std::mt19937& random, rejections& count) {
+    const auto cost = [](int at) { return at % 4; };
+    job.devices = random() % 4 == 0 ? 2 : 1;
+    auto options = test::streams_with(job.bytes(), job.options(), {});
+    if (random() % 2 == 0) options.count = 2;
+    test::set_tight_capacity(job.source, cost, options, random() % 4);
+    const auto launched = valid(flowpass::streams(job.source, cost, options));
+    const auto arena = launched.arena.value_or(flowpass::allocation<int>{});
+    const auto size = flowpass::check_arena(job.source, launched, arena, job.bytes(), job.options());
+    require(valid(size) <= options.capacity, "the arena exceeds the capacity");
+    if (job.devices == 1) job.require_right_bytes(launched, arena, interleaving_of(launched, random), random, count);
+  });
 }
 
 TEST_CASE("check_arena accepts the arenas of nested programs on two devices") {

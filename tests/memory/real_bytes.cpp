@@ -14,6 +14,7 @@
 
 #include "memory/kernels.hpp"
 #include "support/catch.hpp"
+#include "support/sized_streams.hpp"
 
 namespace {
 
@@ -54,6 +55,14 @@ struct launch_plan {
     if (first[earlier] != first[later]) after[first[later]].push_back({earlier, by_value});
   }
 };
+
+launch_plan by_streams(const kernels& code, const flowpass::launches<flowpass::node_id>& run) {
+  launch_plan after(code, run.ids, [&](flowpass::node_id at) { return run.stream_of[at]; });
+  for (const flowpass::node_id at : run) {
+    for (const flowpass::node_id earlier : run.waits_of(at)) after.hold_back(earlier, at);
+  }
+  return after;
+}
 
 auto outcome_of(const kernels& code, const launch_plan& plan, byte_machine machine, std::mt19937& random) {
   enum phase : std::uint8_t { waiting, running, ended };
@@ -177,13 +186,36 @@ TEST_CASE("random programs give the right bytes under any interleaving of their 
     flowpass::streams_options options{.device_of = facts.device(), .effort = 0.2, .cluster_of = facts.cluster()};
     if (seed % 3 != 0) options.count = 1 + (seed % 4);
     const auto run = flowpass::streams(code, [](flowpass::node_id at) { return at % 4; }, options).value();
-    launch_plan after(code, run.ids, [&](flowpass::node_id at) { return run.stream_of[at]; });
-    for (const flowpass::node_id at : run) {
-      for (const flowpass::node_id earlier : run.waits_of(at)) after.hold_back(earlier, at);
-    }
-    require_right_bytes(facts, run, after, random, rejections);
+    require_right_bytes(facts, run, by_streams(code, run), random, rejections);
   }
   CHECK(rejections > 50);
+}
+
+TEST_CASE("random programs give the right bytes in the arenas that streams fits into a capacity") {
+  const auto cost = [](flowpass::node_id at) { return at % 4; };
+  int held_back = 0;
+  int rejections = 0;
+  for (std::uint32_t seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const kernels code = random_kernels(random);
+    const kernel_facts facts{&code, seed % 2 == 0 ? 1U : 8U};
+    auto options = test::streams_with(facts.bytes(), facts.options(), {});
+    if (seed % 3 != 0) options.count = 1 + (seed % 4);
+    const auto free = flowpass::streams(code, cost, options).value();
+    if (seed % 5 == 0) require_right_bytes(facts, free, by_streams(code, free), random, rejections);
+    test::set_tight_capacity(code, cost, options, random() % 4);
+    const auto run = flowpass::streams(code, cost, options).value();
+    const auto made = run.arena.value_or(flowpass::allocation<flowpass::node_id>{});
+    REQUIRE((made.lower_bound <= made.size && made.size <= options.capacity));
+    REQUIRE(flowpass::check_order(code, run, facts.cluster()).has_value());
+    REQUIRE(flowpass::check_arena(code, run, made, facts.bytes(), facts.options()).value() == made.size);
+    const launch_plan after = by_streams(code, run);
+    const auto expected = outcome_apart(code, after, random);
+    for (int round = 0; round < 4; ++round) REQUIRE(outcome_in_arenas(code, after, made, random) == expected);
+    held_back += run.makespan > free.makespan ? 1 : 0;
+  }
+  CHECK(held_back > 20);
 }
 
 TEST_CASE("a simulated run that follows an order has that order's peak") {

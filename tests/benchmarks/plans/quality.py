@@ -33,12 +33,16 @@ class Run:
         return f"{usual:,.0f} | {ours:,.0f} | {ours / usual:.2f} | {f'{ours / bound:.2f}' if has_bound else ''} | {self.seconds:.2f} s |"
 
 
+def without_sizes(graph: Json) -> Json:
+    return dict(graph, edges=[{key: value for key, value in it.items() if key != "bytes"} for it in graph["edges"]])
+
+
 def memory_rows(net: Net) -> dict[str, str]:
     orders = list(range(len(net.cost))), baselines.depth_first(net), baselines.most_freed_first(net)
     ordered = Run(net.as_json(), "order")
     order = [it["id"] for it in ordered.result["nodes"]]
     packed = Run(ordered.result, "allocate")
-    plain, patient = (Run(net.as_json(), "streams", "--streams", 4, "--effort", it) for it in (0, 1))
+    plain, patient = (Run(without_sizes(net.as_json()), "streams", "--streams", 4, "--effort", it) for it in (0, 1))
     return {"order: peak": ordered.row(min(baselines.peak(net, it) for it in orders), baselines.peak(net, order)),
             "allocate: arena": packed.row(baselines.greedy_arena(baselines.buffers(net, order)), packed.result["graph"]["arena_bytes"]),
             "streams: waits": patient.row(plain.number("# wait"), patient.number("# wait"), False)}

@@ -72,8 +72,15 @@ class needs_builder {
     }
     for (const id unit : users_) uses_.emplace_back(count_of(made_.lots), unit);
     put_in_next_lot(occupant.first, 0);
-    const id taker = occupant.maker == none ? none : std::ranges::min(users_);
+    const id taker = occupant.maker == none ? none : first_maker(occupant);
     made_.lots.push_back({life.size, model_.stores[occupant.first].device, taker, stays});
+  }
+
+  [[nodiscard]] constexpr id first_maker(const tenant& occupant) const {
+    id unit = none;
+    for (id at = occupant.first; at != none; at = lives_.successor[at])
+      unit = std::min(unit, unit_of_[model_.stores[at].born]);
+    return unit;
   }
 
   /// Those that make a store count too.

@@ -2,7 +2,8 @@
 
 // Streams for a graph whose values have sizes. The units are numbered in an order of low peak.
 //
-// Under a capacity, the streams that ignore memory serve if their arenas fit. Otherwise `thrifty_scheduler` finds a run
+// Under a capacity, the streams that ignore memory serve if their arenas fit and nothing is clearly faster.
+// `thrifty_scheduler` finds a run
 // whose peak fits, and the lifetimes of that run are packed. Each reuse of bytes then becomes an edge, which that run
 // already keeps, so it delays nothing. If the packing sticks out, the limit on the peak is lowered. The last resort is
 // to pack for the order itself.
@@ -85,6 +86,7 @@ class sized_search {
     lanes lean = lanes_in_order(job_, allowed, order, within(asked, 0.7, 0.3), plain.makespan);
     lean = only_gainful(job_, std::move(lean), within(asked, 1, 0));
     if (lean.makespan > plain.makespan * (1 + rounding_slack)) return plain;
+    if (most_slowdown * lean.makespan < plain.makespan) return lean;
     const auto height = [&](const lanes& made) { return tallest(arenas_for(made, {}, {.effort = 0}).value()); };
     if (height(lean) < height(plain)) return lean;
     return plain;
@@ -95,9 +97,11 @@ class sized_search {
     if (!is_serial()) {
       lanes plain = only_gainful(job_, best_lanes(job_, each_, within(asked, 0, 0.15)), within(asked, 0.15, 0));
       auto arenas = arenas_for(plain, capacity, {asked.effort * effort_to_pack_races});
-      if (arenas) return fitted_lanes{std::move(plain), std::move(*arenas)};
       const auto limit = static_cast<extent>(std::min(capacity, too_many_bytes));
-      if (auto found = fit_by_schedule(limit, within(asked, 0.15, 0.7))) return std::move(*found);
+      const double rival = arenas ? plain.makespan / most_slowdown : unlimited;
+      auto found = fit_by_schedule(limit, rival, within(asked, 0.15, 0.7));
+      if (found && (!arenas || found->made.makespan < rival)) return std::move(*found);
+      if (arenas) return fitted_lanes{std::move(plain), std::move(*arenas)};
     }
     return fit_in_turn(capacity, within(asked, 0.85, 0.15));
   }
@@ -182,7 +186,8 @@ class sized_search {
     return best;
   }
 
-  /// The order of the lowest run that it finds which takes no longer than `makespan`. Empty if there is none.
+  /// The order of the lowest run that it finds which takes no longer than `makespan`, or than with no limit if that is
+  /// clearly faster. Empty if there is none.
   [[nodiscard]] constexpr std::vector<id> leanest_order(double makespan, const search_effort& asked) const {
     const steps run(launched_, in_turn_.order);
     const memory_needs needs = needs_builder(ways_to_overwrite(run)[0], run, unit_of_, job_.graph.size()).build();
@@ -194,6 +199,7 @@ class sized_search {
     for (id round = 0; round <= bisections && limit > missed; ++round, rounds.spend(1)) {
       thrifty_run next = fastest_run(scheduler, limit, asked.effort);
       if (next.makespan <= makespan * (1 + rounding_slack)) {
+        if (round == 0 && most_slowdown * next.makespan < makespan) makespan = next.makespan;
         best = std::move(next);
       } else {
         missed = limit;
@@ -242,7 +248,7 @@ class sized_search {
     extent limit = capacity;
     for (id round = 0; round < most_rounds && limit >= least; ++round, rounds.spend(1)) {
       thrifty_run run = fastest_run(scheduler, limit, asked.effort);
-      if (run.makespan >= rival && round > 0) break;
+      if (run.makespan >= rival && rival != unlimited) break;
       found_arenas arenas = pack_run(needs, run, capacity, asked);
       if (tallest(arenas) <= capacity) {
         arenas.lifetimes = lives.of_store;
@@ -254,16 +260,17 @@ class sized_search {
     return {};
   }
 
-  [[nodiscard]] constexpr std::optional<fitted_lanes> fit_by_schedule(extent capacity,
+  [[nodiscard]] constexpr std::optional<fitted_lanes> fit_by_schedule(extent capacity, double rival,
                                                                       const search_effort& asked) const {
     const steps order(launched_, in_turn_.order);
     const std::vector<lifetimes> ways = ways_to_overwrite(order);
     const double share = 0.8 / static_cast<double>(ways.size());
     std::optional<packed_run> best;
     for (id at = 0; at < ways.size(); ++at) {
-      const double rival = best ? best->run.makespan : unlimited;
       auto next = pack_fastest(ways[at], order, capacity, rival, within(asked, at * share, share));
-      if (next && (!best || next->run.makespan < rival)) best = std::move(next);
+      if (!next) continue;
+      rival = next->run.makespan;
+      best = std::move(next);
     }
     if (!best) return {};
     return on_streams(best->run.started, std::move(best->arenas), within(asked, 0.8, 0.2));

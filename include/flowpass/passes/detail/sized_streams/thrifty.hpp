@@ -176,8 +176,14 @@ class thrifty_scheduler {
     awake_.push_back(device);
   }
 
+  /// A unit that hands something on at no cost goes first, since it delays nothing.
+  [[nodiscard]] constexpr double key_of(id unit) const {
+    if (problem_.cost[unit] == 0 && !problem_.graph.before[unit].empty()) return -unlimited;
+    return policy_.by_path ? -problem_.remaining[unit] : 0;
+  }
+
   constexpr void enqueue(id unit) {
-    ready_[problem_.device[unit]].push({policy_.by_path ? -problem_.remaining[unit] : 0, unit});
+    ready_[problem_.device[unit]].push({key_of(unit), unit});
     wake(problem_.device[unit]);
   }
 

@@ -15,6 +15,7 @@
 
 #include <flowpass/analysis/list_schedule.hpp>
 #include <flowpass/core/search.hpp>
+#include <flowpass/passes/detail/streams/chains.hpp>
 #include <flowpass/passes/detail/streams/matching.hpp>
 #include <flowpass/passes/detail/streams/patient.hpp>
 
@@ -51,9 +52,8 @@ constexpr lanes unlimited_lanes(const stream_problem& problem, std::vector<id> o
       }
     }
   });
-  lanes made{.launch = std::move(order), .stream = edge_matching(local).run()};
-  for (const id node : made.launch)
-    made.stream[node] = made.stream[node] == none ? node : made.stream[made.stream[node]];
+  std::vector<id> stream = chain_streams(graph, problem.device, edge_matching(local).run()).run(order);
+  lanes made{.launch = std::move(order), .stream = std::move(stream)};
   wait_for_inputs(graph, made);
   return made;
 }
