@@ -61,7 +61,7 @@ constexpr result<found_sized_streams<Ticks>, id> plan_sized_streams(const basic_
   if (found || low->peak == low->listed_peak || std::cmp_less_equal(found.error().number, low->listed_peak))
     return found;
   auto other = streams_from(source, question, sizes, *model, steps(launched).node, {rest.effort});
-  if (other || other.error().number < found.error().number) return other;
+  if (other || found.error().number > other.error().number) return other;
   return found;
 }
 
