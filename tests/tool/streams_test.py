@@ -28,7 +28,7 @@ class Streams(ToolTest):
         self.assertLessEqual(self.arena(planned), 2016)
 
     def test_a_capacity_gives_offsets_too(self) -> None:
-        for flags in [], ["--streams", "4"], ["--align", "16"]:
+        for flags in (), ("--streams", "4"), ("--align", "16"):
             planned = self.result("streams", slices(), "--capacity", "3200", *flags)
             self.assertEqual(self.makespan(planned), 12)
             self.assertIn("the streams, with offsets", self.succeed("check", "-", "--capacity", "3200", given=planned)[0])
