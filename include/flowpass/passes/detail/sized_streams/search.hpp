@@ -78,7 +78,7 @@ class sized_search {
   /// Of streams that are equally fast, those with the smaller arena.
   [[nodiscard]] constexpr lanes lean_lanes(const search_effort& asked) const {
     if (is_serial()) return one_stream();
-    lanes plain = best_lanes(job_, each_, within(asked, 0, 0.3));
+    lanes plain = best_lanes(job_, each_, {}, within(asked, 0, 0.3));
     const std::vector<id> order = leanest_order(plain.makespan, within(asked, 0.3, 0.4));
     plain = only_gainful(job_, std::move(plain), within(asked, 0.7, 0));
     if (order.empty()) return plain;
@@ -95,7 +95,7 @@ class sized_search {
   /// The fastest streams that it finds whose arenas fit.
   [[nodiscard]] constexpr result<fitted_lanes, id> fit(std::uint64_t capacity, const search_effort& asked) const {
     if (!is_serial()) {
-      lanes plain = only_gainful(job_, best_lanes(job_, each_, within(asked, 0, 0.15)), within(asked, 0.15, 0));
+      lanes plain = only_gainful(job_, best_lanes(job_, each_, {}, within(asked, 0, 0.15)), within(asked, 0.15, 0));
       auto arenas = arenas_for(plain, capacity, {asked.effort * effort_to_pack_races});
       const auto limit = static_cast<extent>(std::min(capacity, too_many_bytes));
       const double rival = arenas ? plain.makespan / most_slowdown : unlimited;
@@ -294,7 +294,7 @@ class sized_search {
                                                   const search_effort& asked) const {
     const std::vector<id> turn = positions(order, job_.graph.size());
     const stream_problem job = with_orders(job_, orders_of_reuse(model_, arenas, unit_of_, turn), order);
-    lanes made = each_ == none ? unlimited_lanes(job, order) : limited_lanes(job, each_, within(asked, 0, 0.5));
+    lanes made = best_lanes(job, each_, order, within(asked, 0, 0.5));
     if (each_ != none) {
       lanes kept = lanes_in_order(job, std::vector<id>(job.devices, each_), order, within(asked, 0.5, 0.5));
       if (is_better(kept, made)) made = std::move(kept);

@@ -15,7 +15,7 @@ constexpr result<found_streams<Ticks>, id> plan_streams(const basic_plan& source
   const auto posed = pose_streams(source, question, steps(source).node);
   if (!posed) return posed.error();
   const double share = question.share.empty() ? 1 : 0.5;
-  lanes made = best_lanes(posed->job, posed->each, within(question.effort, 0, share));
+  lanes made = best_lanes(posed->job, posed->each, {}, within(question.effort, 0, share));
   made = only_gainful(posed->job, std::move(made), within(question.effort, share, 1 - share));
   return outcome_of(source, question, *posed, std::move(made));
 }

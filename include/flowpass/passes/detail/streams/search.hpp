@@ -106,10 +106,13 @@ constexpr lanes lanes_in_order(const stream_problem& problem, const std::vector<
   return with_fewest_waits(problem, allowed, order, std::move(first), longest, asked);
 }
 
-/// With `each` streams on each device, or with `none` as many as are of use.
-constexpr lanes best_lanes(const stream_problem& problem, id each, const search_effort& asked) {
-  if (each == none) return unlimited_lanes(problem, first_ids(problem.graph.size()));
-  return limited_lanes(problem, each, asked);
+/// With `each` streams on each device, or with `none` as many as are of use. `order` is topological, or empty if the
+/// numbers of the nodes are.
+constexpr lanes best_lanes(const stream_problem& problem, id each, const std::vector<id>& order,
+                           const search_effort& asked) {
+  if (each != none) return limited_lanes(problem, each, asked);
+  if (order.empty()) return unlimited_lanes(problem, first_ids(problem.graph.size()));
+  return unlimited_lanes(problem, order);
 }
 
 /// What streams and waits enforce. The streams are numbered anew, as they are first used.
