@@ -143,6 +143,7 @@ TEST_CASE("what is there before the run has no stream, and nothing waits for it"
   const auto simulated = job.simulate(run).value();
   CHECK((simulated.makespan == 3 && simulated.devices[0].slots == 1));
   CHECK(fitted(planned("w=constant() v=variable()"), 2, 0).count == 0);
+  CHECK(flowpass::streams(job.graph, [](int /*node*/) { return 0; }, {.count = 1}).value().stream_of[0] == 0);
 }
 
 TEST_CASE("with no limit, a branch takes the stream of one that has ended") {

@@ -236,7 +236,7 @@ double seconds_per_tick(const graph& source, const options& given) {
 void compile(const options& given) {
   step_log reading;
   const keys_in_use used{.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream", "not_on",
-                                    "share", "uses", "limits"}};
+                                    "share", "uses", "limits", "may_recompute"}};
   const graph_file file = reading.run("read", [&] { return graph_file(given, needs::costs, used); });
   const graph& before = file.graph();
   compiled_graph made = best_compiled(before, given, std::move(reading));

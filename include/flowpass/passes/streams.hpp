@@ -116,7 +116,8 @@ constexpr result<stream_plan<Node, Time>, Node> streams_along(const Graph& input
                                                      .most_streams = max_streams,
                                                      .has_added_nodes = planned<Graph>,
                                                      .effort = {options.effort, options.progress},
-                                                     .share = std::move(*shares)};
+                                                     .share = std::move(*shares),
+                                                     .launches_all = options.count && !options.capacity};
   if constexpr (given<decltype(options.bytes)>) {
     auto memory = memory_question_of(*launched, options.bytes, options);
     if (!memory) return memory.error();

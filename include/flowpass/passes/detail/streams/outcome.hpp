@@ -49,6 +49,7 @@ template <number Ticks>
 constexpr flags there_before_the_run(const basic_plan& source, const stream_question<Ticks>& question,
                                      const cluster_table& clusters, const flags& take_room) {
   flags found;
+  if (question.launches_all) return found;
   for (const id node : source.order()) {
     if (is_there_from_the_start(source, node) && question.cost[node] == 0 && clusters[node] == none && !take_room[node])
       found.set(node);

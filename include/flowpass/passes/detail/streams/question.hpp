@@ -34,6 +34,7 @@ struct stream_question {
       false;  ///< False if the user lacks the triggers that dependencies added, so they get no stream.
   search_effort effort = {};
   std::vector<double> share = {};  ///< For each node. Empty if none has any.
+  bool launches_all = false;       ///< Even what could be there before the run gets a stream.
 };
 
 template <number Ticks>
