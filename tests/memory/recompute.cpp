@@ -184,3 +184,11 @@ TEST_CASE("recompute refuses loops and bad costs") {
   const squeezed it("a=pure()");
   CHECK(flowpass::recompute(it.graph, [](int) { return -1; }, it.bytes()).error().what == flowpass::fault::bad_cost);
 }
+
+TEST_CASE("recompute finds a lower peak that takes many copies, however near the capacity is to a higher one") {
+  const squeezed it(
+      "a=pure(){1}<100>; b=pure(a){1}<100>; c=pure(b){1}<100>; d=pure(c){1}<100>; e=pure(d){1}<100>;"
+      "f=pure(e,d){1}<100>; g=pure(f,c){1}<100>; i=pure(g,b){1}<100>; !j=pure(i,a){1}<100>");
+  CHECK(it.run_within(299) == "needs 300");
+  for (const std::uint64_t capacity : {300, 350, 390, 399}) CHECK(it.within(capacity).value().peak == 300);
+}

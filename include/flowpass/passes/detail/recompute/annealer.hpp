@@ -97,7 +97,7 @@ class recompute_annealer {
     now_.steps = 0;
     if (since_spread_ > steps_per_spreading * spreading_steps_) spread(now_.sequence());
     if (is_shrinking_) {
-      capacity_ = static_cast<std::int64_t>(shrinking_share * static_cast<double>(best_.peak));
+      capacity_ = next_aim();
       load_ = now_.loads().against(capacity_);
     }
     std::size_t tries = 0;
@@ -111,6 +111,13 @@ class recompute_annealer {
     steer_price(done, fits / static_cast<double>(tries));
     since_spread_ += static_cast<double>(now_.steps);
     return static_cast<double>(now_.steps);
+  }
+
+  /// The peak falls by whole values, and an aim that is much nearer would not pay for the copies that free one.
+  [[nodiscard]] constexpr std::int64_t next_aim() const {
+    const auto peak = static_cast<double>(best_.peak);
+    const double less_a_value = std::max(peak - mean_bytes_, static_cast<double>(wanted_));
+    return static_cast<std::int64_t>(std::min(shrinking_share * peak, less_a_value));
   }
 
   constexpr void steer_price(double done, double fitted_share) {
