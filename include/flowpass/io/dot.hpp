@@ -134,8 +134,8 @@ class dot_boxes {
 /// All ids, with each owner after its contents.
 inline std::vector<node_id> deepest_first(const topology& graph) {
   std::vector<node_id> nodes = first_ids(graph.node_count());
-  if (graph.has_bodies())
-    std::ranges::stable_sort(nodes, std::greater{}, [&](node_id node) { return graph.depth_of(node); });
+  const auto key_of = [&](node_id node) { return std::pair(max_body_depth - graph.depth_of(node), node); };
+  if (graph.has_bodies()) std::ranges::sort(nodes, {}, key_of);
   return nodes;
 }
 

@@ -28,7 +28,7 @@ struct tradeoff_point {
 /// is left out. O(n log n).
 inline std::vector<tradeoff_point> best_tradeoffs(std::vector<tradeoff_point> points) {
   std::erase_if(points, [](const tradeoff_point& point) { return !std::isfinite(point.time) || point.time < 0; });
-  std::ranges::stable_sort(points, {}, [](const tradeoff_point& point) { return std::pair(point.bytes, point.time); });
+  std::ranges::sort(points, {}, [](const tradeoff_point& point) { return std::pair(point.bytes, point.time); });
   std::vector<tradeoff_point> best;
   for (const tradeoff_point& point : points) {
     if (best.empty() || point.time < best.back().time) best.push_back(point);

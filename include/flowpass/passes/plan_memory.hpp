@@ -164,8 +164,8 @@ struct fit_passes {
 /// with `recompute` where that is needed or is faster. With no capacity it makes no copies.
 ///
 /// If nothing fits, the error is `memory_too_small`, with the least capacity that was found, which then succeeds. The
-/// other errors are those of the two passes. Mostly it calls each once or twice, and each call reports its own
-/// progress.
+/// other errors are those of the two passes. It has their complexity: mostly it calls each once or twice, and each
+/// call reports its own progress.
 template <graph Graph, time_map<node_t<Graph>> CostOf, bytes_map<edge_ref<node_t<Graph>>> BytesOf,
           memory_options_for<node_t<Graph>> Options, handle Node = node_t<Graph>,
           optional_share_map<Node> Share = unset, optional_count_map<Node> Trips = unset,

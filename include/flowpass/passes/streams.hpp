@@ -124,7 +124,8 @@ constexpr result<stream_plan<Node, Time>, Node> streams_along(const Graph& input
     auto found = find_sized_streams(*source, question, {&*launched, std::move(*memory), reference});
     if (!found) return launched->named(found.error());
     auto made = worded_streams<Time>(*source, *launched, found->streams);
-    if (made && found->arena) made->arena = allocation_of(*launched, std::move(*found->arena));
+    auto& arena = found->arena;
+    if (made && arena) made->arena = allocation_of(*launched, std::move(*arena));
     return made;
   } else {
     static_assert(!given<decltype(options.result_bytes)> && !given<decltype(options.may_overwrite)> &&
