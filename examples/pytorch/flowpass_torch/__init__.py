@@ -1,14 +1,20 @@
 """Plans the memory and the time of PyTorch programs with flowpass."""
-from .costs import roofline
+from .costs import roofline, timed
 from .describe import to_json
 from .programs import predicted_peak, reorder, split
 from .tool import run_tool
+from .training import BudgetWarning, Plan, backend, partitioner
 
 __all__ = [
+    "BudgetWarning",
+    "Plan",
+    "backend",
+    "partitioner",
     "predicted_peak",
     "reorder",
     "roofline",
     "run_tool",
     "split",
+    "timed",
     "to_json",
 ]
