@@ -1,5 +1,6 @@
 """Plans the memory and the time of PyTorch programs with flowpass."""
 from .costs import roofline, timed
+from .cuda import cuda_graph
 from .describe import to_json
 from .programs import predicted_peak, reorder, split
 from .tool import run_tool
@@ -9,6 +10,7 @@ __all__ = [
     "BudgetWarning",
     "Plan",
     "backend",
+    "cuda_graph",
     "partitioner",
     "predicted_peak",
     "reorder",

@@ -1,32 +1,32 @@
-"""An exported program in the tool's format."""
+"""An exported program in the tool's format.
+
+Views tell the tool what is alive. Order is kept by names, one for each group of values that may share written memory,
+since a view is of one input and a result may be of either of two, as after `set_`.
+"""
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
 
-import torch  # type: ignore[import]
 from torch.fx import GraphModule, Node  # type: ignore[import]
 
+from .effects import has_tensors, is_region, region_parts
+from .sharing import Sharing
+from .sizes import bytes_of
 from .tool import Json
-from .values import as_list, blank, call, results, storage, value
+from .values import results
 
 
 def to_json(module: GraphModule, cost: Callable[[Node], int] | None = None) -> Json:
     """The graph of `program.module(check_guards=False)` in the tool's format. `cost` is in nanoseconds."""
+    sharing = Sharing(module)
     nodes: list[Json] = []
     edges: list[Json] = []
-    owners: dict[Any, Node] = {}
     output = module.graph.output_node()
     for node in module.graph.nodes:
         entry: Json = {"id": node.name}
         if node.op in ("placeholder", "get_attr"):
-            owner = owners.setdefault(storage(value(node)) or node, node)
-            if owner is node:
-                entry |= {"role": "variable"}
-            else:  # Tied weights are one storage under two names.
-                entry |= {"pure": True, "view_of": 0}
-                edges.append(data_edge(owner, node, 0))
+            entry |= {"role": "variable"}
         elif node is output:
             entry |= {"keep": True}
             edges += (data_edge(source, node, slot) for slot, source in enumerate(node.all_input_nodes))
@@ -34,8 +34,8 @@ def to_json(module: GraphModule, cost: Callable[[Node], int] | None = None) -> J
             entry |= {"pure": True, "view_of": 0}
             edges.append(data_edge(node.args[0], node, 0, output=node.args[1]))
         else:
-            entry |= describe_call(node) | ({"cost": cost(node)} if cost else {})
-            written = written_inputs(node)
+            entry |= describe_call(node, sharing) | ({"cost": total_cost(node, cost)} if cost else {})
+            written = sharing.effects[node].written
             edges += (data_edge(source, node, slot, writes=source in written) for slot, source in enumerate(node.all_input_nodes))
         if not node.users and node is not output:
             edges.append({"source": node.name, "target": output.name})
@@ -44,65 +44,25 @@ def to_json(module: GraphModule, cost: Callable[[Node], int] | None = None) -> J
 
 
 def data_edge(source: Node, target: Node, slot: int, output: int = 0, writes: bool = False) -> Json:
-    held = storage(results(source)[output])
-    size = 0 if held is None else held.nbytes()
-    if not isinstance(size, int):
-        raise ValueError(f"the size of {source.name} is not fixed")
+    size = bytes_of(results(source)[output])
     return {"source": source.name, "target": target.name, "output": output, "input": slot, "bytes": size, "writes": writes}
 
 
-def describe_call(node: Node) -> Json:
-    if not hasattr(node.target, "_schema"):
-        raise ValueError(f"{node.name} calls {node.target}, which has no schema to say what it writes")
+def describe_call(node: Node, sharing: Sharing) -> Json:
+    def names(sources: Iterable[Node]) -> set[str]:
+        return {name for name in map(sharing.written_name, sources) if name}
+
+    effects = sharing.effects[node]
+    writes = names(effects.written) | effects.state
+    reads = names(node.all_input_nodes) - writes
     # A list makes the node read its inputs too, as it must: `reshape` and `to` are views that may copy.
-    views = [viewed_slot(node, output) for output in range(len(results(node)))]
-    names = hidden_state(node)
-    return {"op": str(node.target), "pure": not names and not written_inputs(node), "view_of": views, "writes": names}
+    views = [node.all_input_nodes.index(sources[0]) if sources else None for sources in effects.views]
+    return {"op": str(node.target), "pure": not writes, "view_of": views, "reads": sorted(reads), "writes": sorted(writes)}
 
 
-def hidden_state(node: Node) -> list[str]:
-    """Names for what the operator changes besides tensors. Those that write one name keep their order."""
-    if torch.Tag.nondeterministic_seeded in node.target.tags:
-        return ["random numbers"]
-    return [] if node.target._schema.returns or written_inputs(node) else ["effects"]
-
-
-def tensor_arguments(node: Node) -> Iterator[tuple[Any, Node]]:
-    """Each input of the node, after the argument of the schema that it is given for."""
-    for position, formal in enumerate(node.target._schema.arguments):
-        given = node.args[position] if position < len(node.args) else node.kwargs.get(formal.name)
-        yield from ((formal, it) for it in as_list(given) if isinstance(it, Node))
-
-
-def written_inputs(node: Node) -> set[Node]:
-    """SchemaInfo knows the `Tensor(a!)` marks, and also the running statistics that batch norm writes without one."""
-    info = torch._C._SchemaInfo(node.target._schema)
-    for formal, given in zip(node.target._schema.arguments, node.args):
-        if isinstance(given, bool):
-            info.add_argument_value(formal.name, given)
-    return {source for formal, source in tensor_arguments(node) if info.is_mutable(formal.name)}
-
-
-def viewed_slot(node: Node, output: int) -> int | None:
-    """The slot of the input that an output may share storage with."""
-    returns = node.target._schema.returns
-    result = returns[min(output, len(returns) - 1)] if returns else None
-    declared = [source for formal, source in tensor_arguments(node) if result is not None and may_alias(formal, result)]
-    return next((node.all_input_nodes.index(source) for source in declared or seen_aliases(node, output)), None)
-
-
-def seen_aliases(node: Node, output: int) -> list[Node]:
-    """The inputs that an output is seen to share storage with, as `einsum` may though its schema does not say so."""
-    inputs, outputs = {source: value(source) for source in node.all_input_nodes}, results(node)
-    if torch.Tag.maybe_aliasing_or_mutating in node.target.tags:  # The trace shows a copy where `dropout` returns its input.
-        inputs = {source: blank(it, "meta") for source, it in inputs.items()}
-        outputs = as_list(call(node, inputs))
-    held = storage(outputs[output])
-    return [source for source, it in inputs.items() if held is not None and storage(it) is held]
-
-
-def may_alias(formal: Any, result: Any) -> bool:
-    """True for `Tensor(a)` and `Tensor(a)`, and for `Tensor(a -> *)` and the list `Tensor(a)[]`."""
-    if formal.alias_info is None or result.alias_info is None:
-        return False
-    return bool(formal.alias_info.before_set & result.alias_info.before_set) or "*" in formal.alias_info.after_set
+def total_cost(node: Node, cost: Callable[[Node], int]) -> int:
+    """`cost` is asked only about operators that yield tensors."""
+    if is_region(node):
+        body, _ = region_parts(node)
+        return sum(total_cost(inner, cost) for inner in body.graph.nodes)
+    return cost(node) if hasattr(node.target, "_schema") and has_tensors(node) else 0
