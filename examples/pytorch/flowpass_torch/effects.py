@@ -37,9 +37,15 @@ def effects_of(node: Node) -> Effects:
     if hasattr(node.target, "_schema"):
         written = written_inputs(node)
         return Effects(viewed_inputs(node), written, hidden_state(node, written))
-    if not isinstance(node.target, torch._ops.HigherOrderOperator) and not any(map(has_tensors, [node, *node.all_input_nodes])):
-        return Effects([[]])  # Arithmetic on sizes.
+    if is_arithmetic(node):
+        return Effects([[]])
     raise ValueError(f"{node.name} calls {node.target}, which has no schema to say what it writes")
+
+
+def is_arithmetic(node: Node) -> bool:
+    """True for Python's arithmetic on sizes and other numbers."""
+    is_known = node.target.__module__ in ("_operator", "math", "builtins") or node.target.__name__.lstrip("_").startswith("sym_")
+    return is_known and not any(map(has_tensors, [node, *node.all_input_nodes]))
 
 
 def has_tensors(node: Node) -> bool:

@@ -1,6 +1,7 @@
 """`reorder`, `split` and `cuda_graph`, judged by eager PyTorch."""
 import copy
 import io
+import itertools
 import unittest
 import warnings
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from flowpass_torch import cuda_graph, predicted_peak, reorder, run_tool, split,
 from flowpass_torch.launch import Blocks
 from flowpass_torch.programs import relist
 from flowpass_torch.replay import Replay
-from measure import allocated_peak
 from torch import nn
 from transformers import LlamaConfig, LlamaModel  # type: ignore[import]
 
@@ -92,6 +92,13 @@ def seeded(function: Unary, batch: Any) -> Any:
 
 def assert_equal(actual: Any, expected: Any) -> None:
     torch.testing.assert_close(actual, expected, rtol=0, atol=0)
+
+
+def allocated_peak(run: Callable[[], object]) -> int:
+    with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
+        run()
+    events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
+    return int(max(itertools.accumulate(event.nbytes() for event in events if event.name() == "[memory]")))
 
 
 def tiny_llama() -> Any:
@@ -196,6 +203,10 @@ class ProgramsTest(unittest.TestCase):
         torch.autograd.backward([result["sum"].sum() for result in results])
         torch.testing.assert_close([weight.grad for weight in twin.parameters()], [weight.grad for weight in model.parameters()])
         assert_equal(twin.state_dict(), model.state_dict())
+
+    def test_a_call_that_sets_a_mode_is_refused(self) -> None:
+        program = exported(Function(torch.vmap(torch.sin)), self.batch)
+        self.assertRaisesRegex(ValueError, "no schema", reorder, program)
 
     def test_llama_is_right_at_every_batch_size(self) -> None:
         model = tiny_llama()
