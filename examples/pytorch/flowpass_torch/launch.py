@@ -75,7 +75,7 @@ def launch(plan: Plan, inputs: dict[Node, Any], arena: torch.Tensor, streams: St
     values = dict(inputs)
     last_reader = {source: step for step in plan.steps for source in step.node.all_input_nodes}
     awaited = {node for step in plan.steps for node in step.waits}
-    events = {}
+    events: dict[Node, Any] = {}
     blocks = Blocks()
     for step in plan.steps:
         node = step.node

@@ -46,7 +46,7 @@ class Sharing:
                 self._join([(first_with.setdefault(storage, node), 0), (node, 0)])
         real = [storage for storage in first_with if storage.device.type != "meta"]
         end = 0
-        for storage in sorted(real, key=lambda storage: storage.data_ptr()):
+        for storage in sorted(real, key=operator.methodcaller("data_ptr")):
             if storage.data_ptr() >= end:
                 first = first_with[storage]
             self._join([(first, 0), (first_with[storage], 0)])

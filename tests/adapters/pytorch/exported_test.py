@@ -97,7 +97,7 @@ def assert_equal(actual: Any, expected: Any) -> None:
 def allocated_peak(run: Callable[[], object]) -> int:
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
         run()
-    events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
+    events = sorted(profile.kineto_results.events(), key=lambda event: int(event.start_ns()))
     return int(max(itertools.accumulate(event.nbytes() for event in events if event.name() == "[memory]")))
 
 
@@ -252,12 +252,12 @@ class CudaGraphTest(unittest.TestCase):
 
     def test_without_its_waits_or_held_blocks_a_launch_goes_wrong(self) -> None:
         def fork_and_join_only(stream: Stream, event: Any) -> None:
-            if self.cuda.origin in (stream, event[0]):
+            if event[0].captured and self.cuda.origin in (stream, event[0]):
                 wait_event(stream, event)
 
         wait_event = Stream.wait_event
-        no_waits = mock.patch.object(Stream, "wait_event", lambda stream, event: event[0].captured and fork_and_join_only(stream, event))
-        for fault in (no_waits, mock.patch.object(Blocks, "use", lambda *_: None)):
+        faults: list[Any] = [mock.patch.object(Stream, "wait_event", fork_and_join_only), mock.patch.object(Blocks, "use", lambda *_: None)]
+        for fault in faults:
             with fault, self.assertRaisesRegex(AssertionError, "not equal"):
                 self.check_branches(3)
 
