@@ -40,6 +40,21 @@ class Overlapping(nn.Module):  # type: ignore[misc]
         return wide * self.high.neg_().repeat(512, 1).sum() + batch[0]
 
 
+class Stateful(nn.Module):  # type: ignore[misc]
+    """Has tied weights, running statistics, random numbers, and a write through a view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first, self.last, self.norm = nn.Linear(8, 8), nn.Linear(8, 8), nn.BatchNorm1d(8)
+        self.last.weight = self.first.weight
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        hidden = nn.functional.dropout(self.norm(self.first(batch)))
+        hidden[:, :4].mul_(2)
+        left, right = self.last(hidden).chunk(2, dim=1)
+        return (left * nn.functional.dropout(right)).mean()
+
+
 class Branches(nn.Module):  # type: ignore[misc]
     """Has branches of unequal length, running statistics, random numbers, and writes in place."""
 
@@ -125,6 +140,70 @@ class ProgramsTest(unittest.TestCase):
         relist(naive, (node["id"] for node in run_tool(graph, "order")["nodes"]))
         self.assertFalse(torch.equal(seeded(naive, batch), expected))
 
+    def test_a_read_stays_on_its_side_of_a_write_through_a_view(self) -> None:
+        views: dict[str, Unary] = {
+            "slice": lambda base: base.t()[2:],
+            "one of a list": lambda base: base.chunk(2)[1],
+        }
+        for name, view in views.items():
+            with self.subTest(name):
+                self.check_order(early_read(view))
+
+    def test_a_custom_operator_is_known_by_its_schema(self) -> None:
+        def bump(target: torch.Tensor) -> None:
+            target.add_(1)
+
+        torch.library.custom_op("flowpass_test::bump", bump, mutates_args=["target"])
+        self.check_order(early_read(lambda base: base[1:], torch.ops.flowpass_test.bump))
+
+    def test_a_view_that_copies_is_taken_before_the_write(self) -> None:
+        def function(batch: torch.Tensor) -> torch.Tensor:
+            base = batch.clone()
+            flat = base.t().reshape(-1)
+            base.add_(1)
+            return flat
+
+        edges = run_tool(to_json(exported(Function(function), self.batch).module(check_guards=False)), "infer")["edges"]
+        self.assertIn(("reshape", "add_"), [(edge["source"], edge["target"]) for edge in edges])
+
+    def test_random_numbers_are_drawn_in_order(self) -> None:
+        def function(batch: torch.Tensor) -> torch.Tensor:
+            early = torch.rand(64, 8)
+            return (early * torch.rand(256, 8).sum() + batch[0]).sum()
+
+        self.check_order(Function(function))
+
+    def test_batch_norm_writes_its_statistics_only_in_training(self) -> None:
+        for training, expected in ((True, {"running_mean", "running_var"}), (False, set())):
+            graph = to_json(exported(nn.BatchNorm1d(8).train(training), self.batch).module(check_guards=False))
+            self.assertEqual({edge["source"] for edge in graph["edges"] if edge["target"] == "batch_norm" and edge["writes"]}, expected)
+
+    def test_stages_give_the_same_loss_gradients_and_state(self) -> None:
+        model = Stateful()
+        twin = copy.deepcopy(model)
+        pipeline = split(torch.export.export(twin, (self.batch,)), 3)
+        self.assertEqual(len(pipeline.pipeline_stages), 3)
+        losses = [seeded(module, self.batch) for module in (pipeline, model)]
+        assert_equal(*losses)
+        torch.autograd.backward(losses)
+        assert_equal([weight.grad for weight in twin.parameters()], [weight.grad for weight in model.parameters()])
+        assert_equal(twin.state_dict(), model.state_dict())
+
+    def test_stages_are_balanced_and_run_alone(self) -> None:
+        model = nn.Sequential(*(nn.Sequential(nn.Linear(256, 256), nn.Tanh()) for _ in range(6)))
+        batch = torch.randn(16, 256)
+        values = (batch,)
+        for stage in split(exported(model, batch), 3).pipeline_stages:
+            self.assertEqual(sum(weight.dim() == 2 for weight in stage.parameters()), 2)
+            values = stage(*values)
+        assert_equal(values, (model(batch),))
+
+    def test_nested_arguments_and_results_keep_their_shape(self) -> None:
+        model = Function(lambda given: {"sorted": given["x"].sin().sort().values, "rest": (given["x"].double().cos(), None)})
+        given = {"x": self.batch}
+        for module in (reorder(exported(model, given)), split(exported(model, given), 2)):
+            assert_equal(module(given), model(given))
+
     def test_a_loaded_program_keeps_the_views_that_no_schema_declares(self) -> None:
         views: dict[str, Unary] = {
             "einsum": lambda base: torch.einsum("ij->ji", base),
@@ -207,6 +286,9 @@ class ProgramsTest(unittest.TestCase):
     def test_a_call_that_sets_a_mode_is_refused(self) -> None:
         program = exported(Function(torch.vmap(torch.sin)), self.batch)
         self.assertRaisesRegex(ValueError, "no schema", reorder, program)
+
+    def test_an_error_of_the_tool_is_raised(self) -> None:
+        self.assertRaisesRegex(RuntimeError, "--parts", split, exported(nn.Tanh(), self.batch), 0)
 
     def test_llama_is_right_at_every_batch_size(self) -> None:
         model = tiny_llama()
