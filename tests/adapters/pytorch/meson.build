@@ -2,12 +2,14 @@ if get_option('pytorch_python') == '' or not is_variable('flowpass_tool')
   subdir_done()
 endif
 
-test(
-  'pytorch',
-  find_program(get_option('pytorch_python')),
-  args: ['-B', files('pytorch_test.py')],
-  env: {'FLOWPASS': flowpass_tool.full_path(), 'PYTHONPATH': meson.project_source_root() / 'examples' / 'pytorch'},
-  depends: flowpass_tool,
-  suite: 'pytorch',
-  timeout: 300,
-)
+foreach name : ['exported', 'pytorch']
+  test(
+    name,
+    find_program(get_option('pytorch_python')),
+    args: ['-B', files(name + '_test.py')],
+    env: {'FLOWPASS': flowpass_tool.full_path(), 'PYTHONPATH': meson.project_source_root() / 'examples' / 'pytorch'},
+    depends: flowpass_tool,
+    suite: 'pytorch',
+    timeout: 300,
+  )
+endforeach
