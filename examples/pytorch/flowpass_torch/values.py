@@ -12,12 +12,6 @@ def call(node: Node, inputs: dict[Node, Any]) -> Any:
     return node.target(*args, **kwargs)
 
 
-def blank(like: Any, device: str | None = None) -> Any:
-    if not isinstance(like, torch.Tensor):
-        return like
-    return torch.empty_strided(like.shape, like.stride(), dtype=like.dtype, device=device or like.device)
-
-
 def value(node: Node) -> Any:
     """What the node yielded when it was traced, with tensors that have a shape and a storage but no data."""
     return node.meta.get("val")
@@ -29,7 +23,3 @@ def results(node: Node) -> list[Any]:
 
 def as_list(item: Any) -> list[Any]:
     return list(item) if isinstance(item, (list, tuple)) else [item]
-
-
-def storage(item: Any) -> Any:
-    return item.untyped_storage() if isinstance(item, torch.Tensor) else None

@@ -7,9 +7,10 @@ import unittest
 
 class ExampleTest(unittest.TestCase):
     def test_the_example_trains(self) -> None:
-        with contextlib.redirect_stdout(io.StringIO()):
-            example = runpy.run_module("train")
-        self.assertLess(example["losses"][-1], example["losses"][0])
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            runpy.run_module("train")
+        losses = [float(line) for line in printed.getvalue().splitlines()]
+        self.assertLess(losses[-1], losses[0])
 
 
 if __name__ == "__main__":
