@@ -32,6 +32,12 @@ if meson.is_subproject()
   subdir_done()
 endif
 
+if get_option('wheel')
+  subdir('examples/pytorch')
+  subdir('examples/tool')
+  subdir_done()
+endif
+
 install_subdir('include/flowpass', exclude_files: 'detail/compiled/.clang-tidy', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'flowpass',

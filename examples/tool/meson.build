@@ -1,27 +1,36 @@
-tool_deps = []
-foreach name : ['CLI11', 'fmt', 'RapidJSON', 'zlib']
-  dep = dependency(name, required: get_option('examples'), include_type: 'system')
-  if not dep.found()
+if get_option('wheel')
+  # The PyTorch module writes only JSON, so its planner does without the libraries of the other formats.
+  tool_deps = wheel_deps
+  tool_cgraph_dep = []
+  csv_tables = files('csv/absent.cpp')
+  dot_reader = files('dot/absent.cpp')
+  onnx_sources = files('onnx/absent.cpp')
+else
+  tool_deps = []
+  foreach name : ['CLI11', 'fmt', 'RapidJSON', 'zlib']
+    dep = dependency(name, required: get_option('examples'), include_type: 'system')
+    if not dep.found()
+      subdir_done()
+    endif
+    tool_deps += dep
+  endforeach
+
+  # libcsv has no pkg-config file.
+  tool_deps += meson.get_compiler('cpp').find_library('csv', required: get_option('examples'))
+  if not tool_deps[-1].found()
     subdir_done()
   endif
-  tool_deps += dep
-endforeach
+  csv_tables = files('csv/table.cpp')
 
-# libcsv has no pkg-config file.
-tool_deps += meson.get_compiler('cpp').find_library('csv', required: get_option('examples'))
-if not tool_deps[-1].found()
-  subdir_done()
+  tool_cgraph_dep = dependency('libcgraph', required: get_option('examples'), include_type: 'system')
+  if not tool_cgraph_dep.found()
+    subdir_done()
+  endif
+  # These alone use libcgraph.
+  dot_reader = files('dot/parser.cpp', 'dot/reader.cpp')
+
+  subdir('onnx')
 endif
-
-tool_cgraph_dep = dependency('libcgraph', required: get_option('examples'), include_type: 'system')
-if not tool_cgraph_dep.found()
-  subdir_done()
-endif
-
-subdir('onnx')
-
-# These alone use libcgraph.
-dot_reader = files('dot/parser.cpp', 'dot/reader.cpp')
 
 tool_parts = static_library(
   'tool',
@@ -41,8 +50,9 @@ tool_parts = static_library(
   'csv/buffers.cpp',
   'csv/cost_layout.cpp',
   'csv/costs.cpp',
-  'csv/table.cpp',
+  csv_tables,
   'dot/keys.cpp',
+  'dot/recognition.cpp',
   'dot/spelling.cpp',
   'dot/writer.cpp',
   'json/reader.cpp',
@@ -91,4 +101,11 @@ tool_main = static_library(
   dependencies: tool_parts_dep,
   override_options: ['unity=off'],
 )
-flowpass_tool = executable('flowpass', dot_reader, link_whole: tool_main, dependencies: [tool_parts_dep, tool_cgraph_dep], install: true)
+flowpass_tool = executable(
+  'flowpass',
+  dot_reader,
+  link_whole: tool_main,
+  dependencies: [tool_parts_dep, tool_cgraph_dep],
+  install: true,
+  kwargs: get_option('wheel') ? {'install_dir': package_dir} : {},
+)

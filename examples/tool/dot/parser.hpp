@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -12,9 +11,6 @@
 /// From bytes to a graph of libcgraph's.
 namespace tool::dot {
 
-/// What Graphviz draws on a node that has no label: its name.
-inline constexpr const char* default_label = "\\N";
-
 struct parsed {
   std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph{nullptr, agclose};
   std::unordered_map<void*, std::string> percent_names;  ///< libcgraph forgets names that start with '%'.
@@ -23,8 +19,5 @@ struct parsed {
 
 /// Calls `take` with each graph in turn. Throws a `failure` unless there are some, and all are directed.
 void parse(std::string_view text, const std::function<void(parsed)>& take);
-
-/// Nothing if the text is not in the first encoding, or does not fit the second.
-std::optional<std::string> recoded(std::string text, const char* from, const char* to);
 
 }  // namespace tool::dot

@@ -9,7 +9,6 @@
 
 #include "dot/dot.hpp"
 #include "dot/keys.hpp"
-#include "dot/parser.hpp"
 #include "dot/spelling.hpp"
 #include "system/failure.hpp"
 
