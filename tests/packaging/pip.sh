@@ -8,6 +8,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-PATH=$(dirname "$python"):$PATH "$python" -m pip install --quiet --no-index --no-build-isolation --no-deps --no-compile --target site \
-  -Csetup-args=-Doptimization=0 "-Ccompile-args=-j$(nproc)" "git+file://$checkout"
+PATH=$(dirname "$python"):$PATH "$python" -m pip install --quiet --no-index --no-build-isolation --no-deps --no-compile \
+  --root-user-action=ignore --target site -Csetup-args=-Doptimization=0 "-Ccompile-args=-j$(nproc)" "git+file://$checkout"
 env -u FLOWPASS PATH=/nowhere PYTHONPATH="$scratch/site" "$python" -B "$checkout/tests/packaging/installed_test.py"
