@@ -26,7 +26,8 @@ struct shape {
 
 /// From 1 to `most`, with no pattern.
 int drawn(int node, int salt, int most) {
-  const std::uint64_t bits = flowpass::detail::mix(static_cast<std::uint64_t>((4 * node) + salt));
+  const std::uint64_t bits =
+      flowpass::detail::mix((4 * static_cast<std::uint64_t>(node)) + static_cast<std::uint64_t>(salt));
   return 1 + static_cast<int>(bits % static_cast<std::uint64_t>(most));
 }
 
