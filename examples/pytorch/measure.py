@@ -1,55 +1,98 @@
-"""Prints the peak that PyTorch allocates in a training step, before and after `reorder`, beside the predicted one."""
-import json
-import tempfile
+"""Prints the real peak and time of a training step under each way to save memory, with and without Inductor.
+
+Each of our two budgets is the peak that a rival reached. Name models to measure only those, as in `measure.py Llama ViT`.
+"""
+from __future__ import annotations
+
+import functools
+import statistics
+import sys
+import time
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass, field
+from typing import Any
 
+import flowpass_torch
 import torch  # type: ignore[import]
-from flowpass_torch import predicted_peak, reorder, training_step
-from models import Perceptron, Transformer
+from architectures import ARCHITECTURES, Workload
+from torch._dynamo.backends.common import aot_autograd  # type: ignore[import]
+from torch._dynamo.backends.debugging import boxed_nop  # type: ignore[import]
+from torch._functorch.partitioners import min_cut_rematerialization_partition  # type: ignore[import]
+from torch._inductor.compile_fx import compile_fx  # type: ignore[import]
+from torch.utils.checkpoint import checkpoint  # type: ignore[import]
+
+DEPTH = 4
+REPEATS = 41
+ACTIVATION_MEMORY_BUDGET = 0.3
 
 
-def allocated_peak(run: Callable[[], object]) -> int:
-    """The most bytes that the call holds at once from PyTorch's CPU allocator."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True, acc_events=True) as profile:
-        run()
-    with tempfile.TemporaryDirectory() as folder:
-        trace = Path(folder) / "trace.json"
-        profile.export_chrome_trace(str(trace))
-        events = json.loads(trace.read_text(encoding="utf-8"))["traceEvents"]
-    changes = [event["args"] for event in sorted((it for it in events if it["name"] == "[memory]"), key=lambda it: float(it["ts"]))]
-    at_start = changes[0]["Total Allocated"] - changes[0]["Bytes"]
-    return int(max(change["Total Allocated"] for change in changes) - at_start)
+@dataclass
+class Method:
+    workload: Workload
+    peak: int
+    seconds: list[float] = field(default_factory=list)
 
 
-def descend(weight: torch.Tensor, gradient: torch.Tensor) -> None:
-    weight.sub_(gradient, alpha=0.125)
+def prepared(workload: Workload, backend: Any) -> Method:
+    if backend is not None:
+        workload.model = torch.compile(workload.model, backend=backend)
+    return Method(workload, workload.real_peak())
 
 
-def eager_step(model: torch.nn.Module, batch: torch.Tensor) -> torch.Tensor:
-    loss = model(batch)
-    loss.backward()
-    with torch.no_grad():
-        for weight in model.parameters():
-            descend(weight, weight.grad)
-    model.zero_grad()
-    return loss.detach()
+def inductor(**settings: Any) -> Any:
+    """A new back end each time, so that no two methods share a compiled graph."""
+    return lambda graph, inputs: compile_fx(graph, inputs, config_patches=settings)
 
 
-def print_row(name: str, model: torch.nn.Module, batch: torch.Tensor) -> None:
-    program = training_step(model, (batch,), descend)
-    peaks = [allocated_peak(lambda: eager_step(model, batch))]
-    for step in (program.module(check_guards=False), reorder(program)):
-        peaks += [allocated_peak(lambda: step(batch)), predicted_peak(step)]
-    print(f"| {name} |", " | ".join(f"{peak / 2**20:.2f}" for peak in peaks), "|", flush=True)
+def checkpointed(workload: Workload) -> Workload:
+    for block in workload.blocks:
+        block.forward = functools.partial(checkpoint, block.forward, use_reentrant=False)
+    return workload
+
+
+def compare(build: Callable[[], Workload], with_inductor: bool) -> list[Method]:
+    """The methods, in the order of the table's columns."""
+
+    def ours(memory: int) -> Any:
+        return inductor(custom_partitioner_fn=flowpass_torch.partitioner(memory)) if with_inductor else flowpass_torch.backend(memory)
+
+    plain = prepared(build(), inductor() if with_inductor else None)
+    by_block = prepared(checkpointed(build()), inductor() if with_inductor else None)
+    min_cut = aot_autograd(fw_compiler=boxed_nop, bw_compiler=boxed_nop, partition_fn=min_cut_rematerialization_partition)
+    with torch._functorch.config.patch(activation_memory_budget=ACTIVATION_MEMORY_BUDGET):
+        by_budget = prepared(build(), inductor() if with_inductor else min_cut)
+    return [plain, by_block, prepared(build(), ours(by_block.peak)), by_budget, prepared(build(), ours(by_budget.peak))]
+
+
+def time_in_turns(methods: list[Method]) -> None:
+    """All methods take turns, so a change in the machine's load falls on each alike."""
+    for _ in range(REPEATS):
+        for method in methods:
+            start = time.process_time()
+            method.workload.step()
+            method.seconds.append(time.process_time() - start)
+
+
+def cell(method: Method, plain: Method) -> str:
+    peak = f"{method.peak / 2**20:.1f} MiB"
+    if method is plain:
+        return f"{peak}, {statistics.median(plain.seconds) * 1000:.0f} ms"
+    ratio = statistics.median(seconds / base for seconds, base in zip(method.seconds, plain.seconds))
+    return f"{peak}, {ratio - 1:+.0%}"
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    print("| Model, and batch | Eager | Before | Predicted | After | Predicted |\n|---|---|---|---|---|---|")
-    print_row("Perceptron, 8 layers of 1,024; 64 rows", Perceptron(1024, 8), torch.randn(64, 1024))
-    print_row("Transformer, 4 layers of 512; 2 × 32 tokens", Transformer(512, 4), torch.randn(2, 32, 512))
-    print_row("The same; 8 × 128 tokens", Transformer(512, 4), torch.randn(8, 128, 512))
+    torch._dynamo.config.recompile_limit = 64
+    print("| Model | Inductor | Plain | Checkpoints by block | Ours, for that peak | `activation_memory_budget` | Ours, for that peak |")
+    print("|---|---|---|---|---|---|---|")
+    for name in sys.argv[1:] or ARCHITECTURES:
+        for with_inductor in (False, True):
+            torch._dynamo.reset()
+            methods = compare(functools.partial(ARCHITECTURES[name], DEPTH), with_inductor)
+            time_in_turns(methods)
+            cells = [name, "yes" if with_inductor else "no", *(cell(method, methods[0]) for method in methods)]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
