@@ -2,6 +2,7 @@
 
 The node TURN stands for all that happens between the two halves: it reads the forward results, and makes their
 gradients. What the plan lists before it is the forward half. END reads the gradients of the inputs.
+The caller may hold the forward results until then, and autograd does hold their gradients, so both are kept.
 """
 from __future__ import annotations
 
@@ -11,6 +12,7 @@ from torch.fx import Node  # type: ignore[import]
 from torch.utils.checkpoint import CheckpointPolicy  # type: ignore[import]
 
 from .joint import Joint, draws, has_effects, is_data, origin
+from .scratch import scratch_bytes
 from .sizes import bytes_of, result_bytes, viewed_slots
 from .tool import Json
 from .values import results, value
@@ -26,7 +28,7 @@ def describe_joint(joint: Joint, cost: Callable[[Node], int]) -> Json:
     nodes = [
         *({"id": node.name, "role": "variable"} for node in joint.given if node not in joint.tangents),
         *(describe_call(joint, node, cost) for node in forward),
-        {"id": TURN, "cost": 0, "result_bytes": [bytes_of(value(tangent)) for tangent in joint.tangents]},
+        {"id": TURN, "cost": 0, "keep": True, "prefilled": False, "result_bytes": [bytes_of(value(tangent)) for tangent in joint.tangents]},
         *(describe_call(joint, node, cost) for node in backward),
         {"id": END, "cost": 0, "keep": True},
     ]
@@ -54,6 +56,10 @@ def describe_call(joint: Joint, node: Node, cost: Callable[[Node], int]) -> Json
     if repeats and None in views:
         entry["cost"] = max(1, cost(node))
     entry["result_bytes"] = [size if slot is None else None for size, slot in zip(result_bytes(node), views)]
+    if pure and None in views:
+        entry["scratch"] = scratch_bytes(node, sum(filter(None, entry["result_bytes"])))
+    if node in joint.returned:
+        entry |= {"keep": True, "prefilled": False}
     return entry
 
 

@@ -29,6 +29,7 @@ class Joint:
         for update in self.updates:
             detach_readers(update)
         self.results: list[Any] = tree_leaves(module.graph.output_node().args)
+        self.returned = {origin(result)[0] for result in self.results[:forward_count] if isinstance(result, Node)}
         self.backward = self._backward_nodes()
         self.overwritten = self._overwritten_nodes()
 
