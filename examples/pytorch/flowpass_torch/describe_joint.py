@@ -52,7 +52,8 @@ def describe_call(joint: Joint, node: Node, cost: Callable[[Node], int]) -> Json
     entry: Json = {"id": node.name, "pure": pure, "may_recompute": repeats, "cost": 0}
     views = viewed_slots(node, data_inputs(node.all_input_nodes))
     if any(slot is not None for slot in views):
-        entry["view_of"] = views
+        # A list says that the call may also copy its input, and then that storage is never made again.
+        entry["view_of"] = views[0] if len(set(views)) == 1 else views
     if repeats and None in views:
         entry["cost"] = max(1, cost(node))
     entry["result_bytes"] = [size if slot is None else None for size, slot in zip(result_bytes(node), views)]
