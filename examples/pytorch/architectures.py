@@ -64,9 +64,8 @@ def vit(depth: int) -> Workload:
 
 
 def resnet(depth: int) -> Workload:
-    config = transformers.ResNetConfig(
-        embedding_size=16, hidden_sizes=[16, 32], depths=[depth - depth // 2, depth // 2], layer_type="basic", num_labels=CLASSES
-    )
+    depths = [depth - depth // 2, depth // 2]
+    config = transformers.ResNetConfig(embedding_size=16, hidden_sizes=[WIDTH, 2 * WIDTH], depths=depths, num_labels=CLASSES)
     model = transformers.ResNetForImageClassification(config)
     return Workload(model, images(96), [block for stage in model.resnet.encoder.stages for block in stage.layers])
 
