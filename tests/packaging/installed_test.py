@@ -30,7 +30,17 @@ class Installed(unittest.TestCase):
     def test_it_has_the_version_of_the_tool(self) -> None:
         self.assertEqual(run_bundled("--version").stdout.split(), ["flowpass", metadata.version("flowpass-torch")])
 
-    def test_it_plans(self) -> None:
+    def test_it_plans_a_training_step(self) -> None:
+        model = torch.nn.Sequential(*(layer for _ in range(8) for layer in (torch.nn.Linear(8, 8), torch.nn.Tanh())))
+        batch = torch.randn(256, 8)
+        backend = flowpass_torch.backend(memory=0.8)
+        planned = torch.autograd.grad(torch.compile(model, backend=backend)(batch).sum(), [*model.parameters()])
+        torch.testing.assert_close(planned, torch.autograd.grad(model(batch).sum(), [*model.parameters()]))
+        (plan,) = backend.plans
+        self.assertTrue(plan.recomputed)
+        self.assertLessEqual(plan.peak, plan.budget)
+
+    def test_it_plans_an_exported_program(self) -> None:
         model = torch.nn.Sequential(torch.nn.Linear(8, 8), torch.nn.Tanh(), torch.nn.Linear(8, 8))
         batch = torch.randn(4, 8)
         program = torch.export.export(model, (batch,))

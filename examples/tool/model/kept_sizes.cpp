@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/sizes.hpp>
