@@ -16,13 +16,13 @@ namespace {
 using Catch::Contains;
 using test::planned;
 
-constexpr const char* two_towers =
+constexpr const char* twin_towers =
     "a=pure(){4}<100>; b=pure(){4}<100>; c=pure(a){1}<1>; d=pure(b){1}<1>; !e=pure(c,d){1}";
 /// `a` is read again at the end, and is cheap to make.
 constexpr const char* held_long =
     "a=pure(){1}<100>; b=pure(a){5}<10>; c=pure(b){5}<100>; d=pure(c){5}<10>; !e=pure(d,a){5}";
 
-auto fitted(const planned& net, std::uint64_t capacity, std::size_t streams, double effort = 1) {
+auto fastest_within(const planned& net, std::uint64_t capacity, std::size_t streams, double effort = 1) {
   auto options = net.options();
   options.capacity = capacity;
   options.effort = effort;
@@ -45,7 +45,7 @@ void require_sound(const planned& net, const Plan& made, std::uint64_t capacity)
 }
 
 /// Each node reads the one before it or a recent one, and often one from long ago.
-std::string random_program(std::mt19937& random) {
+std::string random_net_text(std::mt19937& random) {
   const std::size_t count = 6 + (random() % 14);
   std::string text = "n0=pure(){1}<20>";
   for (std::size_t node = 1; node < count; ++node) {
@@ -60,11 +60,11 @@ std::string random_program(std::mt19937& random) {
 }  // namespace
 
 TEST_CASE("plan_memory runs nodes side by side only where there is room") {
-  const planned net(two_towers);
-  const auto roomy = fitted(net, 202, 2).value();
+  const planned net(twin_towers);
+  const auto roomy = fastest_within(net, 202, 2).value();
   CHECK(roomy.makespan == 6);
   require_sound(net, roomy, 202);
-  const auto tight = fitted(net, 102, 2).value();
+  const auto tight = fastest_within(net, 102, 2).value();
   CHECK(tight.makespan == 11);
   CHECK(tight.copies == 0);
   require_sound(net, tight, 102);
@@ -72,8 +72,8 @@ TEST_CASE("plan_memory runs nodes side by side only where there is room") {
 
 TEST_CASE("plan_memory recomputes only where no order fits") {
   const planned net(held_long);
-  CHECK(fitted(net, 210, 1).value().copies == 0);
-  const auto lean = fitted(net, 150, 1).value();
+  CHECK(fastest_within(net, 210, 1).value().copies == 0);
+  const auto lean = fastest_within(net, 150, 1).value();
   CHECK(lean.copies == 1);
   CHECK(lean.added_cost == 1);
   CHECK(lean.makespan == 22);
@@ -82,13 +82,13 @@ TEST_CASE("plan_memory recomputes only where no order fits") {
 
 TEST_CASE("plan_memory gives the least capacity that it found") {
   const planned net(held_long);
-  const auto refused = fitted(net, 109, 2);
+  const auto refused = fastest_within(net, 109, 2);
   CHECK(refused.error().what == flowpass::fault::memory_too_small);
   CHECK(refused.error().number == 110);
 }
 
 TEST_CASE("plan_memory hands on the errors of its passes") {
-  CHECK(fitted(planned(held_long), 500, 0).error().what == flowpass::fault::no_devices);
+  CHECK(fastest_within(planned(held_long), 500, 0).error().what == flowpass::fault::no_devices);
 }
 
 TEST_CASE("the least capacity succeeds, and so does each above it, with a sound plan") {
@@ -96,13 +96,13 @@ TEST_CASE("the least capacity succeeds, and so does each above it, with a sound 
   std::mt19937 random(25);
   std::size_t copies = 0;
   for (std::size_t round = 0; round < 30; ++round) {
-    const std::string text = random_program(random);
+    const std::string text = random_net_text(random);
     INFO(text);
     const planned net(text, {.alignment = round % 2 == 0 ? 1U : 8U});
     const std::size_t streams = 1 + (round % 3);
-    const auto least = static_cast<std::uint64_t>(fitted(net, 0, streams, effort).error().number);
+    const auto least = static_cast<std::uint64_t>(fastest_within(net, 0, streams, effort).error().number);
     for (const std::uint64_t capacity : {least, least + 1, least + (least / 4)}) {
-      const auto made = fitted(net, capacity, streams, effort).value();
+      const auto made = fastest_within(net, capacity, streams, effort).value();
       require_sound(net, made, capacity);
       copies += made.copies;
     }
