@@ -1,14 +1,34 @@
-"""Trains a model in less memory, and cuts it into a pipeline."""
+"""Trains a model in less memory."""
 # mypy: disable-error-code="import"
 # [train]
+import flowpass_torch
 import torch
-from flowpass_torch import reorder, split, training_step
-from models import Perceptron
+from torch import nn
 
-model, batch = Perceptron(width=1024, depth=8), torch.randn(64, 1024)  # Any module that returns its loss
-program = training_step(model, (batch,), lambda weight, gradient: weight.sub_(gradient, alpha=0.1))
-step = reorder(program)  # Of any torch.export program
-losses = [step(batch).item() for _ in range(3)]  # Each call updates the model's weights
-pipeline = split(torch.export.export(model, (batch,)), parts=4)  # It calls its four pipeline_stages in turn
-print(losses, pipeline(batch).item())
+model = nn.Sequential(*(nn.Sequential(nn.Linear(64, 256), nn.GELU(), nn.Linear(256, 64)) for _ in range(8)))
+compiled = torch.compile(model, backend=flowpass_torch.backend(memory=0.3))  # The one new line
+optimiser, batch = torch.optim.Adam(model.parameters()), torch.randn(2048, 64)
+for _ in range(3):
+    loss = (compiled(batch) - batch).square().mean()
+    loss.backward()
+    optimiser.step()
+    optimiser.zero_grad()
+    print(loss.item())
 # [train]
+
+# [hook]
+optimisers = {weight: torch.optim.Adam([weight]) for weight in model.parameters()}
+
+
+def apply_gradient(weight: torch.Tensor) -> None:
+    optimisers[weight].step()
+    weight.grad = None
+
+
+for weight in model.parameters():
+    weight.register_post_accumulate_grad_hook(apply_gradient)
+planner = flowpass_torch.backend(memory=1.0)
+by_block = nn.Sequential(*(torch.compile(block, backend=planner) for block in model))
+(by_block(batch) - batch).square().mean().backward()  # This is the whole step
+# [hook]
+print((model(batch) - batch).square().mean().item())

@@ -6,7 +6,7 @@ The caller may hold the forward results until then, and autograd does hold their
 """
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from torch.fx import Node  # type: ignore[import]
 from torch.utils.checkpoint import CheckpointPolicy  # type: ignore[import]
@@ -33,7 +33,7 @@ def describe_joint(joint: Joint, cost: Callable[[Node], int]) -> Json:
         {"id": END, "cost": 0, "keep": True},
     ]
     edges = [edge for node in joint.calls for edge in input_edges(joint, node.name, node.all_input_nodes)]
-    edges += input_edges(joint, TURN, ending_inputs(joint, backward=False))
+    edges += input_edges(joint, TURN, ending_inputs(joint, backward=False), joint.changeable_results())
     edges += input_edges(joint, END, ending_inputs(joint, backward=True))
     edges += sequence_edges([*in_sequence(forward), TURN, *in_sequence(backward), END])
     edges += (control_edge(node.name, TURN) for node in forward if node in joint.overwritten or not is_data(node))
@@ -82,13 +82,14 @@ def data_inputs(sources: Iterable[Node]) -> list[Node]:
     return [source for source in sources if is_data(source)]
 
 
-def input_edges(joint: Joint, target: str, sources: list[Node]) -> list[Json]:
+def input_edges(joint: Joint, target: str, sources: list[Node], written: Container[Node] = ()) -> list[Json]:
     """A size comes by a control edge, since a view with several data inputs would keep its storage from being made again."""
     edges = [control_edge(port(joint, source)[0], target) for source in sources if not is_data(source)]
     for slot, source in enumerate(data_inputs(sources)):
         name, output = port(joint, source)
         size = bytes_of(value(source) if name == TURN else results(origin(source)[0])[output])
-        edges.append({"source": name, "target": target, "output": output, "input": slot, "bytes": size, "writes": False})
+        writes = source in written
+        edges.append({"source": name, "target": target, "output": output, "input": slot, "bytes": size, "writes": writes})
     return edges
 
 

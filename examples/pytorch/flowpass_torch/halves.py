@@ -38,6 +38,12 @@ def half_of(node: Node) -> str | None:
     return node.meta.get("partitioner_tag") if node.op == "call_function" else None
 
 
+def is_view_of_input(node: Node) -> bool:
+    while is_item(node) or getattr(node.target, "is_view", False):
+        node = node.args[0]
+    return bool(node.op == "placeholder")
+
+
 def is_saved(joint: Joint, node: Node) -> bool:
     early = half_of(node) == FORWARD or (node.op == "placeholder" and node.name not in map(str, joint.tangents))
     returned = node in node.graph.output_node().args[0][joint.forward_count :]
@@ -86,7 +92,7 @@ class Writer:
     def _write_call(self, run: str, node: Node) -> None:
         inputs = self._inputs(run, node.all_input_nodes)
         if self.half == BACKWARD:
-            inputs |= {source: self._snapshot(inputs[source]) for source in inputs if source in self.joint.overwritten}
+            inputs = {source: self._for_backward(source, made) for source, made in inputs.items()}
         if draws(node) and self.run_counts[node.name] > 1:
             self._record(run, node, self._write_draw(node, inputs))
         else:
@@ -107,6 +113,15 @@ class Writer:
         both = self._call((state, value(node)), run_and_save_rng_state, node.target, *args, **kwargs)
         self.random_states[node] = self._call(state, operator.getitem, both, 0)
         return self._call(value(node), operator.getitem, both, 1)
+
+    def _for_backward(self, source: Node, made: Node) -> Node:
+        return self._snapshot(made) if source in self.joint.overwritten else self._viewed_again(made)
+
+    def _viewed_again(self, made: Node) -> Node:
+        """Saves an input rather than its view, since autograd would not notice a change through a view that Inductor made."""
+        if half_of(made) != FORWARD or not is_view_of_input(made):
+            return made
+        return self._copy(made, {source: self._viewed_again(source) for source in made.all_input_nodes})
 
     def _snapshot(self, source: Node) -> Node:
         """A copy of an input from before the forward half changes it."""

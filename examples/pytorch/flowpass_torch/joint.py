@@ -38,6 +38,13 @@ class Joint:
         updates = [update for update in self.updates if (update in self.backward) == backward]
         return updates, self.results[self.forward_count :] if backward else self.results[: self.forward_count]
 
+    def changeable_results(self) -> set[Node]:
+        """The forward results that the caller may change in place, since the traced backward pass does not read them."""
+        read = [source for node in self.backward if is_data(node) for source in node.all_input_nodes]
+        held = {tensor.untyped_storage() for node in (*self.given, *read) for tensor in tensors(value(node))}
+        returned = [result for result in self.results[: self.forward_count] if isinstance(result, Node)]
+        return {node for node in returned if all(tensor.untyped_storage() not in held for tensor in tensors(value(node)))}
+
     def _backward_nodes(self) -> set[Node]:
         """What `backward()` ran when the graph was traced, unless a forward result needs it."""
         early = {result for result in self.results[: self.forward_count] if isinstance(result, Node)}

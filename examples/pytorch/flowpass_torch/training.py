@@ -37,8 +37,8 @@ class Partitioner(CustomPartitionerFn):  # type: ignore[misc]
     """Cuts each joint graph into a forward and a backward module, and adds to `plans`."""
 
     def __init__(self, memory: int | float, cost: Callable[[Node], int]) -> None:
-        if not isinstance(memory, (int, float)) or not 0 <= memory < float("inf"):
-            raise ValueError(f"memory must be a number of bytes, or a share from 0 to 1, not {memory!r}")
+        if type(memory) not in (int, float) or not (0 <= memory <= 1 or (memory > 1 and memory % 1 == 0)):
+            raise ValueError(f"memory must be a whole number of bytes, or a share from 0 to 1, not {memory!r}")
         self.memory = memory
         self.cost = cost
         self.plans: list[Plan] = []
