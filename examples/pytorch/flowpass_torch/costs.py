@@ -36,6 +36,8 @@ def roofline(node: Node) -> int:
 
 def timed(node: Node) -> int:
     """The least time of a few runs on made-up operands, on their device. Calls of the same kind and shapes are timed once."""
+    if not can_try(node):
+        return roofline(node)
     key = repr((node.target, tree_map(layout, operands(node))))
     if key not in known_times:
         device = tensors(value(node))[0].device
@@ -47,6 +49,12 @@ def timed(node: Node) -> int:
             except (RuntimeError, IndexError):  # It refuses these values, as an integer division refuses zeros.
                 known_times[key] = roofline(node)
     return known_times[key]
+
+
+def can_try(node: Node) -> bool:
+    """A workspace is empty when it is traced, and a kernel would read past its end. Primitives are left to a compiler."""
+    given = tensors(operands(node))
+    return node.target.namespace == "aten" and bool(tensors(value(node))) and all(hinted(tensor.numel()) for tensor in given)
 
 
 def operations(node: Node) -> int:

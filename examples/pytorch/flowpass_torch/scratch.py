@@ -11,8 +11,8 @@ from torch.fx import Node  # type: ignore[import]
 from torch.utils._pytree import tree_map  # type: ignore[import]
 
 from .allocator import held_bytes
-from .costs import layout, operands, sample
-from .sizes import hinted, tensors
+from .costs import can_try, layout, operands, sample
+from .sizes import tensors
 from .values import value
 
 known_peaks: dict[str, int] = {}
@@ -28,12 +28,6 @@ def scratch_bytes(node: Node, result_bytes: int) -> int:
         with ThreadPoolExecutor(1) as thread:
             known_peaks[key] = thread.submit(tried_peak, node).result()
     return max(0, known_peaks[key] - result_bytes)
-
-
-def can_try(node: Node) -> bool:
-    """A workspace is empty when it is traced, and a kernel would read past its end. Primitives are left to a compiler."""
-    given = tensors(operands(node))
-    return node.target.namespace == "aten" and bool(tensors(value(node))) and all(hinted(tensor.numel()) for tensor in given)
 
 
 def tried_peak(node: Node) -> int:

@@ -223,7 +223,7 @@ class Architectures(Case):
         self.check(copy.deepcopy(model), fullgraph=False)
         torch._dynamo.reset()
         with torch._dynamo.config.patch(allow_rnn=True), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
-            self.assert_recomputed(self.check(model, memory=0.45), "sigmoid")
+            self.assert_recomputed(self.check(model, memory=0.45), "tanh")
 
 
 class Setups(Case):
@@ -371,7 +371,10 @@ class Setups(Case):
         self.assertGreaterEqual(sum(bool(plan.recomputed) for plan in plans), 2)
 
     def test_batches_that_change_size(self) -> None:
-        model = Net(lambda net, batch: net.blocks(batch).view(2, -1) / batch.shape[0], lambda: nn.Sequential(batch_norm(), dropout()))
+        def by_size(net: Any, batch: Any) -> Any:
+            return net.blocks(batch).view(2, -1) / batch.shape[0]
+
+        model = Net(by_size, lambda: nn.Sequential(batch_norm(), dropout()))
         _, dynamic = self.check(model, batches([ROWS, 2 * ROWS, 6, ROWS + 2]))
         self.assertTrue(dynamic.recomputed)
         self.assertLessEqual(dynamic.peak, dynamic.budget)
@@ -433,7 +436,8 @@ class Budgets(Case):
         torch._dynamo.reset()
         planner = backend(memory)
         torch.compile(Net(), backend=planner)(*batches()[0])
-        return planner.plans[0]
+        plan: flowpass_torch.Plan = planner.plans[0]
+        return plan
 
     def test_a_share_or_bytes(self) -> None:
         warnings.simplefilter("error", BudgetWarning)
