@@ -16,12 +16,19 @@ compiled_sources = []
 foreach part : ['engine', 'machines', 'memory', 'rewrites']
   compiled_sources += files('include/flowpass/detail/compiled' / part + '.cpp')
 endforeach
+compiled_overrides = ['unity=off']
+if meson.is_subproject()
+  compiled_overrides += 'werror=false'
+endif
+if get_option('optimize_passes')
+  compiled_overrides += 'optimization=2'
+endif
 compiled_library = static_library(
   'flowpass',
   compiled_sources,
   cpp_args: '-DFLOWPASS_COMPILED',
   dependencies: flowpass_dep,
-  override_options: ['unity=off'] + (meson.is_subproject() ? ['werror=false'] : []),
+  override_options: compiled_overrides,
   build_by_default: installs_compiled,
   install: installs_compiled,
 )

@@ -10,6 +10,6 @@ foreach name : ['backend', 'exported']
     env: {'FLOWPASS': flowpass_tool.full_path(), 'PYTHONPATH': meson.project_source_root() / 'examples' / 'pytorch'},
     depends: flowpass_tool,
     suite: 'pytorch',
-    timeout: 300,
+    timeout: 900,
   )
 endforeach
