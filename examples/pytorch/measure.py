@@ -1,14 +1,14 @@
 """Prints the real peak and time of a training step under each way to save memory, with and without Inductor.
 
-Each of our two budgets is the peak that a rival reached. Name models to measure only those, as in `measure.py Llama ViT`.
+Each of our two budgets comes from the peak that a rival reached. The rows with and without Inductor have a process each.
 """
 from __future__ import annotations
 
 import functools
 import statistics
-import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +22,10 @@ from torch._inductor.compile_fx import compile_fx  # type: ignore[import]
 from torch.utils.checkpoint import checkpoint  # type: ignore[import]
 
 DEPTH = 4
-REPEATS = 41
-ACTIVATION_MEMORY_BUDGET = 0.3
+REPEATS = 31
+ACTIVATION_MEMORY_BUDGET = 0.7  # Lower settings took longer, and had a higher peak.
+SHARE_UNDER_INDUCTOR = 0.8  # Its fused kernels hold more at once than the plan does.
+WITH_INDUCTOR = ("Llama", "ViT")  # It compiles C++ for minutes.
 
 
 @dataclass
@@ -54,7 +56,9 @@ def compare(build: Callable[[], Workload], with_inductor: bool) -> list[Method]:
     """The methods, in the order of the table's columns."""
 
     def ours(memory: int) -> Any:
-        return inductor(custom_partitioner_fn=flowpass_torch.partitioner(memory)) if with_inductor else flowpass_torch.backend(memory)
+        if with_inductor:
+            return inductor(custom_partitioner_fn=flowpass_torch.partitioner(int(SHARE_UNDER_INDUCTOR * memory)))
+        return flowpass_torch.backend(memory, cost=flowpass_torch.timed)
 
     plain = prepared(build(), inductor() if with_inductor else None)
     by_block = prepared(checkpointed(build()), inductor() if with_inductor else None)
@@ -81,18 +85,22 @@ def cell(method: Method, plain: Method) -> str:
     return f"{peak}, {ratio - 1:+.0%}"
 
 
-def main() -> None:
+def print_rows(with_inductor: bool) -> None:
     torch.set_num_threads(1)
     torch._dynamo.config.recompile_limit = 64
+    for name in WITH_INDUCTOR if with_inductor else ARCHITECTURES:
+        torch._dynamo.reset()
+        methods = compare(functools.partial(ARCHITECTURES[name], DEPTH), with_inductor)
+        time_in_turns(methods)
+        cells = [name, "yes" if with_inductor else "no", *(cell(method, methods[0]) for method in methods)]
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
     print("| Model | Inductor | Plain | Checkpoints by block | Ours, for that peak | `activation_memory_budget` | Ours, for that peak |")
-    print("|---|---|---|---|---|---|---|")
-    for name in sys.argv[1:] or ARCHITECTURES:
-        for with_inductor in (False, True):
-            torch._dynamo.reset()
-            methods = compare(functools.partial(ARCHITECTURES[name], DEPTH), with_inductor)
-            time_in_turns(methods)
-            cells = [name, "yes" if with_inductor else "no", *(cell(method, methods[0]) for method in methods)]
-            print("|", " | ".join(cells), "|", flush=True)
+    print("|---|---|---|---|---|---|---|", flush=True)
+    with ProcessPoolExecutor(2) as processes:
+        list(processes.map(print_rows, (False, True)))
 
 
 if __name__ == "__main__":
