@@ -4,6 +4,7 @@ Each of our two budgets comes from the peak that a rival reached. The rows with 
 """
 from __future__ import annotations
 
+import ctypes
 import functools
 import statistics
 import time
@@ -85,7 +86,16 @@ def cell(method: Method, plain: Method) -> str:
     return f"{peak}, {ratio - 1:+.0%}"
 
 
+def keep_freed_memory() -> None:
+    """As a GPU's allocator does. Otherwise glibc returns pages to the system, and their faults blur the times."""
+    trim_threshold, mmap_threshold = -1, -3  # The option numbers in malloc.h.
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(trim_threshold, 1 << 30)
+    mallopt(mmap_threshold, 32 << 20)
+
+
 def print_rows(with_inductor: bool) -> None:
+    keep_freed_memory()
     torch.set_num_threads(1)
     torch._dynamo.config.recompile_limit = 64
     for name in WITH_INDUCTOR if with_inductor else ARCHITECTURES:
