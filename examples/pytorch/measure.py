@@ -15,7 +15,7 @@ from typing import Any
 
 import flowpass_torch
 import torch  # type: ignore[import]
-from architectures import ARCHITECTURES, Workload
+from models import ARCHITECTURES, Workload
 from torch._dynamo.backends.common import aot_autograd  # type: ignore[import]
 from torch._dynamo.backends.debugging import boxed_nop  # type: ignore[import]
 from torch._functorch.partitioners import min_cut_rematerialization_partition  # type: ignore[import]

@@ -2,7 +2,7 @@ if get_option('pytorch_python') == '' or not is_variable('flowpass_tool')
   subdir_done()
 endif
 
-foreach name : ['backend', 'exported']
+foreach name : ['backend', 'exported', 'peak']
   test(
     name,
     find_program(get_option('pytorch_python')),

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import flowpass_torch
 import torch  # type: ignore[import]
-from architectures import ARCHITECTURES, Workload
 from flowpass_torch import scratch
 from flowpass_torch.allocator import held_bytes
+from models import ARCHITECTURES, Workload
 
 TOLERANCE = 1.05
 DEPTH = 2
