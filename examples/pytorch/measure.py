@@ -24,8 +24,9 @@ from torch.utils.checkpoint import checkpoint  # type: ignore[import]
 
 DEPTH = 4
 REPEATS = 31
-ACTIVATION_MEMORY_BUDGET = 0.7  # Lower settings took longer, and had a higher peak.
+ACTIVATION_MEMORY_BUDGET = 0.7  # On Llama, 0.5 and 0.3 take longer and have a higher peak.
 SHARE_UNDER_INDUCTOR = 0.8  # Its fused kernels hold more at once than the plan does.
+WITHOUT_INDUCTOR = ("Llama", "ViT", "BERT")  # On batch norm, the backward pass that min-cut gives here raises an error.
 WITH_INDUCTOR = ("Llama", "ViT")  # It compiles C++ for minutes.
 
 
@@ -98,7 +99,7 @@ def print_rows(with_inductor: bool) -> None:
     keep_freed_memory()
     torch.set_num_threads(1)
     torch._dynamo.config.recompile_limit = 64
-    for name in WITH_INDUCTOR if with_inductor else ARCHITECTURES:
+    for name in WITH_INDUCTOR if with_inductor else WITHOUT_INDUCTOR:
         torch._dynamo.reset()
         methods = compare(functools.partial(ARCHITECTURES[name], DEPTH), with_inductor)
         time_in_turns(methods)
