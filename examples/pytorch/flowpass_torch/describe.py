@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable
 
 from torch.fx import GraphModule, Node  # type: ignore[import]
 
-from .effects import has_tensors, is_region, region_parts
+from .effects import is_region, region_parts
 from .sharing import Sharing
 from .sizes import bytes_of
 from .tool import Json
-from .values import results
+from .values import has_tensors, results
 
 
 def to_json(module: GraphModule, cost: Callable[[Node], int] | None = None) -> Json:

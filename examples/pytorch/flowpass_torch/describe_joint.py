@@ -11,11 +11,11 @@ from collections.abc import Callable, Container, Iterable
 from torch.fx import Node  # type: ignore[import]
 from torch.utils.checkpoint import CheckpointPolicy  # type: ignore[import]
 
-from .joint import Joint, draws, has_effects, is_data, origin
+from .joint import Joint, draws, has_effects, origin
 from .scratch import scratch_bytes
-from .sizes import bytes_of, result_bytes, viewed_slots
+from .sizes import bytes_of, hinted, result_bytes, tensors, viewed_slots
 from .tool import Json
-from .values import results, value
+from .values import has_tensors, results, value
 
 TURN = "the turn"
 END = "the end"
@@ -36,7 +36,7 @@ def describe_joint(joint: Joint, cost: Callable[[Node], int]) -> Json:
     edges += input_edges(joint, TURN, ending_inputs(joint, backward=False), joint.changeable_results())
     edges += input_edges(joint, END, ending_inputs(joint, backward=True))
     edges += sequence_edges([*in_sequence(forward), TURN, *in_sequence(backward), END])
-    edges += (control_edge(node.name, TURN) for node in forward if node in joint.overwritten or not is_data(node))
+    edges += (control_edge(node.name, TURN) for node in forward if node in joint.overwritten or not has_tensors(node))
     return {"directed": True, "graph": {"time_unit": "ns"}, "nodes": nodes, "edges": edges}
 
 
@@ -47,7 +47,7 @@ def starts_late(joint: Joint, node: Node) -> bool:
 
 def describe_call(joint: Joint, node: Node, cost: Callable[[Node], int]) -> Json:
     """A call that draws counts as pure, since a second run is given the first one's random state."""
-    pure = is_data(node) and not has_effects(node)
+    pure = has_tensors(node) and not has_effects(node)
     repeats = pure and may_repeat(joint, node)
     entry: Json = {"id": node.name, "pure": pure, "may_recompute": repeats, "cost": 0}
     views = viewed_slots(node, data_inputs(node.all_input_nodes))
@@ -65,8 +65,12 @@ def describe_call(joint: Joint, node: Node, cost: Callable[[Node], int]) -> Json
 
 
 def may_repeat(joint: Joint, node: Node) -> bool:
-    """What a call draws depends on its operands' strides, and Inductor may choose others for a second run."""
-    if node in joint.overwritten or (joint.for_inductor and draws(node)):
+    if node in joint.overwritten:
+        return False
+    if joint.for_inductor and draws(node):  # What it draws depends on strides, and Inductor may choose others for a second run.
+        return False
+    copied = tensors([value(source) for source in node.all_input_nodes if source in joint.overwritten])
+    if any(hinted(tensor.numel()) * tensor.itemsize > bytes_of(value(node)) for tensor in copied):  # Its result is less to save.
         return False
     return bool(node.meta.get("recompute") != CheckpointPolicy.MUST_SAVE)
 
@@ -79,12 +83,12 @@ def ending_inputs(joint: Joint, backward: bool) -> list[Node]:
 
 def data_inputs(sources: Iterable[Node]) -> list[Node]:
     """The sources that fill a node's input slots, in order."""
-    return [source for source in sources if is_data(source)]
+    return [source for source in sources if has_tensors(source)]
 
 
 def input_edges(joint: Joint, target: str, sources: list[Node], written: Container[Node] = ()) -> list[Json]:
     """A size comes by a control edge, since a view with several data inputs would keep its storage from being made again."""
-    edges = [control_edge(port(joint, source)[0], target) for source in sources if not is_data(source)]
+    edges = [control_edge(port(joint, source)[0], target) for source in sources if not has_tensors(source)]
     for slot, source in enumerate(data_inputs(sources)):
         name, output = port(joint, source)
         size = bytes_of(value(source) if name == TURN else results(origin(source)[0])[output])

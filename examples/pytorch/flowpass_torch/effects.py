@@ -13,7 +13,7 @@ from torch.utils._pytree import tree_leaves  # type: ignore[import]
 from .costs import is_composite
 from .sizes import hinted
 from .trials import at_one, is_dynamic, seen_views
-from .values import as_list, results, value
+from .values import arguments, as_list, has_tensors, results
 
 RANDOM, EFFECTS = "random numbers", "effects"
 REGIONS = ("wrap_with_set_grad_enabled", "wrap_with_autocast")
@@ -46,10 +46,6 @@ def is_arithmetic(node: Node) -> bool:
     """True for Python's arithmetic on sizes and other numbers."""
     is_known = node.target.__module__ in ("_operator", "math", "builtins") or node.target.__name__.lstrip("_").startswith("sym_")
     return is_known and not any(map(has_tensors, [node, *node.all_input_nodes]))
-
-
-def has_tensors(node: Node) -> bool:
-    return any(isinstance(item, torch.Tensor) for item in tree_leaves(value(node)))
 
 
 def attribute(node: Node) -> Any:
@@ -86,13 +82,6 @@ def region_effects(node: Node) -> Effects:
             whole.state |= part.state
     whole.views = [origins_of([result]) for result in as_list(body.graph.output_node().args[0])]
     return whole
-
-
-def arguments(node: Node) -> dict[str, Any]:
-    """What the call gives for each argument of its schema."""
-    formals = node.target._schema.arguments
-    defaults = {formal.name: formal.default_value for formal in formals}
-    return defaults | {formal.name: given for formal, given in zip(formals, node.args)} | dict(node.kwargs)
 
 
 def inputs_for(node: Node, wanted: Callable[[Any], bool]) -> list[Node]:

@@ -18,7 +18,7 @@ from .describe_joint import END, TURN, data_inputs, ending_inputs
 from .joint import Joint, draws, is_item, origin
 from .sizes import tensors
 from .tool import Json
-from .values import value
+from .values import is_view, value
 
 FORWARD = "must_be_in_forward"
 BACKWARD = "must_be_in_backward"
@@ -39,7 +39,7 @@ def half_of(node: Node) -> str | None:
 
 
 def is_view_of_input(node: Node) -> bool:
-    while is_item(node) or getattr(node.target, "is_view", False):
+    while is_item(node) or is_view(node):
         node = node.args[0]
     return bool(node.op == "placeholder")
 
@@ -124,7 +124,7 @@ class Writer:
         return self._copy(made, {source: self._viewed_again(source) for source in made.all_input_nodes})
 
     def _snapshot(self, source: Node) -> Node:
-        """A copy of an input from before the forward half changes it."""
+        """A copy of an input from before it changes."""
         if source not in self.snapshots:
             with self.graph.inserting_after(source if source.op == "call_function" else self.last_given):
                 like = value(source)

@@ -2,21 +2,25 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Container
 from typing import Any
 
 import torch  # type: ignore[import]
 from torch._functorch import partitioners  # type: ignore[import]
+from torch._functorch._aot_autograd.descriptors import PlainAOTInput  # type: ignore[import]
 from torch.fx import GraphModule, Node  # type: ignore[import]
 from torch.utils._pytree import tree_leaves  # type: ignore[import]
 
 from .sizes import shares_storage, tensors
-from .values import value
+from .trials import storages
+from .values import arguments, has_tensors, value
 
 
 class Joint:
     """The nodes of a joint graph, by kind. Its calls change no tensor, but for the updates that end each half."""
 
-    def __init__(self, module: GraphModule, forward_count: int, for_inductor: bool) -> None:
+    def __init__(self, module: GraphModule, forward_count: int, held: Container[int], for_inductor: bool) -> None:
+        """`held` has the positions of the inputs that are the model's weights and buffers."""
         module.graph.eliminate_dead_code()
         self.module = module
         self.forward_count = forward_count
@@ -31,7 +35,7 @@ class Joint:
         self.results: list[Any] = tree_leaves(module.graph.output_node().args)
         self.returned = {origin(result)[0] for result in self.results[:forward_count] if isinstance(result, Node)}
         self.backward = self._backward_nodes()
-        self.overwritten = self._overwritten_nodes()
+        self.overwritten = self._overwritten_nodes(held)
 
     def ending(self, backward: bool) -> tuple[list[Node], list[Any]]:
         """The updates and the results that end one half."""
@@ -40,10 +44,9 @@ class Joint:
 
     def changeable_results(self) -> set[Node]:
         """The forward results that the caller may change in place, since the traced backward pass does not read them."""
-        read = [source for node in self.backward if is_data(node) for source in node.all_input_nodes]
-        held = {tensor.untyped_storage() for node in (*self.given, *read) for tensor in tensors(value(node))}
+        fixed = self._read_by_backward() | storages([*map(value, self.given)])
         returned = [result for result in self.results[: self.forward_count] if isinstance(result, Node)]
-        return {node for node in returned if all(tensor.untyped_storage() not in held for tensor in tensors(value(node)))}
+        return {node for node in returned if not storages(value(node)) & fixed}
 
     def _backward_nodes(self) -> set[Node]:
         """What `backward()` ran when the graph was traced, unless a forward result needs it."""
@@ -58,9 +61,21 @@ class Joint:
                 late.add(node)
         return late
 
-    def _overwritten_nodes(self) -> set[Node]:
-        """The inputs that the forward half changes, and their views."""
-        found = {update.args[0] for update in self.updates if update not in self.backward}
+    def _free_buffers(self, held: Container[int]) -> set[Node]:
+        """What the model holds with no gradient and the traced backward pass does not read, so any code may change it."""
+        described = zip(self.results, self.module.graph.output_node().meta.get("desc", ()))
+        trained = [getattr(meaning, "grad_of", None) for result, meaning in described if result is not None]
+        plain = {node: node.meta["desc"] for node in self.given if isinstance(node.meta.get("desc"), PlainAOTInput)}
+        buffers = [node for node, meaning in plain.items() if meaning.idx in held and meaning not in trained]
+        read = self._read_by_backward()
+        return {node for node in buffers if not storages(value(node)) & read}
+
+    def _read_by_backward(self) -> set[Any]:
+        return storages([value(source) for node in self.backward if has_tensors(node) for source in node.all_input_nodes])
+
+    def _overwritten_nodes(self, held: Container[int]) -> set[Node]:
+        """The inputs that may change before the backward half, and their views."""
+        found = self._free_buffers(held) | {update.args[0] for update in self.updates if update not in self.backward}
         # An input that needs a gradient is not updated in the graph: its new value is a result.
         changed = [getattr(result, "mutated_input", None) for result in self.module.graph.output_node().meta.get("desc", ())]
         found.update(node for node in self.given if node.meta.get("desc") in filter(None, changed))
@@ -82,11 +97,6 @@ def is_update(node: Node) -> bool:
     return isinstance(node.target, torch._ops.OpOverload) and bool(node.target._schema.is_mutable)
 
 
-def is_data(node: Node) -> bool:
-    """False of a size, or of anything else that holds no tensor."""
-    return any(isinstance(leaf, torch.Tensor) for leaf in tree_leaves(value(node)))
-
-
 def detach_readers(update: Node) -> None:
     """An update returns the input that it changed, so the results and later updates can name that input."""
     target = update.args[0]
@@ -104,16 +114,9 @@ def origin(node: Node) -> tuple[Node, int]:
     return node, output
 
 
-def argument(node: Node, name: str) -> Any:
-    for position, formal in enumerate(node.target._schema.arguments):
-        if formal.name == name:
-            return node.args[position] if position < len(node.args) else node.kwargs.get(name, formal.default_value)
-    return None
-
-
 def draws(node: Node) -> bool:
     """Whether it takes random numbers. Attention has the tag even where it drops nothing."""
-    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()) and argument(node, "dropout_p") != 0
+    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()) and arguments(node).get("dropout_p") != 0
 
 
 def has_effects(node: Node) -> bool:
@@ -122,4 +125,4 @@ def has_effects(node: Node) -> bool:
         return False
     if not isinstance(node.target, torch._ops.OpOverload) or node.target.namespace not in ("aten", "prims"):
         return True
-    return not is_data(node) or bool(node.meta.get("unbacked_bindings")) or argument(node, "generator") is not None
+    return not has_tensors(node) or bool(node.meta.get("unbacked_bindings")) or arguments(node).get("generator") is not None

@@ -11,7 +11,7 @@ from torch.fx import GraphModule, Node  # type: ignore[import]
 
 from .costs import roofline
 from .describe import to_json
-from .tool import run_tool
+from .tool import listed_peak, run_tool
 
 
 def reorder(program: ExportedProgram) -> GraphModule:
@@ -41,8 +41,7 @@ def split(program: ExportedProgram, parts: int) -> GraphModule:
 
 def predicted_peak(module: GraphModule) -> int:
     """The most bytes alive at once if the module runs as listed, without its weights and arguments."""
-    (device,) = run_tool(to_json(module), "simulate", "--policy", "listed", "--json")["devices"].values()
-    return int(device["peak_bytes"])
+    return listed_peak(to_json(module))
 
 
 def relist(module: GraphModule, names: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """An exported program that is recorded once on several streams, and then replayed."""
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -73,7 +74,9 @@ class Replay:
             outputs, self._output_spec = tree_flatten(module(*args, **kwargs))
             return tuple(outputs)
 
-        return make_fx(run)(*self._inputs)
+        traced = make_fx(run)(*self._inputs)
+        traced.graph.eliminate_dead_code(lambda node: node.target is not operator.getitem)
+        return traced
 
 
 def flatten(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -101,8 +104,11 @@ def reshapes_in_place(node: Node) -> bool:
 
 
 def only_device(module: GraphModule) -> Any:
-    """Work on another device would be done once, and not replayed."""
-    examples = {tensor.device: node.name for node in module.graph.nodes for tensor in tensors(value(node))}
+    """Work on another device would be done once, and not replayed.
+
+    An item of a tuple counts only if it is read, since attention on a GPU also returns a seed on the CPU.
+    """
+    examples = {value(node).device: node.name for node in module.graph.nodes if isinstance(value(node), torch.Tensor)}
     if len(examples) != 1:
         found = ", ".join(f"{name} is on {device}" for device, name in examples.items())
         raise ValueError(f"all tensors must be on one device: {found or 'there are none'}")

@@ -6,9 +6,9 @@ import operator
 import torch  # type: ignore[import]
 from torch.fx import GraphModule, Node  # type: ignore[import]
 
-from .effects import attribute, effects_of, has_tensors, is_region
+from .effects import attribute, effects_of, is_region
 from .trials import storages
-from .values import results, value
+from .values import has_tensors, results, value
 
 Value = tuple[Node, int]
 

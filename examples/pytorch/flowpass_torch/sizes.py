@@ -7,7 +7,7 @@ import torch  # type: ignore[import]
 from torch.fx import Node  # type: ignore[import]
 from torch.utils._pytree import tree_leaves  # type: ignore[import]
 
-from .values import results, value
+from .values import is_view, results, value
 
 UNKNOWN_SIZE = 64
 
@@ -42,7 +42,7 @@ def shares_storage(first: Any, second: Any) -> bool:
 
 def viewed_slots(node: Node, inputs: list[Node]) -> list[int | None]:
     """For each result, the position in `inputs` of the one whose storage it shares."""
-    if getattr(node.target, "is_view", False):
+    if is_view(node):
         return [0] * len(results(node))
     return [
         next((slot for slot, source in enumerate(inputs) if shares_storage(result, value(source))), None)

@@ -32,3 +32,9 @@ def run_tool(graph: Json, command: str, *options: str) -> Json:
         raise RuntimeError(done.stderr.strip())
     result: Json = json.loads(done.stdout)
     return result
+
+
+def listed_peak(graph: Json) -> int:
+    """The most bytes alive at once if the nodes run as they are listed."""
+    (device,) = run_tool(graph, "simulate", "--policy", "listed", "--json")["devices"].values()
+    return int(device["peak_bytes"])

@@ -16,7 +16,7 @@ from .costs import roofline
 from .describe_joint import describe_joint
 from .halves import halves
 from .joint import Joint
-from .tool import Json, run_tool
+from .tool import Json, listed_peak, run_tool
 
 
 class BudgetWarning(UserWarning):
@@ -44,7 +44,8 @@ class Partitioner(CustomPartitionerFn):  # type: ignore[misc]
         self.plans: list[Plan] = []
 
     def __call__(self, gm: GraphModule, joint_inputs: Sequence[object], **options: Any) -> tuple[GraphModule, GraphModule]:
-        joint = Joint(gm, options["num_fwd_outputs"], for_inductor=options.get("compiler") == "inductor")
+        held = options.get("static_lifetime_input_indices") or ()
+        joint = Joint(gm, options["num_fwd_outputs"], held, for_inductor=options.get("compiler") == "inductor")
         graph = describe_joint(joint, self.cost)
         plain_peak = listed_peak(graph)
         budget = int(self.memory if self.memory > 1 else self.memory * plain_peak)
@@ -79,11 +80,6 @@ def backend(memory: int | float, cost: Callable[[Node], int] = roofline) -> Any:
     )
     compiler.plans = partition.plans
     return compiler
-
-
-def listed_peak(graph: Json) -> int:
-    (device,) = run_tool(graph, "simulate", "--policy", "listed", "--json")["devices"].values()
-    return int(device["peak_bytes"])
 
 
 def plan_within(graph: Json, budget: int) -> Json:

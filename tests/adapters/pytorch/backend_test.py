@@ -347,6 +347,21 @@ class Setups(Case):
 
         self.check(Net(counting))
 
+    def test_a_buffer_that_changes_unseen_between_the_passes(self) -> None:
+        def averaging(run: Any) -> Any:
+            return lambda batch: (run(batch), run.state.data.mul_(2))[0]
+
+        self.check(Net(lambda net, batch: net.blocks(batch + net.state)), memory=0.0, call=averaging)
+
+    def test_a_frozen_table_is_not_copied_to_look_it_up_again(self) -> None:
+        model = Net(lambda net, batch: net.blocks(net.table(batch.argmax(1))))
+        model.table = nn.Embedding(4 * ROWS, WIDTH).requires_grad_(False)
+        (plan,) = self.check(model, memory=0.0)
+        self.assertNotIn("aten.embedding.default", plan.recomputed)
+
+    def test_a_complex_factor(self) -> None:
+        self.check(Net(lambda net, batch: (torch.fft.fft(net.blocks(batch)) * 2j).imag))
+
     def test_the_caller_may_change_a_result(self) -> None:
         def changing(net: Any, batch: Any) -> Any:
             hidden = batch.view(2, -1, WIDTH) @ net.blocks[0][3].weight[:, :WIDTH]

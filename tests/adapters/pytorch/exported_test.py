@@ -356,6 +356,16 @@ class CudaGraphTest(unittest.TestCase):
         assert_equal((replay((first, second)), first), (second, torch.ones(3)))
         self.assertRaisesRegex(ValueError, "must not share storage", replay, (first, first))
 
+    def test_a_result_on_another_device_counts_only_if_it_is_read(self) -> None:
+        def with_seed(batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            return batch.sin(), torch.empty(0, device="meta")
+
+        operator = torch.library.custom_op("exported_test::with_seed", with_seed, mutates_args=[])
+        operator.register_fake(with_seed)
+        self.assertRaisesRegex(ValueError, "is on meta", self.record, exported(Function(lambda batch: operator(batch)), self.image), 2)
+        replay = self.record(exported(Function(lambda batch: operator(batch)[0]), self.image), 2)
+        assert_equal(replay(self.image + 1), (self.image + 1).sin())
+
     def test_what_cannot_be_replayed_is_refused(self) -> None:
         program = exported(Function(lambda batch: batch.sin().cos()), self.image)
         self.assertRaisesRegex(ValueError, "this one is on cpu", cuda_graph, program)
