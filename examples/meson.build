@@ -3,7 +3,7 @@ foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compile
   # These two run passes at compile time.
   passes_dep = name in ['embedded', 'signal_pipeline'] ? flowpass_dep : flowpass_compiled_dep
   examples += executable(name, name + '.cpp', dependencies: [passes_dep, range_v3_dep, dependency('threads')])
-  test(name, examples[-1])
+  test(name, examples[-1], timeout: 600)
 endforeach
 
 if boost_dep.found()

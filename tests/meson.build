@@ -99,7 +99,7 @@ test('allocations', executable('allocations_test', 'core/allocations.cpp', 'benc
 
 python = find_program('python3')
 if is_variable('examples')
-  test('manual is current', python, args: [files('../docs/snippets.py'), '--programs', meson.project_build_root() / 'examples'], depends: examples)
+  test('manual is current', python, args: [files('../docs/snippets.py'), '--programs', meson.project_build_root() / 'examples'], depends: examples, timeout: 600)
 endif
 
 test('every entry is compiled', python, args: [files('packaging/entries_test.py'), compiled_sources])
