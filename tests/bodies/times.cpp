@@ -433,13 +433,25 @@ TEST_CASE("a run that follows an order of nested programs has its peak, unless i
   for (unsigned seed = 0; seed < 400; ++seed) {
     const bool has_arms = seed % 4 == 0;
     const std::string text = program_writer(seed, has_arms).write();
-    const program asked(text, {.trips = 3, .scratch = {{"n1", 30}, {"n4", 50}}, .all_overwrite = seed % 3 == 0});
+    std::map<std::string, int> scratch;  // That of a node which takes no time is never there in a run.
+    for (const test::op& node : test::parse(text).ops) {
+      if (node.cost > 0 && (node.name == "n1" || node.name == "n4")) scratch[node.name] = node.name == "n1" ? 30 : 50;
+    }
+    const program asked(text, {.trips = 3, .scratch = scratch, .all_overwrite = seed % 3 == 0});
     CAPTURE(text, asked.said.all_overwrite);
     const auto ordered = flowpass::order(asked.graph, test::bytes_on(asked.graph), asked.memory()).value();
     const std::uint64_t peak = asked.run(ordered).devices[0].peak_bytes;
     CHECK(peak <= ordered.peak);
     if (!has_arms) CHECK(peak == ordered.peak);
   }
+}
+
+TEST_CASE("a next value that overwrote another is there while it is copied to its carrier") {
+  const program asked(
+      "i=pure(){1}<48>; c=carries[0]()<48>/o; t=pure(){1}<50>/o; n=pure(t){1}<48>/o; o=repeat(i,0=n)<48>",
+      {.all_overwrite = true});
+  const auto ordered = flowpass::order(asked.graph, test::bytes_on(asked.graph), asked.memory()).value();
+  CHECK(asked.run(ordered).devices[0].peak_bytes == 96);
 }
 
 TEST_CASE("streams of nested programs can be given memory") {

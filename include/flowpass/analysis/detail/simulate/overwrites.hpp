@@ -33,6 +33,8 @@ class overwrite_finder {
           table_.stays[stay].until_phase = first_phase;
         } else {
           table_.stays[made].from = uses_[stay].finish;
+          // It is there before any body ends at that time, unless its node only starts then.
+          if (table_.start_of(uses_[stay].node) < uses_[stay].finish) table_.stays[made].from_phase = first_phase;
         }
       }
     }

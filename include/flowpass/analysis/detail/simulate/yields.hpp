@@ -57,6 +57,7 @@ class yield_timer {
       output = holds_[replaced_[number]];
       if (fate_[number] != none && fate_[number] != output) {
         table_.stays[number].from = table_.start_of(made.maker);
+        table_.stays[number].from_phase = last_phase;
         return;
       }
     }
