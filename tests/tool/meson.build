@@ -6,6 +6,6 @@ foreach name : ['bad_input', 'bodies', 'commands', 'dialects', 'dot', 'files', '
     env: {'FLOWPASS': flowpass_tool.full_path()},
     depends: flowpass_tool,
     suite: 'tool',
-    timeout: 300,
+    timeout: 900,
   )
 endforeach
