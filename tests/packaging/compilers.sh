@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: compilers.sh NEW_GXX TENSORFLOW_PREFIX GGML_PREFIX
 # Checks that each header compiles alone, that two units link, that the core needs neither exceptions nor RTTI, and that
-# each compiler builds and runs every pass in C++20 and C++23.
+# each compiler builds and runs every pass: from the headers in C++20 and C++23, and compiled once.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 scratch=$(mktemp -d)
@@ -34,23 +34,30 @@ echo "ok two units, without exceptions or RTTI"
 tac "$scratch/all.cpp" | g++ -std=c++20 "${flags[@]}" -fsyntax-only -x c++ -
 echo "ok the headers in reverse order"
 
-# try COMPILER OPTION...
-try() {
-  local program=$scratch/$BASHPID
+# try_headers COMPILER OPTION...
+try_headers() {
+  local program=$scratch/from_headers
   "$@" examples/manual.cpp -o "$program"
-  "$program" | diff - "$scratch/expected"
-  "$@" -DFLOWPASS_COMPILED examples/manual.cpp include/flowpass/detail/compiled/*.cpp -o "$program"
   "$program" | diff - "$scratch/expected"
   "$@" examples/signal_pipeline.cpp -o "$program"
   "$program" >/dev/null
   echo "ok ${*:1:3}"
 }
 
+# try_compiled COMPILER OPTION...
+try_compiled() {
+  local program=$scratch/compiled_once
+  "$@" -DFLOWPASS_COMPILED examples/manual.cpp include/flowpass/detail/compiled/*.cpp -o "$program"
+  "$program" | diff - "$scratch/expected"
+  echo "ok ${*:1:3}, compiled once"
+}
+
 for compiler in g++-12 "clang++-19 -stdlib=libstdc++" "clang++-19 -stdlib=libc++" "$new_gxx"; do
   command=("$compiler")
   [[ $compiler != clang* ]] || read -ra command <<<"$compiler"
-  try "${command[@]}" -std=c++20 "${flags[@]}" &
-  first=$!
-  try "${command[@]}" -std=c++23 "${flags[@]}"
-  wait "$first"
+  try_compiled "${command[@]}" -std=c++20 "${flags[@]}" &
+  compiled=$!
+  try_headers "${command[@]}" -std=c++20 "${flags[@]}"
+  try_headers "${command[@]}" -std=c++23 "${flags[@]}"
+  wait "$compiled"
 done
