@@ -185,7 +185,8 @@ TEST_CASE("with shares, no stream is added that gains nothing, and the makespan 
 TEST_CASE("each device gets the streams that it gains from") {
   const planned job(test::repeated(3, "a$=pure(){5} b$=pure(){15}@1 "));
   const auto device = field(job.graph, &op::device);
-  flowpass::streams_options options{.device_of = device, .share = [&](int node) { return device(node) == 0 ? 1 : 0; }};
+  const flowpass::streams_options options{.device_of = device,
+                                          .share = [&](int node) { return device(node) == 0 ? 1 : 0; }};
   const auto run = flowpass::streams(job.graph, field(job.graph, &op::cost), options).value();
   CHECK((run.count == 4 && run.makespan == 15));
 }

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 from torch._dynamo.backends.common import aot_autograd  # type: ignore[import]
 from torch._dynamo.backends.debugging import boxed_nop  # type: ignore[import]
@@ -59,8 +60,12 @@ class Partitioner(CustomPartitionerFn):  # type: ignore[misc]
         """Inductor copies its options, and `plans` must still reach the caller."""
         return self
 
-    def uuid(self) -> None:
-        """No key, so that no plan is taken from a cache: it depends on the tool, on timings, and on sizes that vary."""
+    def uuid(self) -> str:
+        """A new key each time, so that no plan is taken from a cache: it depends on the tool, on timings, and on sizes.
+
+        With None, Inductor would use the key that it has without a partitioner.
+        """
+        return uuid4().hex
 
 
 def partitioner(memory: int | float, cost: Callable[[Node], int] = roofline) -> Partitioner:

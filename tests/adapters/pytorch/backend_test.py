@@ -484,6 +484,7 @@ class Budgets(Case):
             model.blocks = nn.Sequential(*layers)
             return model
 
+        self.assertNotEqual(partitioner(0.0).uuid(), partitioner(0.0).uuid())  # A warm cache would show it too.
         for memory in (0.0, 0.01):
             torch._dynamo.reset()
             planner = partitioner(memory)

@@ -7,6 +7,7 @@
 #include <flowpass/passes/detail/order/bodies.hpp>
 #include <flowpass/passes/detail/sized_streams/question.hpp>
 #include <flowpass/passes/detail/sized_streams/search.hpp>
+#include <flowpass/passes/detail/streams/entry.hpp>
 
 namespace flowpass::detail {
 
