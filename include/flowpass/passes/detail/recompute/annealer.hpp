@@ -104,7 +104,8 @@ class recompute_annealer {
     double fits = 0;
     for (const std::size_t first = now_.steps; tries == 0 || static_cast<double>(now_.steps - first) < steps; ++tries) {
       now_.steps += steps_per_move;
-      judge(moves_.propose(), random_.allowance(temperature));
+      const double allowance = random_.allowance(temperature);
+      judge(moves_.propose(), allowance);
       fits += load_.peak <= capacity_ ? 1 : 0;
       if (load_.peak <= wanted_ || tries == 0) offer();
     }
