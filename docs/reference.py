@@ -29,6 +29,7 @@ TITLES = {"core": "Graphs and plans", "analysis": "Analyses", "passes": "Passes"
 
 NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|^\#[^\n]*|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\])*"|(?<!\w)'(?:\\.|[^'\\])+'""",
                       re.DOTALL | re.MULTILINE)
+NAMESPACE = re.compile(r"^namespace (flowpass[\w:]*?)(::detail)? \{", re.MULTILINE)
 ACCESS = re.compile(r"(public|protected|private):")
 NO_NAME = re.compile(r"\b(requires|decltype|alignas|explicit) ?\( *\)|\[ *\]")
 BEFORE_VALUE = re.compile(r" =\s|\brequires\s+requires(\(\s*\))?\s*$")
@@ -203,7 +204,7 @@ def prose(comment: list[str]) -> str:
 
 
 def section(path: Path, text: str, declarations: list[Declaration]) -> str:
-    space = re.search(r"^namespace (flowpass[\w:]*?)(::detail)? \{", text, re.MULTILINE)
+    space = NAMESPACE.search(text)
     where = f"In `{space[1]}`. " if space else ""
     blocks = [f"## {path}", f"{where}[Source](../../include/flowpass/{path})."]
     for entry in entries(declarations):
@@ -222,15 +223,18 @@ def page_of(header: Path, name: str, index: str) -> str:
     return header.parts[0] if len(header.parts) > 1 else "io"
 
 
+def public_headers() -> list[Path]:
+    paths = sorted(path.relative_to(INCLUDE) for path in INCLUDE.rglob("*.hpp"))
+    return [path for path in paths if "detail" not in path.parts]
+
+
 def pages() -> tuple[dict[Path, str], list[str]]:
     """Each page as it should be, and what the headers' comments lack."""
     rows: dict[str, list[str]] = {page: [] for page in TITLES}
     sections: dict[str, list[str]] = {page: [] for page in TITLES}
     lacking: list[str] = []
     index = INDEX.read_text(encoding="utf-8")
-    for path in sorted(it.relative_to(INCLUDE) for it in INCLUDE.rglob("*.hpp")):
-        if "detail" in path.parts:
-            continue
+    for path in public_headers():
         text = (INCLUDE / path).read_text(encoding="utf-8")
         try:
             declarations = list(Header(text).scope(0, len(text)))

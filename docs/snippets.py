@@ -3,17 +3,20 @@
 headers complete. It also runs reference.py.
 
 Each such block follows a comment such as `<!-- examples/manual.cpp#times -->`, and holds what lies between the two
-`// [times]` lines of that file, or `# [times]` in Python. A block after `<!-- output of manual -->` is part of what that
-example prints, which is checked if `--programs` names their folder. Without `--update` nothing is written, and any drift is an error.
+`// [times]` lines of that file, or `# [times]` in Python, under the includes or imports that includes.py finds for it.
+A block after `<!-- output of manual -->` is part of what that example prints, which is checked if `--programs` names their folder.
+Without `--update` nothing is written, and any drift is an error.
 """
 
 import argparse
+import functools
 import re
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
+import includes
 import reference
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,10 +31,14 @@ def current(block: re.Match[str]) -> str:
         raise ValueError("a block of code does not name the file that it comes from")
     language, comment = ("python", "#") if block["file"].endswith(".py") else ("cpp", "//")
     marker = rf"^ *{comment} \[{re.escape(block['name'])}\]\n"
-    pieces = re.split(marker, (ROOT / block["file"]).read_text(encoding="utf-8"), flags=re.MULTILINE)
+    source = (ROOT / block["file"]).read_text(encoding="utf-8")
+    pieces = re.split(marker, source, flags=re.MULTILINE)
     if len(pieces) != 3:
         raise ValueError(f"{block['file']} does not have two lines `{comment} [{block['name']}]`")
-    return f"<!-- {block['file']}#{block['name']} -->\n```{language}\n{textwrap.dedent(pieces[1])}```"
+    code = textwrap.dedent(pieces[1])
+    needs = includes.imports_of(code, source) if language == "python" else includes.includes_of(code, source)
+    shown = "\n".join([*needs, "", code]) if needs else code
+    return f"<!-- {block['file']}#{block['name']} -->\n```{language}\n{shown}```"
 
 
 def faults_of(page: Path, update: bool) -> list[str]:
@@ -49,19 +56,20 @@ def faults_of(page: Path, update: bool) -> list[str]:
     return faults
 
 
-def wrong_outputs(page: Path, programs: Path) -> list[str]:
-    def printed(name: str) -> str:
-        return subprocess.run([programs / name], capture_output=True, text=True, check=True).stdout
+@functools.cache
+def printed_by(program: Path) -> str:
+    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
 
+
+def wrong_outputs(page: Path, programs: Path) -> list[str]:
     shown = OUTPUT.findall(page.read_text(encoding="utf-8"))
-    return [f"{page.relative_to(ROOT)}: {name} does not print {text!r}" for name, text in shown if text not in printed(name)]
+    return [f"{page.relative_to(ROOT)}: {name} does not print {text!r}"
+            for name, text in shown if text not in printed_by(programs / name)]
 
 
 def unlisted_headers() -> list[str]:
-    include = ROOT / "include" / "flowpass"
     listed = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    public = [it.relative_to(include) for it in sorted(include.rglob("*.hpp"))]
-    return [f"docs/reference.md: {it} is missing" for it in public if "detail" not in it.parts and f"`{it}`" not in listed]
+    return [f"docs/reference.md: {header} is missing" for header in reference.public_headers() if f"`{header}`" not in listed]
 
 
 def main() -> int:
