@@ -1,4 +1,4 @@
-// The code on the manual's pages about passes. Given a folder, it writes their pictures there.
+// The code on the manual's pages about passes. Given a folder, one writes their pictures there.
 
 #include <algorithm>
 #include <array>
@@ -15,8 +15,6 @@
 #include <flowpass/io/trace.hpp>
 #include <flowpass/io/verdict.hpp>
 
-using flowpass::role;
-
 // [job]
 struct job {
   std::string name;
@@ -32,10 +30,10 @@ template <>
 struct flowpass::graph_traits<jobs> {
   using node = const job*;
   static void describe(const jobs& graph, describer<node>& out) {
-    for (const job* it : graph) {
-      out.node(it, it->facts);
-      for (const job* source : it->reads) out.data(source, it);
-      for (const job* source : it->waits) out.control(source, it);
+    for (const job* one : graph) {
+      out.node(one, one->facts);
+      for (const job* source : one->reads) out.data(source, one);
+      for (const job* source : one->waits) out.control(source, one);
     }
   }
 };
@@ -66,11 +64,12 @@ void draw(const std::string& name, const jobs& before, const plan& after) {
 }
 
 void show_errors() {
-  job chicken{"chicken"};
-  const job egg{"egg", {&chicken}};
+  // [errors]
+  job chicken{.name = "chicken"};
+  const job egg{.name = "egg", .reads = {&chicken}};
   chicken.reads = {&egg};
   const jobs graph{&chicken, &egg};
-  // [errors]
+
   const auto order = flowpass::topological_order(graph);
   if (!order) std::cout << flowpass::message(order.error(), &job::name) << '\n';
   // [errors]
@@ -78,11 +77,12 @@ void show_errors() {
 
 void show_reduction() {
   // [reduce]
-  const job fetch{"fetch"};
-  const job build{"build", {&fetch}};
-  const job test{"test", {&build}, {&fetch}};
-  const job ship{"ship", {&build}, {&test, &build, &fetch}};
+  const job fetch{.name = "fetch"};
+  const job build{.name = "build", .reads = {&fetch}};
+  const job test{.name = "test", .reads = {&build}, .waits = {&fetch}};
+  const job ship{.name = "ship", .reads = {&build}, .waits = {&test, &build, &fetch}};
   const jobs graph{&fetch, &build, &test, &ship};
+
   const auto lean = flowpass::transitive_reduction(graph).value();
   for (const auto& edge : lean.removed_edges()) std::cout << edge.source->name << " -> " << edge.target->name << '\n';
   // [reduce]
@@ -90,14 +90,15 @@ void show_reduction() {
 }
 
 void show_noops() {
-  const job input{"input", {}, {}, {.keep = true}};
-  const job copy{"copy", {&input}, {}, {.role = role::identity}};
-  const job update{"update"};
-  const job norm{"norm", {&update}, {}, {.pure = true}};
-  const job debug{"debug", {&copy}, {}, {.pure = true}};
-  const job loss{"loss", {&copy}, {&norm}, {.pure = true, .keep = true}};
-  const jobs graph{&input, &copy, &update, &norm, &debug, &loss};
   // [noops]
+  const job input{.name = "input", .facts = {.keep = true}};
+  const job copy{.name = "copy", .reads = {&input}, .facts = {.role = flowpass::role::identity}};
+  const job update{.name = "update"};
+  const job norm{.name = "norm", .reads = {&update}, .facts = {.pure = true}};
+  const job debug{.name = "debug", .reads = {&copy}, .facts = {.pure = true}};
+  const job loss{.name = "loss", .reads = {&copy}, .waits = {&norm}, .facts = {.pure = true, .keep = true}};
+  const jobs graph{&input, &copy, &update, &norm, &debug, &loss};
+
   const auto lean = flowpass::rewrite_noops(graph, &job::device).value();
   for (const flowpass::edit& edit : lean.edits()) std::cout << flowpass::explain(lean, edit, &job::name) << '\n';
   // [noops]
@@ -105,13 +106,15 @@ void show_noops() {
 }
 
 void show_barriers() {
-  const std::array<job, 3> writes{{{"write a"}, {"write b"}, {"write c"}}};
-  const jobs all{&writes.at(0), &writes.at(1), &writes.at(2)};
-  const job x{"read x", {}, all};
-  const job y{"read y", {}, all};
-  const job z{"read z", {}, all};
-  const jobs graph{all[0], all[1], all[2], &x, &y, &z};
   // [barriers]
+  const job a{.name = "write a"};
+  const job b{.name = "write b"};
+  const job c{.name = "write c"};
+  const job x{.name = "read x", .waits = {&a, &b, &c}};
+  const job y{.name = "read y", .waits = {&a, &b, &c}};
+  const job z{.name = "read z", .waits = {&a, &b, &c}};
+  const jobs graph{&a, &b, &c, &x, &y, &z};
+
   const auto lean = flowpass::insert_barriers(graph, &job::device).value();
   std::cout << lean.removed_edges().size() << " edges become " << lean.added_edges().size() << '\n';
   // [barriers]
@@ -119,12 +122,14 @@ void show_barriers() {
 }
 
 void show_optimize() {
+  // [optimize]
   const job a{.name = "a", .device = "gpu0"};
   const job b{.name = "b", .device = "gpu0"};
-  const job sum{"sum", {&a, &b}, {}, {.pure = true}, "gpu1"};
-  const job done{"done", {}, {&sum, &a}, {.role = role::noop, .keep = true}, "gpu1"};
+  const job sum{.name = "sum", .reads = {&a, &b}, .facts = {.pure = true}, .device = "gpu1"};
+  const flowpass::node_facts output{.role = flowpass::role::noop, .keep = true};
+  const job done{.name = "done", .waits = {&sum, &a}, .facts = output, .device = "gpu1"};
   const jobs graph{&a, &b, &sum, &done};
-  // [optimize]
+
   const auto lean = flowpass::optimize(graph, &job::device, &job::cluster).value();
   for (const flowpass::edit& edit : lean.edits()) std::cout << flowpass::explain(lean, edit, &job::name) << '\n';
   // [optimize]
@@ -136,14 +141,15 @@ void show_optimize() {
 }
 
 void show_cluster() {
-  const job scale{"scale", {}, {}, {.pure = true}};
-  const job shift{"shift", {&scale}, {}, {.pure = true}};
-  const job sort{"sort", {&shift}};
-  const job add{"add", {&shift, &sort}, {}, {.pure = true}};
-  const job relu{"relu", {&add}, {}, {.pure = true}};
-  const jobs graph{&scale, &shift, &sort, &add, &relu};
   // [cluster]
-  const auto fusible = [](const job* it) { return it->facts.pure; };
+  const job scale{.name = "scale", .facts = {.pure = true}};
+  const job shift{.name = "shift", .reads = {&scale}, .facts = {.pure = true}};
+  const job sort{.name = "sort", .reads = {&shift}};
+  const job add{.name = "add", .reads = {&shift, &sort}, .facts = {.pure = true}};
+  const job relu{.name = "relu", .reads = {&add}, .facts = {.pure = true}};
+  const jobs graph{&scale, &shift, &sort, &add, &relu};
+
+  const auto fusible = [](const job* one) { return one->facts.pure; };
   const auto kernels = flowpass::cluster(graph, fusible, flowpass::cluster_options{.device_of = &job::device}).value();
   for (const auto& kernel : kernels.clusters) {
     std::cout << kernel.nodes.size() << " nodes, " << kernel.inputs.size() << " inputs\n";
@@ -154,14 +160,15 @@ void show_cluster() {
 }
 
 void show_decluster() {
-  const job input{"input"};
-  const job shape{"shape", {&input}, {}, {.pure = true}, "", "kernel"};
-  const job half{"half", {&shape}, {}, {.pure = true}, "", "kernel"};
-  const job reshape{"reshape", {&input, &half}, {}, {.pure = true}, "", "kernel"};
-  const jobs graph{&input, &shape, &half, &reshape};
   // [decluster]
+  const job input{.name = "input"};
+  const job shape{.name = "shape", .reads = {&input}, .facts = {.pure = true}, .cluster = "kernel"};
+  const job half{.name = "half", .reads = {&shape}, .facts = {.pure = true}, .cluster = "kernel"};
+  const job reshape{.name = "reshape", .reads = {&input, &half}, .facts = {.pure = true}, .cluster = "kernel"};
+  const jobs graph{&input, &shape, &half, &reshape};
+
   const flowpass::decluster_options facts{
-      .reads_shape_only = [](const job* it) { return it->name == "shape"; },
+      .reads_shape_only = [](const job* one) { return one->name == "shape"; },
       .must_be_constant = [](const auto& edge) { return edge.target->name == "reshape" && edge.input == 1; }};
   const auto looser = flowpass::decluster(graph, &job::cluster, facts).value();
   for (const flowpass::edit& edit : looser.edits()) std::cout << flowpass::explain(looser, edit, &job::name) << '\n';
@@ -170,35 +177,38 @@ void show_decluster() {
 }
 
 void show_partition() {
-  const job load{.name = "load", .device = "cpu"};
-  const job train{"train", {&load}, {}, {}, "gpu"};
-  const job log{"log", {}, {&train}, {}, "cpu"};
-  const jobs graph{&load, &train, &log};
   // [partition]
+  const job load{.name = "load", .device = "cpu"};
+  const job train{.name = "train", .reads = {&load}, .device = "gpu"};
+  const job log{.name = "log", .waits = {&train}, .device = "cpu"};
+  const jobs graph{&load, &train, &log};
+
   const auto split = flowpass::partition(graph, &job::device).value();
   for (const auto& pair : split.transfers())
     std::cout << "channel " << pair.channel << ": " << pair.from << " -> " << pair.to << '\n';
   // [partition]
   // [parts]
   const auto orders = flowpass::blocking_order(split).value();
-  const auto functions = flowpass::reachable_functions(
-      split, [](const job* it) { return std::array{it->name}; },
-      [](const std::string& /*function*/) { return std::vector<std::string>{}; });
+  const auto called_by_node = [](const job* one) { return std::array{one->name}; };
+  const auto called_by_function = [](const std::string& /*function*/) { return std::vector<std::string>{}; };
+  const auto functions = flowpass::reachable_functions(split, called_by_node, called_by_function);
   std::cout << "part 0 has " << orders[0].ids.size() << " steps and calls " << functions[0].size() << " functions\n";
   // [parts]
   draw("partition", graph, split, plain);
 }
 
 void show_recvs() {
-  const job weights{.name = "weights", .device = "cpu"};
-  const job one{"layer 1", {}, {}, {}, "gpu", {}, 5};
-  const job two{"layer 2", {&one}, {}, {}, "gpu", {}, 5};
-  const job three{"layer 3", {&two, &weights}, {}, {}, "gpu", {}, 5};
-  const jobs graph{&weights, &one, &two, &three};
   // [recvs]
+  const job weights{.name = "weights", .device = "cpu"};
+  const job first{.name = "layer 1", .device = "gpu", .cost = 5};
+  const job second{.name = "layer 2", .reads = {&first}, .device = "gpu", .cost = 5};
+  const job third{.name = "layer 3", .reads = {&second, &weights}, .device = "gpu", .cost = 5};
+  const jobs graph{&weights, &first, &second, &third};
+
   const auto split = flowpass::partition(graph, &job::device).value();
   const auto run = flowpass::simulate(split, &job::device, &job::cost).value();
-  const auto later = flowpass::schedule_recvs(split, [&](const job* it) { return run[it].start; }).value();
+  const auto start_of = [&](const job* one) { return run[one].start; };
+  const auto later = flowpass::schedule_recvs(split, start_of).value();
   for (const flowpass::edit& edit : later.edits()) {
     if (edit.why == flowpass::reason::delays_recv) std::cout << flowpass::explain(later, edit, &job::name) << '\n';
   }
@@ -207,26 +217,27 @@ void show_recvs() {
 }
 
 void show_schedules() {
+  // [times]
   const job split{.name = "split", .cost = 2};
   const job left{.name = "left", .reads = {&split}, .cost = 8};
   const job middle{.name = "middle", .reads = {&split}, .cost = 3};
   const job right{.name = "right", .reads = {&split}, .cost = 4};
   const job join{.name = "join", .reads = {&left, &middle, &right}, .cost = 2};
   const jobs graph{&split, &left, &middle, &right, &join};
-  // [times]
+
   const auto times = flowpass::estimate_times(graph, &job::cost).value();
-  for (const job* it : graph) std::cout << it->name << " has slack " << times[it].slack << '\n';
+  for (const job* one : graph) std::cout << one->name << " has slack " << times[one].slack << '\n';
   // [times]
   // [stages]
   const auto stage_of = flowpass::stages(graph, 2, &job::cost).value();
-  for (const job* it : graph) std::cout << it->name << " is in stage " << stage_of(it) << '\n';
+  for (const job* one : graph) std::cout << one->name << " is in stage " << stage_of(one) << '\n';
   // [stages]
   // [place]
   const auto bytes = [](const auto& /*edge*/) { return 100; };
   const flowpass::interconnect wire{.latency = 0.5, .bandwidth = 200};
   const flowpass::place_options network{.bytes = bytes, .transfer_time = wire};
   const auto device_of = flowpass::place(graph, std::array{"gpu0", "gpu1"}, &job::cost, network).value();
-  for (const job* it : graph) std::cout << it->name << " on " << device_of(it) << ", ";
+  for (const job* one : graph) std::cout << one->name << " on " << device_of(one) << ", ";
   std::cout << "done at " << device_of.makespan << '\n';
   // [place]
   // [simulate]
@@ -242,12 +253,12 @@ void show_schedules() {
        flowpass::to_dot(run.graph, flowpass::dot_options{.name_of = &job::name, .device_of = device_of}));
   // [pictures]
 
-  const auto with_cost = [](const job* it) { return it->name + ", cost " + std::to_string(it->cost); };
-  const auto with_times = [&](const job* it) {
-    return it->name + ": " + std::to_string(times[it].start) + "-" + std::to_string(times[it].finish) + ", slack " +
-           std::to_string(times[it].slack);
+  const auto with_cost = [](const job* one) { return one->name + ", cost " + std::to_string(one->cost); };
+  const auto with_times = [&](const job* one) {
+    return one->name + ": " + std::to_string(times[one].start) + "-" + std::to_string(times[one].finish) + ", slack " +
+           std::to_string(times[one].slack);
   };
-  const auto stage_name = [&](const job* it) { return "stage " + std::to_string(stage_of(it)); };
+  const auto stage_name = [&](const job* one) { return "stage " + std::to_string(stage_of(one)); };
   save("stages-after.dot",
        flowpass::to_dot(run.graph, flowpass::dot_options{.name_of = with_cost, .device_of = stage_name}));
   save("costs.dot", flowpass::to_dot(run.graph, flowpass::dot_options{.name_of = with_cost}));

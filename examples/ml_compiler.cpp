@@ -23,11 +23,11 @@ using program = std::list<instr>;
 
 auto as_graph(const program& code) {
   return flowpass::make_graph<const instr*>([&code](auto& out) {
-    for (const instr& it : code) {
-      const bool is_io = it.opcode == "param" || it.opcode == "return";
-      const auto role = it.opcode == "copy" ? flowpass::role::identity : flowpass::role::ordinary;
-      out.node(&it, {.role = role, .pure = !is_io, .keep = is_io});
-      for (const instr* operand : it.operands) out.data(operand, &it);
+    for (const instr& op : code) {
+      const bool is_io = op.opcode == "param" || op.opcode == "return";
+      const auto role = op.opcode == "copy" ? flowpass::role::identity : flowpass::role::ordinary;
+      out.node(&op, {.role = role, .pure = !is_io, .keep = is_io});
+      for (const instr* operand : op.operands) out.data(operand, &op);
     }
   });
 }

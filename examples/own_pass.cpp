@@ -15,19 +15,21 @@ template <flowpass::graph Graph>
 flowpass::plan_result<Graph> merge_equal_nodes(Graph&& graph, auto key_of) {
   auto edit = flowpass::rewrite(std::forward<Graph>(graph));
   if (!edit) return edit.error();
+  using key = decltype(key_of(edit->handle_of(0)));
+  using operands = std::vector<std::pair<flowpass::node_id, int>>;  // Each is a node, and one of its outputs.
+  std::map<std::pair<key, operands>, flowpass::node_id> first_of;
   const flowpass::variables state(*edit);
-  std::map<std::pair<decltype(key_of(edit->handle_of(0))), std::vector<std::pair<unsigned, int>>>, unsigned> seen;
-  for (const flowpass::node_id n : edit->order()) {
-    const auto it = edit->node(n);
-    bool may_go = it.pure && !it.keep && !it.is_new() && it.role == flowpass::role::ordinary && !state[n];
-    std::vector<std::pair<unsigned, int>> inputs;
-    for (const flowpass::edge_id e : edit->inputs(n)) {
-      inputs.emplace_back(edit->edge(e).source, edit->edge(e).output);
-      may_go = may_go && !state.on(e);  // Two reads of a variable may differ.
+  for (const flowpass::node_id id : edit->order()) {
+    const auto node = edit->node(id);
+    bool may_go = node.pure && !node.keep && !node.is_new() && node.role == flowpass::role::ordinary && !state[id];
+    operands inputs;
+    for (const flowpass::edge_id edge : edit->inputs(id)) {
+      inputs.emplace_back(edit->edge(edge).source, edit->edge(edge).output);
+      may_go = may_go && !state.on(edge);  // Two reads of a variable may differ.
     }
     if (!may_go) continue;
-    const flowpass::node_id first = seen.try_emplace({key_of(it.origin), inputs}, n).first->second;
-    if (first != n) edit->replace(n, first, "it computes the same as an earlier node");
+    const flowpass::node_id first = first_of.try_emplace({key_of(node.origin), inputs}, id).first->second;
+    if (first != id) edit->replace(id, first, "it computes the same as an earlier node");
   }
   return std::move(*edit).finish();
 }

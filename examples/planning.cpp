@@ -34,9 +34,9 @@ const std::vector<layer> net{{"image", {}, 30, 1},      {"left", {0}, 100, 4},  
                              {"pool left", {1}, 10, 1}, {"pool right", {2}, 10, 1}, {"sum", {3, 4}, 10, 1}};
 
 const auto graph = flowpass::make_graph<int>([](auto& out) {
-  for (int n = 0; const layer& it : net) {
+  for (int n = 0; const layer& one : net) {
     out.node(n);
-    for (const int input : it.inputs) out.data(input, n);
+    for (const int input : one.inputs) out.data(input, n);
     ++n;
   }
 });
@@ -127,10 +127,11 @@ void show_fit(const std::string& folder) {
   // Two towers. Each runs 8 layers forward and then backward, and each backward step reads its layer's value again.
   const auto step = flowpass::make_graph<int>([](auto& out) {
     for (int n = 0; n < 32; ++n) {
-      const int at = n % 16;
+      const int at = n % 16;  // The position in its tower.
+      const int tower = n - at;
       out.node(n, {.pure = true, .keep = at == 15});
       if (at > 0) out.data(n - 1, n);
-      if (at > 8) out.data(n - at + (15 - at), n);
+      if (at > 8) out.data(tower + 15 - at, n);
     }
   });
   const auto one_tick = [](int /*n*/) { return 1; };

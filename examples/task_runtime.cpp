@@ -13,6 +13,7 @@
 
 #include "tiled_matrix.hpp"
 
+// [describe]
 struct task {
   std::function<void()> work = {};
   std::vector<const tile*> reads = {};
@@ -21,7 +22,6 @@ struct task {
   std::vector<std::size_t> waits = {};
 };
 
-// [describe]
 template <>
 struct flowpass::graph_traits<std::vector<task>> {
   using node = std::size_t;
