@@ -27,8 +27,8 @@ inline tensor tensor_named(const type_table& types, const std::string& name) {
 }  // namespace detail
 
 /// The types that hold at every size of the inputs: those that the model declares, and those that inference can add. It
-/// never fails: a value is missing from the table, or has a partial shape, where inference gave up. No declared size is
-/// used if one is found to be stale, or if an input is dynamic, since they may date from before it was.
+/// refuses no model: a value is missing from the table, or has a partial shape, where inference gave up. No declared
+/// size is used if one is found to be stale, or if an input is dynamic, since they may date from before it was.
 inline type_table infer_types(const onnx::ModelProto& model, const outline& nodes) {
   const auto is_static = [](const onnx::ValueInfoProto& input) { return detail::tensor_of(input.type()).is_sized(); };
   return detail::survey_of(model, nodes, {.trusts_sizes = std::ranges::all_of(model.graph().input(), is_static)}).types;
