@@ -63,6 +63,41 @@ void draw(const std::string& name, const jobs& before, const plan& after) {
        flowpass::dot_options{.name_of = &job::name, .device_of = &job::device, .cluster_of = &job::cluster});
 }
 
+void show_five_passes() {
+  // [five]
+  struct op {  // Or any type of yours.
+    std::string name, device;
+    int cost;
+    std::vector<const op*> reads, waits;
+    flowpass::node_facts facts = {};
+    std::optional<int> cluster = {};
+  };
+  const op load{"load", "cpu", 4, {}, {}};
+  const op shape{"shape", "gpu", 1, {&load}, {}, {.pure = true}, 0};
+  const op train{"train", "gpu", 9, {&load, &shape}, {}, {}, 0};
+  const op done{"done", "gpu", 0, {}, {&train}, {.role = flowpass::role::noop}};
+  const op save{"save", "cpu", 2, {&train}, {&load, &done}};
+  const auto graph = flowpass::make_graph<const op*>([&](auto& out) {
+    for (const op* node : {&load, &shape, &train, &done, &save}) {
+      out.node(node, node->facts);
+      for (const op* source : node->reads) out.data(source, node);
+      for (const op* source : node->waits) out.control(source, node);
+    }
+  });
+
+  const auto is_shape = [&](const op* node) { return node == &shape; };
+  auto lean = flowpass::decluster(graph, &op::cluster, flowpass::decluster_options{.reads_shape_only = is_shape});
+  lean = flowpass::rewrite_noops(lean, &op::device, &op::cluster);
+  lean = flowpass::transitive_reduction(lean);
+  const auto split = flowpass::partition(lean, &op::device, flowpass::partition_options{.cluster_of = &op::cluster});
+  const auto times = flowpass::estimate_times(split, &op::cost).value();  // An error in any pass arrives here.
+
+  for (const auto& edit : lean->edits()) std::cout << flowpass::explain(*lean, edit, &op::name) << '\n';
+  for (const auto& pair : split->transfers()) std::cout << "send from " << pair.from << " to " << pair.to << '\n';
+  std::cout << "the run takes " << times.makespan << '\n';
+  // [five]
+}
+
 void show_errors() {
   // [errors]
   job chicken{.name = "chicken"};
@@ -269,8 +304,8 @@ void show_schedules() {
 
 int main(int argc, char** argv) {
   if (argc > 1) folder = argv[1];
-  for (const auto show : {show_errors, show_reduction, show_noops, show_barriers, show_optimize, show_cluster,
-                          show_decluster, show_partition, show_recvs, show_schedules}) {
+  for (const auto show : {show_five_passes, show_errors, show_reduction, show_noops, show_barriers, show_optimize,
+                          show_cluster, show_decluster, show_partition, show_recvs, show_schedules}) {
     show();
   }
 }
