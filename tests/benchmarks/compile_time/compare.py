@@ -1,4 +1,4 @@
-"""Times the compilation of the README's example beside that of the same job written with Boost.Graph, and of every pass.
+"""Times the compilation of examples/first_graph.cpp beside that of the same job written with Boost.Graph, and of every pass.
 
 usage: compare.py COMPILER...
 Exits with 1 if two programs for one job print different things.
@@ -74,7 +74,7 @@ def print_compiled_rows(compiler: list[str], level: str) -> bool:
 
 
 def main(compiler: list[str]) -> int:
-    print("Compiling and linking the README's example:\n")
+    print("Compiling and linking first_graph.cpp:\n")
     print("| Optimisation | Boost.Graph | flowpass | Ratio | Output |\n|---|---|---|---|---|")
     agree = [print_row(compiler, level) for level in ("-O0", "-O2")]
     print_walks(compiler)
