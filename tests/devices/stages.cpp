@@ -72,6 +72,24 @@ TEST_CASE("no loop or inseparable edge is cut, and no stage is empty") {
   CHECK(stages("", 2).empty());
 }
 
+TEST_CASE("stages name the ties that keep them uneven, with the widest first") {
+  using enum flowpass::tie_reason;
+  using tie_list = std::vector<std::pair<flowpass::tie_reason, int>>;
+  const auto ties = [](const std::string& text, std::size_t count) {
+    const test::index_graph graph(test::parse(text));
+    const auto found = test::value_of(graph, cut(graph, count));
+    tie_list listed;
+    for (const auto& [reason, node] : found.ties) listed.emplace_back(reason, node);
+    return listed;
+  };
+  const std::string model = "s=shape(a){1}; v=variable(){0}; a=f(v){1}; b=f(s){1}; w=effect(*v,b){1}; z=f(w){1}";
+  CHECK(ties(model, 2) == tie_list{{storage, 1}, {inseparable, 0}});
+  CHECK(ties(model, 1).empty());
+  CHECK(ties("a=f(); e=enter[f](a); m=merge(e,n){5}; n=next_iteration(m){5}; y=exit(m)", 2) == tie_list{{loop, 1}});
+  // One dear node is to blame here, and no tie.
+  CHECK(ties("v=variable(){0}; w=effect(*v){9}; z=f(w){1}", 2).empty());
+}
+
 TEST_CASE("staging refuses no stages, and a negative cost or size") {
   const auto fault_of = [](std::size_t count, std::int64_t cost, std::int64_t bytes) {
     test::net source = test::parse("a=f(); b=f(a)");

@@ -106,6 +106,12 @@ class Draw(ToolTest):
         self.refuse("the least limit that would do is 10", "stages", "-", "--parts", "2", "--memory", "9", given=graph(nodes, edges))
         self.refuse('needs the key "stage"', "stages", "-", "--parts", "2", given=graph([node("a", stage="review")], []))
 
+    def test_stages_say_what_ties_a_model_together(self) -> None:
+        given = b"""digraph { words [role=variable, cost=0]; step [cost=0]; node [cost=1]; edge [output=0]; look -> a -> b -> c -> guess -> step;
+                              words -> {look guess}; words -> step [writes=true]; a [cluster=pair]; b [cluster=pair] }"""
+        self.assertRegex(self.succeed("stages", "-", "--parts", "3", given=given)[1], r"tied together by:\n  the storage of words, .*\n  the cluster pair\n")
+        self.assertNotIn("tied", self.succeed("stages", "-", "--parts", "1", given=given)[1])
+
     def test_place_takes_limits_and_a_start(self) -> None:
         def devices(nodes: list[Json], *flags: str) -> list[str]:
             return [it["device"] for it in self.result("place", graph(nodes, []), "--devices", "2", *flags)["nodes"]]

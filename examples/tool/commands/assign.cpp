@@ -11,6 +11,36 @@
 #include "system/terminal.hpp"
 
 namespace tool::commands {
+namespace {
+
+std::string tie_in_words(const flowpass::node_tie<node_index>& tie, const graph& source) {
+  const node& culprit = source.nodes[tie.node];
+  switch (tie.reason) {
+    case flowpass::tie_reason::storage:
+      return fmt::format("the storage of {}, which stays with all that use it", title_of(culprit));
+    case flowpass::tie_reason::loop:
+      return "the loop that starts at " + title_of(culprit);
+    case flowpass::tie_reason::body:
+      return "the bodies of " + title_of(culprit);
+    case flowpass::tie_reason::cluster:
+      return "the cluster " + bare(culprit.attributes.get("cluster"));
+    case flowpass::tie_reason::inseparable:
+      break;
+  }
+  return "the edges from " + title_of(culprit);
+}
+
+std::string note_on_ties(const staged_graph& after, const graph& source) {
+  constexpr std::size_t most_shown = 3;
+  if (after.ties.empty()) return "";
+  std::string note = "The stages cannot be even, because part of the graph is tied together by:\n";
+  for (std::size_t at = 0; at < std::min(after.ties.size(), most_shown); ++at)
+    note += fmt::format("  {}\n", tie_in_words(after.ties[at], source));
+  if (after.ties.size() > most_shown) note += fmt::format("  and {} more\n", after.ties.size() - most_shown);
+  return note;
+}
+
+}  // namespace
 
 void place(const options& given) {
   keys_in_use used{.decide = {"result_bytes", "not_on", "uses", "limits"}, .inform = {"share"}};
@@ -38,10 +68,11 @@ void stages(const options& given) {
   std::vector<row> rows{{"stage", "load", "memory"}};
   for (std::size_t at = 0; at < after.loads.size(); ++at)
     rows.push_back({std::to_string(at), rounded(after.loads[at]), std::to_string(after.memory[at])});
-  tell(fmt::format(
-      "stages: {} with a greatest load of {}, and at least {} is needed\n{}", counted(after.loads.size(), "stage"),
-      rounded(after.loads.empty() ? 0 : std::ranges::max(after.loads)), rounded(after.lower_bound),
-      table(">>>", rows) + note_on_costs(after.graph) + note_on_plans(file.graph(), after.graph) + file.notes()));
+  tell(fmt::format("stages: {} with a greatest load of {}, and at least {} is needed\n{}",
+                   counted(after.loads.size(), "stage"),
+                   rounded(after.loads.empty() ? 0 : std::ranges::max(after.loads)), rounded(after.lower_bound),
+                   table(">>>", rows) + note_on_ties(after, file.graph()) + note_on_costs(after.graph) +
+                       note_on_plans(file.graph(), after.graph) + file.notes()));
 }
 
 void coarsen(const options& given) {

@@ -131,7 +131,7 @@ staged_graph staged(const graph& source, const placing_rules& rules, const machi
   };
   const flowpass::interconnect<double> links = links_of(source, given);
   const auto found = links.latency == 0 && std::isinf(links.bandwidth) ? cut(flowpass::unset{}) : cut(links);
-  staged_graph result{source, found.loads, found.memory, found.lower_bound};
+  staged_graph result{source, found.loads, found.memory, found.lower_bound, found.ties};
   forget_plans(result.graph, plan_kind::stages);
   for (node_index index = 0; node & it : result.graph.nodes) set_count(it.attributes, "stage", found(index++));
   set_count(result.graph.attributes, stages_key, found.loads.size());

@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include <flowpass/core/ties.hpp>
+
 #include "model/graph.hpp"
 #include "model/machine.hpp"
 
@@ -34,6 +36,7 @@ struct staged_graph {
   std::vector<double> loads;
   std::vector<std::uint64_t> memory;
   double lower_bound = 0;
+  std::vector<flowpass::node_tie<node_index>> ties;
 };
 
 staged_graph staged(const graph& source, const placing_rules& rules, const machine& given, double effort);

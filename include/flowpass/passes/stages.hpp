@@ -13,6 +13,7 @@
 #include <flowpass/core/interconnect.hpp>
 #include <flowpass/core/node_map.hpp>
 #include <flowpass/core/sizes.hpp>
+#include <flowpass/core/ties.hpp>
 #include <flowpass/core/validate.hpp>
 #include <flowpass/passes/detail/stages/question.hpp>
 
@@ -47,6 +48,8 @@ struct staging {
   std::vector<double> loads = {};          ///< For each stage: its costs and transfers, in ticks of their common time.
   std::vector<std::uint64_t> memory = {};  ///< For each stage: what its nodes and constants hold.
   double lower_bound = 0;  ///< Of the greatest load: an equal share of the costs, or the dearest unit's.
+  /// If ties keep the stages uneven or too few: those of the dearest unit, starting with the one that spans the most.
+  std::vector<node_tie<Node>> ties = {};
 
   /// A `device_map`, so it can be given to `partition` or `contract`.
   constexpr std::size_t operator()(const Node& node) const { return stage_of[node]; }
@@ -116,12 +119,16 @@ constexpr result<staging<Node>, Node> stages(const Graph& input, std::size_t cou
   auto found = detail::find_stages(*source, question);
   if (!found) return source->named(found.error());
   found->stage_of.resize(detail::first_bracket(source->records()), 0);
+  std::vector<node_tie<Node>> ties;
+  ties.reserve(found->ties.size());
+  for (const auto& [reason, node] : found->ties) ties.push_back({reason, source->handle_of(node)});
   return staging<Node>{{*source, std::move(found->stage_of)},
                        found->loads.size(),
                        std::move(found->bytes),
                        std::move(found->loads),
                        std::move(found->memory),
-                       found->bound};
+                       found->bound,
+                       std::move(ties)};
 }
 
 }  // namespace flowpass

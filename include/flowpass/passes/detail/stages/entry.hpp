@@ -9,6 +9,7 @@
 
 #include <flowpass/analysis/detail/simulate/workload.hpp>
 #include <flowpass/analysis/detail/slowest_arms.hpp>
+#include <flowpass/passes/detail/stages/blame.hpp>
 #include <flowpass/passes/detail/stages/question.hpp>
 #include <flowpass/passes/detail/stages/search.hpp>
 
@@ -116,6 +117,8 @@ FLOWPASS_ENTRY result<found_stages, id> find_stages(const basic_plan& source, co
   if (question.crossing_time == nullptr) best = search.thinned(question.tolerance);
   found_stages found = stages_of_nodes(facts, units, best);
   found.bound = std::min(search.bound(), std::ranges::max(found.loads));
+  if (const id unit = overlarge_unit(facts, units, question.count); unit != none)
+    found.ties = ties_of(facts, units, unit);
   return found;
 }
 

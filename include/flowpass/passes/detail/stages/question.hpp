@@ -8,6 +8,7 @@
 
 #include <flowpass/analysis/detail/simulate/work_question.hpp>
 #include <flowpass/core/search.hpp>
+#include <flowpass/core/ties.hpp>
 #include <flowpass/detail/entry.hpp>
 
 namespace flowpass::detail {
@@ -37,6 +38,7 @@ struct found_stages {
   std::vector<std::uint64_t> memory = {};
   std::vector<double> bytes = {};
   double bound = 0;
+  std::vector<node_tie<id>> ties = {};
 };
 
 FLOWPASS_ENTRY result<found_stages, id> find_stages(const basic_plan& source, const stages_question& question);

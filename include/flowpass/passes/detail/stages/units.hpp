@@ -10,6 +10,7 @@
 #include <flowpass/core/callables.hpp>
 #include <flowpass/core/detail/frame_table.hpp>
 #include <flowpass/core/search.hpp>
+#include <flowpass/core/ties.hpp>
 
 namespace flowpass::detail {
 
@@ -41,6 +42,13 @@ struct stage_net {
   double held = 0;
 };
 
+/// Two nodes that share a unit because of something that the user said.
+struct tied_pair {
+  node_tie<id> cause;
+  id one;
+  id other;
+};
+
 /// Units of nodes that cannot be parted, numbered by their first nodes.
 struct stage_problem {
   id count = 0;  ///< Of the stages.
@@ -53,6 +61,7 @@ struct stage_problem {
   std::vector<stage_net> nets = {};
   adjacency units_of_net = {};
   adjacency nets_of_unit = {};
+  std::vector<tied_pair> tied = {};
 
   [[nodiscard]] constexpr id size() const { return count_of(cost); }
   [[nodiscard]] constexpr double total_cost() const { return std::accumulate(cost.begin(), cost.end(), 0.0); }
@@ -93,6 +102,12 @@ class stage_unit_builder {
     ties_.emplace_back(other, one);
   }
 
+  constexpr void tie(id one, id other, node_tie<id> cause) {
+    if (one == other) return;
+    tie(one, other);
+    made_.tied.push_back({cause, one, other});
+  }
+
   /// A node that a plan added or removed has no stage of its own.
   constexpr void tie_edits() {
     flags is_host;
@@ -107,7 +122,7 @@ class stage_unit_builder {
 
   constexpr void tie_bodies() {
     if (!graph_.has_bodies()) return;
-    for (const id node : source_.order()) tie(graph_.outermost(node), node);
+    for (const id node : source_.order()) tie(graph_.outermost(node), node, {tie_reason::body, graph_.outermost(node)});
   }
 
   /// Keeps the hints that close no cycle, and adds the edges that bind.
@@ -125,7 +140,7 @@ class stage_unit_builder {
       const id cluster = facts_.cluster[node];
       if (cluster == none) continue;
       first[cluster] = std::min(first[cluster], node);
-      tie(first[cluster], node);
+      tie(first[cluster], node, {tie_reason::cluster, first[cluster]});
       if (!facts_.backward[node]) has_forward_.set(cluster);
     }
   }
@@ -155,8 +170,13 @@ class stage_unit_builder {
       const bool is_weight = facts_.is_weight(ends.source);
       const bool shares_state =
           facts_.state.on(edge) && (written[facts_.state.origin_on(edge)] || facts_.state.hands_on(edge));
-      if (frames.of_outputs[ends.source] != root_frame || shares_state || facts_.inseparable[edge])
-        tie(ends.source, ends.target);
+      if (const id frame = frames.of_outputs[ends.source]; frame != root_frame) {
+        tie(ends.source, ends.target, {tie_reason::loop, frames.frames[frame].enter});
+      } else if (shares_state) {
+        tie(ends.source, ends.target, {tie_reason::storage, facts_.state.origin_on(edge)});
+      } else if (facts_.inseparable[edge]) {
+        tie(ends.source, ends.target, {tie_reason::inseparable, ends.source});
+      }
       if (!facts_.backward[ends.target] && (!is_weight || facts_.cluster[ends.source] != none))
         binding_.emplace_back(ends.source, ends.target);
       if (facts_.backward[ends.source] && facts_.backward[ends.target] &&
