@@ -138,6 +138,18 @@ class Keeps(DotTest):
         self.assertEqual(self.through(text.encode("latin1")), text.encode("latin1"))
         self.assertEqual(self.result("times", text.encode("latin1"), "--json")["critical_path"], ["caf\xe9"])
 
+    def test_bytes_that_are_not_utf8_reach_only_dot(self) -> None:
+        given = b'digraph {\n  "\xe9\x9b" [device="\xfc", "\xffcost"=2];\n}\n'
+        self.assertEqual(self.through(given), given)
+        self.assertIn("\\u00e9\\u009b", self.succeed("times", "-", given=given)[0])
+        self.assertEqual(list(self.result("simulate", given, "--json", "--gantt", "chart", "--trace", "trace")["devices"]), ["\xfc"])
+        self.assertIn("\\u00e9", (self.folder / "chart").read_text(encoding="utf-8"))
+        self.assertIn("traceEvents", (self.folder / "trace").read_text(encoding="utf-8"))
+
+    def test_a_space_that_graphviz_takes_for_a_letter(self) -> None:
+        self.refuse("line 2 has a no-break", "reduce", "-", given="digraph {\n a\xa0-> b }".encode())
+        self.assertIn("a\xa0z".encode(), self.through('digraph { "a\xa0z" /* \xa0 */ }'.encode()))
+
     def test_slots_that_the_order_of_edges_implies(self) -> None:
         result = self.through(b"digraph { edge [bytes=1]; a -> z; subgraph s { b -> z } }")
         self.assertIn(b"a -> z [input=0, output=0]", result)

@@ -17,7 +17,10 @@ void keyed_object::add(const value& name, std::string_view content) {
     throw failure("the {0} {1} and \"{1}\" would have the same key in the JSON result; rename one", plural_,
                   shortened(key));
   }
-  members_.append(members_.empty() ? "\n  " : ",\n  ").append(json::quoted(key)).append(": ").append(content);
+  members_.append(members_.empty() ? "\n  " : ",\n  ")
+      .append(printable(json::quoted(key)))
+      .append(": ")
+      .append(content);
 }
 
 }  // namespace tool

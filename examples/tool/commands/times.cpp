@@ -16,7 +16,7 @@ std::string id_list(const graph& source, const std::vector<node_index>& nodes) {
   std::string items;
   for (const node_index index : nodes)
     items.append(items.empty() ? "" : ", ").append(json::encoded(source.nodes[index].id));
-  return '[' + items + ']';
+  return '[' + printable(items) + ']';
 }
 
 std::string times_as_json(const graph& source, const timing& found) {

@@ -46,7 +46,6 @@ struct origin {
 /// All of a file that is not the graph.
 struct envelope {
   bool is_strict = false;
-  bool is_latin1 = false;
   std::vector<scope> scopes;  ///< The first is the graph itself.
   std::vector<origin> origins;
   std::unordered_set<std::string> html_names;  ///< Of nodes, edges and subgraphs.

@@ -1,13 +1,13 @@
 #include "dot/parser.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "dot/dot.hpp"
 #include "dot/spelling.hpp"
 #include "system/failure.hpp"
-#include "system/text.hpp"
 
 namespace tool::dot {
 namespace {
@@ -69,10 +69,22 @@ std::size_t token_length(std::string_view rest, bool starts_line) {
   return std::min(at + 1, rest.size());
 }
 
+/// Graphviz takes these for letters, so `a -> b` with one for its first space has a new node that looks like `a`.
+bool starts_with_odd_space(std::string_view rest) {
+  constexpr auto spaces = std::to_array<std::string_view>({"\u00A0", "\u2009", "\u200B", "\u202F", "\u3000"});
+  return static_cast<unsigned char>(rest[0]) >= 0x80 &&
+         std::ranges::any_of(spaces, [&](std::string_view space) { return rest.starts_with(space); });
+}
+
 /// Up to the brace that closes the first graph. Newer versions of libcgraph lose what they have read past that.
-std::string_view first_graph_of(std::string_view text) {
+std::string_view first_graph_of(std::string_view text, std::ptrdiff_t first_line) {
   for (std::size_t at = 0, open = 0; at < text.size();
        at += token_length(text.substr(at), at == 0 || text[at - 1] == '\n')) {
+    if (starts_with_odd_space(text.substr(at))) {
+      throw failure(
+          "line {} has a no-break or other special space outside quotes; make it a plain space, or quote the name",
+          first_line + std::ranges::count(text.substr(0, at), '\n'));
+    }
     if (text[at] == '{') ++open;
     if (text[at] == '}' && open-- == 1) return text.substr(0, at + 1);
   }
@@ -82,24 +94,19 @@ std::string_view first_graph_of(std::string_view text) {
 }  // namespace
 
 void parse(std::string_view text, const std::function<void(parsed)>& take) {
-  // Graphviz too takes what is not UTF-8 for Latin-1.
-  const bool is_latin1 = first_bad_utf8(text) < text.size();
-  const std::string utf8 =
-      is_latin1 ? recoded(std::string(text), "ISO-8859-1", "UTF-8").value_or("") : std::string(text);
   agseterr(AGMAX);
   // Without this default, `label=""` could not be told from no label.
   agattr(nullptr, AGNODE, std::string("label").data(), std::string(default_label).data());
   std::size_t count = 0;
   std::ptrdiff_t line = 1;
-  for (std::string_view rest = utf8; !rest.empty();) {
-    const std::string_view own = first_graph_of(rest);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view own = first_graph_of(rest, line);
     rest.remove_prefix(own.size());
     // The directive keeps the lines of messages right.
     const std::string numbered = fmt::format("\n# {}\n{}", line, own);
     line += std::ranges::count(own, '\n');
     std::string_view unread = numbered;
-    parsed result{
-        .graph = next_graph(unread), .percent_names = std::exchange(percent_names(), {}), .is_latin1 = is_latin1};
+    parsed result{.graph = next_graph(unread), .percent_names = std::exchange(percent_names(), {})};
     if (!result.graph) continue;
     if (++count > max_graphs) throw failure("the file holds more than {} graphs", max_graphs);
     if (agisdirected(result.graph.get()) == 0) throw failure("the graph is undirected; flowpass needs a digraph");

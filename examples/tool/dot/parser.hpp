@@ -14,7 +14,6 @@ namespace tool::dot {
 struct parsed {
   std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph{nullptr, agclose};
   std::unordered_map<void*, std::string> percent_names;  ///< libcgraph forgets names that start with '%'.
-  bool is_latin1 = false;                                ///< The text was, and the graph is in UTF-8.
 };
 
 /// Calls `take` with each graph in turn. Throws a `failure` unless there are some, and all are directed.

@@ -33,7 +33,6 @@ class reader {
 
   document read() && {
     around_.is_strict = agisstrict(root_) != 0;
-    around_.is_latin1 = given_.is_latin1;
     graph_builder builder;
     const std::vector<Agnode_t*> nodes = gv::nodes_of(root_);
     const std::vector<column> node_columns = columns_of(owner::node, AGNODE, nodes);

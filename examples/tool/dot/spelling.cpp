@@ -4,9 +4,6 @@
 #include <array>
 #include <cctype>
 #include <optional>
-#include <utility>
-
-#include <iconv.h>
 
 #include <flowpass/adapters/graphviz/text.hpp>
 
@@ -54,19 +51,6 @@ std::string spelt(std::string_view text, bool is_html) {
   // A text with no quoted form can only have come from an HTML string.
   const std::optional<std::string> quoted = is_html ? std::nullopt : in_quotes(text);
   return quoted ? *quoted : std::string("<").append(text).append(">");
-}
-
-std::optional<std::string> recoded(std::string text, const char* from, const char* to) {
-  std::string result(2 * text.size(), '\0');
-  char* in = text.data();
-  char* out = result.data();
-  std::size_t unread = text.size();
-  std::size_t room = result.size();
-  iconv_t converter = iconv_open(to, from);
-  iconv(converter, &in, &unread, &out, &room);
-  iconv_close(converter);
-  result.resize(result.size() - room);
-  return unread == 0 ? std::optional(std::move(result)) : std::nullopt;
 }
 
 }  // namespace tool::dot

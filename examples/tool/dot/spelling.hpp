@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +10,5 @@ inline constexpr const char* default_label = "\\N";
 
 /// A name or a value as a token from which Graphviz reads the same text.
 std::string spelt(std::string_view text, bool is_html);
-
-/// Nothing if the text is not in the first encoding, or does not fit the second.
-std::optional<std::string> recoded(std::string text, const char* from, const char* to);
 
 }  // namespace tool::dot

@@ -203,9 +203,6 @@ class writer {
 
 }  // namespace
 
-std::string write(const graph& it, const envelope& around) {
-  const std::string text = writer(it, around).write();
-  return around.is_latin1 ? recoded(text, "UTF-8", "ISO-8859-1").value_or(text) : text;
-}
+std::string write(const graph& it, const envelope& around) { return writer(it, around).write(); }
 
 }  // namespace tool::dot

@@ -5,10 +5,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <flowpass/io/escape.hpp>
+
 #include "json/events.hpp"
 #include "model/graph.hpp"
 #include "model/pool.hpp"
-#include "system/terminal.hpp"
 
 // These must follow the choice of instructions in events.hpp.
 #include <rapidjson/stringbuffer.h>
@@ -53,7 +54,7 @@ void append(std::string& text, const value& it) {
     rapidjson::StringBuffer spelt;
     const std::string padded = std::string(it.text()).append(16, '\0');
     rapidjson::Writer<rapidjson::StringBuffer>(spelt).String(padded.data(), static_cast<unsigned>(it.text().size()));
-    text += printable({spelt.GetString(), spelt.GetSize()});
+    text += flowpass::escape_controls({spelt.GetString(), spelt.GetSize()});
   }
 }
 

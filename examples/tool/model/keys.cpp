@@ -75,7 +75,7 @@ void key_names::add(std::string_view pair) {
 bool key_names::renames(key ours) const { return std::ranges::find(all_, ours, &renaming::ours) != all_.end(); }
 
 key key_names::in_tool(owner of, std::string_view name) const {
-  bool is_displaced = false;
+  bool is_displaced = name.starts_with(foreign_mark);  // DOT need not be UTF-8.
   for (const renaming& it : all_) {
     if (!it.applies_to(of)) continue;
     if (it.theirs == name) return it.ours;

@@ -6,6 +6,8 @@
 
 #include <flowpass/io/escape.hpp>
 
+#include "system/text.hpp"
+
 namespace tool {
 namespace {
 
@@ -17,7 +19,16 @@ std::size_t width_of(std::string_view text) {
 
 }  // namespace
 
-std::string printable(std::string_view text) { return flowpass::escape_controls(text); }
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (;;) {
+    const std::size_t stray = first_bad_utf8(text);
+    shown += flowpass::escape_controls(text.substr(0, stray));
+    if (stray == text.size()) return shown;
+    shown += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[stray]));
+    text.remove_prefix(stray + 1);
+  }
+}
 
 std::string shortened(std::string_view text, std::size_t most_bytes) {
   if (text.size() <= most_bytes) return std::string(text);

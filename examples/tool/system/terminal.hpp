@@ -8,7 +8,7 @@
 namespace tool {
 
 /// UTF-8 text with each control character spelt out as `\u001b`, so that it cannot command a terminal or
-/// reorder a line.
+/// reorder a line. So is each byte that is not UTF-8.
 std::string printable(std::string_view text);
 
 /// The start of a long text, cut between characters and followed by "...".

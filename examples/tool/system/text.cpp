@@ -16,25 +16,34 @@
 #include "system/files.hpp"
 
 namespace tool {
+namespace {
+
+/// RapidJSON's stream knows the Unicode encodings apart.
+using unicode_stream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
+
+[[noreturn]] void refuse_binary() {
+  throw failure("the input has zero bytes or broken characters, as a binary file does; save it as UTF-8 text");
+}
+
+}  // namespace
 
 std::string read_text(const std::string& path) { return decoded(read_file(path)); }
 
-std::string decoded(std::string text) {
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> wide(bytes);
-  const char* const binary = "the input has zero bytes or broken characters, as a binary file does";
-  if (wide.GetType() == rapidjson::kUTF8) {
-    if (text.find('\0') != std::string::npos) throw failure("{}", binary);
-    text.erase(0, wide.HasBOM() ? 3 : 0);
-    return text;
+std::string decoded(std::string bytes) {
+  rapidjson::MemoryStream source(bytes.data(), bytes.size());
+  unicode_stream characters(source);
+  if (characters.GetType() == rapidjson::kUTF8) {
+    if (bytes.find('\0') != std::string::npos) refuse_binary();
+    bytes.erase(0, characters.HasBOM() ? 3 : 0);
+    return bytes;
   }
-  rapidjson::StringBuffer narrow;
-  while (wide.Peek() != 0) {
-    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(wide, narrow))
-      throw failure("{}", binary);
+  rapidjson::StringBuffer text;
+  while (characters.Peek() != 0) {
+    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(characters, text))
+      refuse_binary();
   }
-  if (bytes.Tell() < text.size()) throw failure("{}", binary);
-  return {narrow.GetString(), narrow.GetSize()};
+  if (source.Tell() < bytes.size()) refuse_binary();
+  return {text.GetString(), text.GetSize()};
 }
 
 std::size_t first_bad_utf8(std::string_view text) {
@@ -75,6 +84,13 @@ std::string_view trimmed(std::string_view text) {
 bool starts_as_a_number(std::string_view text) {
   const std::size_t digit = text.find_first_of("0123456789");
   return digit != std::string_view::npos && digit == text.find_first_not_of(" +-.");
+}
+
+bool heads_a_summary(std::string_view cell) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"total", "totals", "subtotal", "grand total", "sum", "average", "avg", "mean", "median"});
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return std::ranges::find(words, lower_case(trimmed(cell))) != words.end();
 }
 
 std::optional<std::int64_t> whole_number_in(std::string_view text) {

@@ -7,12 +7,12 @@
 
 namespace tool {
 
-/// A text file without its byte-order mark, and in UTF-8 if it was in UTF-16 or UTF-32. Throws a `failure` if it is
-/// binary.
+/// A text file without its byte-order mark, and in UTF-8 if it was in UTF-16 or UTF-32. Any other bytes stay as
+/// they are. Throws a `failure` if it is binary.
 std::string read_text(const std::string& path);
 
 /// The same for the bytes of a file.
-std::string decoded(std::string text);
+std::string decoded(std::string bytes);
 
 /// Where the first byte is that is not part of a UTF-8 character, or the size.
 std::size_t first_bad_utf8(std::string_view text);
@@ -32,6 +32,9 @@ std::string_view trimmed(std::string_view text);
 
 /// True of a number, and of a near miss for one, such as 1,024 or 16GB.
 bool starts_as_a_number(std::string_view text);
+
+/// True of a cell such as `Total` or `Average:`, with which a row that sums up a table starts.
+bool heads_a_summary(std::string_view cell);
 
 /// A whole number in decimal, such as `12`, `+12`, `12.0` or `1.2e1`.
 std::optional<std::int64_t> whole_number_in(std::string_view text);
