@@ -201,8 +201,8 @@ class command_line {
     add_limits(to);
     add_path(to, "--trace", given_.trace, "Also write a Chrome trace, which Perfetto opens")->type_name("FILE");
     add_path(to, "--gantt", given_.gantt, "Also write a Gantt chart, as SVG")->type_name("FILE");
-    add_choice(to, "--time-unit", given_.microseconds_per_tick, tool::time_units(),
-               "The unit of costs, for the trace and the chart (default: the graph's)");
+    add_choice(to, "--time-unit", given_.reading.microseconds_per_tick, tool::time_units(),
+               "The unit of costs, for the trace, the chart and times in --costs (default: the graph's)");
   }
 
   void add_simulate() {

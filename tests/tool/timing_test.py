@@ -33,6 +33,17 @@ class Costs(ToolTest):
         (self.folder / "costs").write_text(table)
         return self.result("times", given, "--costs", "costs", "--json", *flags)
 
+    def costs_with(self, given: bytes, table: str, *flags: str) -> Json:
+        return {name: it["finish"] - it["start"] for name, it in self.times_with(given, table, *flags)["nodes"].items()}
+
+    def notes_with(self, given: bytes, table: str) -> str:
+        (self.folder / "costs").write_text(table)
+        return self.succeed("times", "-", "--costs", "costs", given=given)[1]
+
+    def refuse_table(self, cause: str, given: bytes, table: str) -> None:
+        (self.folder / "costs").write_text(table)
+        self.refuse(cause, "times", "-", "--costs", "costs", given=given)
+
     def test_under_another_name(self) -> None:
         for name in ["duration", "weight", "time"]:
             given = timed({"dig": 3, "pour": 4, "order": 2}, [edge("dig", "pour"), edge("order", "pour")], name)
@@ -57,7 +68,8 @@ class Costs(ToolTest):
     def test_columns_of_numbers_that_could_be_ids(self) -> None:
         given = json.dumps(graph([0, 1, 2], [])).encode()
         for table in [",id,cost\n0,2,90\n1,0,1\n2,1,2\n", "secs,id\n1,0\n2,1\n90,2\n", "0,1\n1,2\n2,90\n",
-                      "task,seconds\n0,1\n1,2\n2,90\n", "node,ms\n7,0\n0,1\n1,2\n2,90\n", ",cost\n0,1\n1,2\n2,90\n", "id,cost,50\n0,1,5\n1,2,5\n2,90,5\n"]:
+                      "task,seconds\n0,1\n1,2\n2,90\n", "Job ID,cost\n0,1\n1,2\n2,90\n",
+                      "node,ms\n7,0\n0,1\n1,2\n2,90\n", ",cost\n0,1\n1,2\n2,90\n", "id,cost,50\n0,1,5\n1,2,5\n2,90,5\n"]:
             self.assertEqual(column(self.times_with(given, table), "finish"), {"0": 1, "1": 2, "2": 90})
         (self.folder / "costs").write_text(",cost,worker\n0,10,2\n1,20,0\n2,30,1\n")
         self.refuse("several columns could name", "times", "-", "--costs", "costs", given=given)
@@ -69,15 +81,60 @@ class Costs(ToolTest):
             for table in ["rule,seconds\nmerge,2\nsort,7\nalign,30\n", "2,merge\n7,sort\n30,align\n",
                           "rule,threads,cost\nmerge,3,2\nsort,2,7\nalign,1,30\n", "threads,cost,rule\n3,2,merge\n2,7,sort\n1,30,align\n"]:
                 self.assertEqual(column(self.times_with(given, table), "finish"), {"3": 30, "2": 37, "1": 39, "0": 39})
-        for table in ["rule,threads,cost\nzip,3,2\ntar,1,30\n", "rule,seconds\nzip,2\ntar,3\n", "seconds,threads\n40,2\n50,3\n"]:
-            (self.folder / "costs").write_text(table)
-            self.refuse("perhaps by chance", "times", "-", "--costs", "costs", given=rules)
-        (self.folder / "costs").write_text("seconds,task\n2,1\n7,2\n30,3\n")
-        self.refuse("several columns could name", "times", "-", "--costs", "costs", given=rules)
+        for table in ["rule,threads,cost\nzip,3,2\ntar,1,30\n", "rule,seconds\nzip,2\ntar,3\n", "seconds,threads\n40,2\n50,3\n",
+                      "threads,cost\n3,20\n1,30\n", "threads,seconds\n3,20\n1,30\n"]:
+            self.refuse_table("perhaps by chance", rules, table)
+        self.refuse_table("several columns could name", rules, "seconds,task\n2,1\n7,2\n30,3\n")
 
     def test_the_closest_name_decides(self) -> None:
         given = rb'digraph { a [label="sort\nA"]; b [label="sort\nB"]; c [label="sort\nB"] }'
         self.assertEqual(column(self.times_with(given, "c,3\nsort B,2\nsort,1\n"), "finish"), {"a": 1, "b": 2, "c": 3})
+
+    def test_a_workflows_trace(self) -> None:
+        given = b"digraph { 0 [label=report]; 1 [label=count]; 2 [label=map]; 3 [label=trim]; 3 -> 2 -> 1 -> 0 }"
+        rows = ["task_id|name|exit|duration|realtime", "9|index (hg38)|-|-|-", "1|trim (A)|0|2m|1m 30s", "2|trim (B (2))|0|1m|45s",
+                "3|map (A)|137|-|-", "4|map (A)|0|9s|7.5s", "5|count|0|1s|500ms", "6|report|-|-|-"]
+        for separator in "\t|":
+            trace = "\n".join(rows).replace("|", separator)
+            self.assertEqual(self.costs_with(given, trace, "--key", "cost=realtime"), {"3": 90, "2": 7.5, "1": 0.5, "0": 0})
+        summary = self.succeed("times", "-", "--costs", "costs", "--key", "cost=realtime", given=given)[1]
+        for said in ["makespan 98,", "times are in s\n", "the longest counts (1 node)", '1 row of the costs name no node, such as "index (hg38)"',
+                     "2 rows of the costs give none"]:
+            self.assertIn(said, summary)
+        self.refuse_table("could be any of 2 nodes", b"digraph { node [label=trim]; a; b }", "trim (A),1\n")
+
+    def test_times_with_units(self) -> None:
+        seconds = {"1h 2m": 3720, "2d": 172800, "1m30s": 90, "2 min": 120, "1,5s": 1.5, "250\u00b5s": 0.00025, "0": 0, "0:01:30": 90,
+                   "26:00:01.5": 93601.5, "1-02:00:03": 93603, "1 day, 2:00:03": 93603, "01:02.5": 62.5}
+        given = f"digraph {{ {' '.join(f'n{at}' for at in range(len(seconds)))} }}".encode()
+        self.assertEqual(list(self.costs_with(given, "".join(f"n{at};{it}\n" for at, it in enumerate(seconds))).values()), list(seconds.values()))
+        for cell in ["1:30", "0:75:00", "30s 1m", "1m 30", "5M", "-5s", "1,500s", "1h 0:00:01"]:
+            self.refuse_table(f'not "{cell}"', given, f"n0;1s\nn1;{cell}\n")
+        self.refuse_table("line 2 needs one too", given, "n0,1s\nn1,5\n")
+
+    def test_times_take_the_unit_of_the_flag_or_else_the_graph(self) -> None:
+        given = b"digraph { time_unit=ms; b [cost=7]; a -> b }"
+        self.assertEqual(self.costs_with(given, "a,1.1s\nb,-\n"), {"a": 1100, "b": 7})
+        self.assertEqual(self.result("simulate", given, "--costs", "costs", "--time-unit", "us", "--json")["makespan"], 1100007)
+
+    def test_the_lines_of_a_name_run_side_by_side(self) -> None:
+        given = rb'digraph { "//bin" -> "//x:one\n//x:two\n//x:src.c" -> "//core" }'
+        self.assertEqual(self.times_with(given, "target,seconds\n//bin,1\n//x:one,4\n//x:two,20\n//core,3\n", "--reverse")["makespan"], 24)
+        self.assertEqual(self.costs_with(json.dumps(graph(["a\nb", "c\nd", "d"], [])).encode(), "a,5\nb,2\nc,1\nd,9\n"), {"a\nb": 5, "c\nd": 1, "d": 9})
+
+    def test_a_summary_is_no_cost(self) -> None:
+        given = b"digraph { a; b; Sum; 2 }"
+        self.assertNotIn("note", self.notes_with(given, "a,1\nb,5\nTotal:,6 in all\nAverage,3\n"))
+        self.refuse_table("line 3 may sum up the others", given, "a,1\nb,5\nSum,6\n")
+        self.refuse_table("line 4 may sum up the others", given, "kind,id,cost\nx,a,1\nx,b,5\nTotal,2,6\n")
+        self.assertEqual(self.costs_with(given, "a,1\nb,5\nSum,4\n")["Sum"], 4)
+
+    def test_numbers_as_people_type_them(self) -> None:
+        self.assertEqual(self.costs_with(STEPS, "n3,\uff11\uff12\uff0e\uff15\n")["n3"], 12.5)
+        for table in ["gone,\uff11\uff12\nn3,1\n", "name,cost\ngone,n/a\nn3,1\n"]:
+            self.assertIn('such as "gone"', self.notes_with(STEPS, table))
+        self.refuse_table("the point in 3.000 may part thousands", STEPS, "fetch;12\nn3;3.000\n")
+        self.assertEqual(self.costs_with(STEPS, "fetch;0.5\nn3;3.125\n")["n3"], 3.125)
 
     def test_they_are_not_written_and_go_with_a_nodes_work(self) -> None:
         given = b"digraph { s -> k [output=0]; s -> p [output=0]; p [pure=true]; k [keep=true]; {t u} -> p -> {c d e} }"
@@ -95,12 +152,11 @@ class Costs(ToolTest):
     def test_bad_tables(self) -> None:
         for cause, table in [("line 2", "fetch,2\nn3,soon\n"), ("lines 1 and 2", "n3,1\nn3,2\n"), ("no row", "x,1\n"),
                              ("--key cost=NAME", "n3,1,2\n"), ("--key cost=NAME", "name,secs,tries\nn1,,1\nn3,7,2\n"), ("versions 5 to 7", "# ninja log v4\n")]:
-            (self.folder / "costs").write_text(table)
-            self.refuse(cause, "times", "-", "--costs", "costs", given=STEPS)
+            self.refuse_table(cause, STEPS, table)
 
     def test_from_ninjas_log(self) -> None:
-        for version in [5, 6, 7]:
-            log = f"# ninja log v{version}\n" + "".join(it.replace(" ", "\t") + "\n" for it in LOG)
+        for version, end in [(5, "\n"), (6, "\r\n"), (7, "\r")]:
+            log = f"# ninja log v{version}{end}" + "".join(it.replace(" ", "\t") + end for it in LOG)
             result = self.times_with(NINJA, log)
             self.assertEqual((result["makespan"], column(result, "slack")["0x3"]), (550, 100))
             self.assertEqual(self.result("simulate", NINJA, "--costs", "costs", "--json")["makespan"], 850)

@@ -32,7 +32,6 @@ struct options {
   std::optional<std::string> gantt;
   std::optional<std::string> chart;
   std::optional<std::string> tradeoff;
-  double microseconds_per_tick = 0;  ///< 0 leaves it to the graph.
   bool explain = false;
   bool json = false;
   bool brief = false;

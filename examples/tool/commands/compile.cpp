@@ -227,8 +227,8 @@ compiled_graph best_compiled(const graph& source, const options& given, step_log
 }
 
 double seconds_per_tick(const graph& source, const options& given) {
-  return 1e-6 *
-         (given.microseconds_per_tick > 0 ? given.microseconds_per_tick : source.microseconds_per_tick.value_or(0));
+  return 1e-6 * (given.reading.microseconds_per_tick > 0 ? given.reading.microseconds_per_tick
+                                                         : source.microseconds_per_tick.value_or(0));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ graph_file::graph_file(const std::string& path, std::string text, const reading&
     throw failure("the file holds several graphs; give one at a time, or join them with gvpack -u");
   if (how.costs) {
     try {
-      notes_ += csv::apply_costs(read_text(*how.costs), how.names, graphs_.front());
+      notes_ += csv::apply_costs(read_text(*how.costs), how, graphs_.front());
     } catch (const failure& why) {
       throw failure("--costs: {}", why.what());
     }

@@ -31,8 +31,8 @@ std::string drawing_of(const graph& source, const options& given, std::string& n
 
 std::vector<output_file> pictures_of(const graph& source, const schedule& run, const options& given) {
   const auto device_name = [](const value& device) { return bare(device); };
-  const double unit =
-      given.microseconds_per_tick > 0 ? given.microseconds_per_tick : source.microseconds_per_tick.value_or(0);
+  const double unit = given.reading.microseconds_per_tick > 0 ? given.reading.microseconds_per_tick
+                                                              : source.microseconds_per_tick.value_or(0);
   std::vector<output_file> files;
   if (given.trace) files.push_back({*given.trace, flowpass::chrome_trace(run, name_in(source), device_name, unit)});
   if (given.gantt) files.push_back({*given.gantt, flowpass::gantt_svg(run, name_in(source), device_name, unit)});

@@ -5,8 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <flowpass/adapters/graphviz/text.hpp>
-
+#include "csv/cost_cell.hpp"
 #include "system/failure.hpp"
 #include "system/text.hpp"
 
@@ -48,6 +47,16 @@ std::size_t first_row_of(const table& it, const std::function<bool(const std::st
   return static_cast<std::size_t>(first - it.rows.begin());
 }
 
+/// A heading that names the costs may stand further up, over a row of units or rows that name no node.
+std::size_t row_under_heading(const table& it, std::size_t first_row, const std::string& cost_heading) {
+  const auto heads_costs = [&](const std::string& cell) { return lower_case(trimmed(cell)) == cost_heading; };
+  for (std::size_t row = first_row; row > 0; --row) {
+    const std::vector<std::string>& cells = it.rows[row - 1].cells;
+    if (cells.size() == it.rows[first_row].cells.size() && std::ranges::any_of(cells, heads_costs)) return row;
+  }
+  return first_row;
+}
+
 /// Under a heading, a column that has none is an index, and holds no costs.
 std::vector<column_facts> columns_of(const table& it, std::size_t first_row,
                                      const std::function<bool(const std::string&)>& is_name) {
@@ -65,7 +74,7 @@ std::vector<column_facts> columns_of(const table& it, std::size_t first_row,
         columns[at].has_names = true;
         if (is_word(row.cells[at])) columns[at].has_worded_names = true;
       }
-      if (!is_index && row.cells[at].find_first_of("0123456789") != std::string::npos) columns[at].has_digits = true;
+      if (!is_index && has_digit(row.cells[at])) columns[at].has_digits = true;
     }
   }
   return columns;
@@ -75,6 +84,14 @@ bool is_headed_as_time(const column_facts& it) {
   constexpr auto words =
       std::to_array<std::string_view>({"time", "duration", "seconds", "secs", "s", "ms", "us", "ns"});
   return std::ranges::find(words, it.heading) != words.end();
+}
+
+/// Any other heading over numbers, such as `threads`, may be of a count that equals an id by chance.
+bool may_head_ids(const column_facts& it) {
+  constexpr auto words = std::to_array<std::string_view>({"", "node", "task", "job", "step", "op", "vertex", "index"});
+  std::string_view word = it.heading;
+  if (word.ends_with("id")) word.remove_suffix(2);
+  return std::ranges::find(words, word.substr(0, word.find_last_not_of(" _-") + 1)) != words.end();
 }
 
 /// `columns` lacks the costs if their heading has told them apart, and otherwise one of them holds the costs.
@@ -95,7 +112,9 @@ std::size_t column_of_names(const std::vector<column_facts>& columns, std::strin
   const bool has_rivals = count_with(&column_facts::has_names) > 1;
   const bool has_heading = !std::ranges::all_of(columns, &std::string::empty, &column_facts::heading);
   const bool is_name_first = !has_rivals || !has_heading || std::ranges::any_of(columns, is_headed_as_time);
-  if (is_pair && columns[first].has_names && is_name_first && !is_headed_as_time(columns[first])) return first;
+  if (is_pair && columns[first].has_names && is_name_first &&
+      (columns[first].has_worded_names || may_head_ids(columns[first])))
+    return first;
   if (has_rivals) throw failure("several columns could name the nodes; head the right one \"id\"");
   throw failure("only the numbers in column {} match any node, perhaps by chance; if they are ids, head it \"id\"",
                 first_with(&column_facts::has_names) + 1);
@@ -103,20 +122,10 @@ std::size_t column_of_names(const std::vector<column_facts>& columns, std::strin
 
 }  // namespace
 
-std::optional<value> cost_in(std::string_view cell, char separator) {
-  std::string text(trimmed(cell));
-  if (text.starts_with('+')) text.erase(0, 1);
-  const std::size_t comma = text.find(',');
-  const bool may_be_thousands = comma != std::string::npos && text.size() - comma == 4 && text[0] != '0';
-  if (comma != std::string::npos && separator != ',' && !may_be_thousands) text[comma] = '.';
-  if (flowpass::graphviz::number_in(text).value_or(-1) < 0) return {};
-  return value::of(text.find_first_of(".eE") == std::string::npos ? value::form::integer : value::form::real, text);
-}
-
 cost_layout layout_of(const table& it, const key_names& names, const std::function<bool(const std::string&)>& is_name) {
   const std::string_view cost_name = names.in_file(owner::node, "cost");
   const std::string_view id_name = names.in_file(owner::node, "id");
-  const std::size_t first_row = first_row_of(it, is_name);
+  const std::size_t first_row = row_under_heading(it, first_row_of(it, is_name), lower_case(cost_name));
   std::vector<column_facts> columns = columns_of(it, first_row, is_name);
   const auto position = [&](auto column) { return static_cast<std::size_t>(column - columns.begin()); };
   if (const auto own = std::ranges::find(columns, lower_case(cost_name), &column_facts::heading);

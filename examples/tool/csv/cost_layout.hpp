@@ -2,9 +2,7 @@
 
 #include <cstddef>
 #include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "csv/table.hpp"
 #include "model/graph.hpp"
@@ -13,13 +11,10 @@ namespace tool::csv {
 
 /// Where a table has its names and its costs.
 struct cost_layout {
-  std::size_t first_row = 0;
+  std::size_t first_row = 0;  ///< The one after the heading.
   std::size_t name = 0;
   std::size_t cost = 1;
 };
-
-/// Where semicolons or tabs part the cells, a comma may be a decimal point, unless it could part thousands.
-std::optional<value> cost_in(std::string_view cell, char separator);
 
 /// A heading decides where it can. Otherwise the names are in the only column with a word that names a node, or in the
 /// first of two, and the costs in the only other one with digits. Throws a `failure` if that leaves a choice.

@@ -1,141 +1,190 @@
 #include "csv/costs.hpp"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "csv/cost_cell.hpp"
 #include "csv/cost_layout.hpp"
+#include "csv/ninja_log.hpp"
+#include "csv/node_names.hpp"
 #include "system/failure.hpp"
 #include "system/text.hpp"
 
 namespace tool::csv {
 namespace {
 
-constexpr std::string_view ninja_heading = "# ninja log v";
-
-/// ninja draws a step with several inputs or outputs as an ellipse.
-bool is_rule(const node& it) { return it.attributes.get(key::named("shape")).text() == "ellipse"; }
-
-/// The ways to name a node, from the loosest.
-enum class naming : std::uint8_t { first_line, label, id };
-
-struct named_nodes {
-  naming by = naming::first_line;
-  std::vector<node_index> nodes;
+struct cost_row {
+  const record* source;
+  std::string name;
+  cell_cost cost;
+  const named_nodes* named;  ///< Null if it names no node.
 };
 
-/// The nodes that each name stands for: the one with that id, or else those with that label, or else those whose label
-/// starts with that line.
-std::unordered_map<std::string, named_nodes> nodes_by_name(const graph& it, bool with_rules) {
-  std::unordered_map<std::string, named_nodes> named;
-  const auto add = [&](const std::string& name, naming by, node_index index) {
-    named_nodes& known = named[name];
-    if (by > known.by) known = {by, {}};
-    if (by == known.by) known.nodes.push_back(index);
-  };
-  for (node_index index = 0; index < it.nodes.size(); ++index) {
-    const node& member = it.nodes[index];
-    add(std::string(member.id.text()), naming::id, index);
-    if (!with_rules && is_rule(member)) continue;
-    add(label_of(member), naming::label, index);
-    const std::string lines = label_of(member, '\n');
-    if (const std::size_t end = lines.find('\n'); end != std::string::npos)
-      add(std::string(trimmed(std::string_view(lines).substr(0, end))), naming::first_line, index);
-  }
-  return named;
+const named_nodes* nodes_named(const node_names& names, const std::string& name) {
+  auto found = names.find(name);
+  if (found == names.end()) found = names.find(without_tag(name));
+  return found == names.end() ? nullptr : &found->second;
 }
 
-void set_cost(node& it, const value& cost) { it.attributes.set("cost from elsewhere", cost); }
+bool looks_like_a_summary(const record& row) { return std::ranges::any_of(row.cells, heads_a_summary); }
 
-std::string apply_table(std::string_view text, const key_names& names, graph& to) {
-  const table rows = read(text);
-  const auto named = nodes_by_name(to, true);
-  const cost_layout where = layout_of(rows, names, [&](const std::string& cell) { return named.contains(cell); });
-  std::unordered_map<std::string, std::size_t> line_of;
-  std::vector<std::string> unknown;
-  std::vector<naming> closest(to.nodes.size(), naming::first_line);
-  for (const record& row : std::span(rows.rows).subspan(where.first_row)) {
+/// The rows under the heading, without summaries. Before the first that names a node, one may have no cost.
+std::vector<cost_row> rows_of(const table& whole, const cost_layout& where, const node_names& names) {
+  std::vector<cost_row> rows;
+  std::optional<std::size_t> width;
+  for (const record& row : std::span(whole.rows).subspan(where.first_row)) {
     const auto cell = [&](std::size_t at) { return at < row.cells.size() ? row.cells[at] : ""; };
     const std::string name = cell(where.name);
-    const std::optional<value> cost = cost_in(cell(where.cost), rows.separator);
-    if (!cost)
-      throw failure(R"(line {}: the cost of "{}" must be a plain number, 0 or more, not "{}")", row.line,
-                    shortened(name), shortened(cell(where.cost)));
-    if (row.cells.size() > rows.rows[where.first_row].cells.size() && !row.cells.back().empty())
+    const named_nodes* const named = nodes_named(names, name);
+    if (named == nullptr && heads_a_summary(*std::ranges::find_if_not(row.cells, &std::string::empty))) continue;
+    if (named != nullptr && !width) width = row.cells.size();
+    const std::optional<cell_cost> cost = cost_in(cell(where.cost), whole.separator);
+    if (!cost && width) {
+      throw failure(R"(line {}: the cost of "{}" must be a plain number, 0 or more, a time such as 1m 30s or 0:01:30, )"
+                    R"(or - for none, not "{}")",
+                    row.line, shortened(name), shortened(cell(where.cost)));
+    }
+    if (width && row.cells.size() > *width && !row.cells.back().empty())
       throw failure("line {} has more cells than those before it", row.line);
-    if (const std::size_t first = line_of.try_emplace(name, row.line).first->second; first != row.line)
-      throw failure("lines {} and {} both give the cost of \"{}\"", first, row.line, shortened(name));
-    const auto found = named.find(name);
-    if (found == named.end()) {
-      unknown.push_back(name);
-      continue;
+    if (named != nullptr && !names.contains(name) && named->nodes.size() > 1) {
+      throw failure(R"(line {}: "{}" could be any of {} nodes; name the right one by its id or its whole label)",
+                    row.line, shortened(name), named->nodes.size());
     }
-    for (const node_index index : found->second.nodes) {
-      if (found->second.by < closest[index]) continue;
-      closest[index] = found->second.by;
-      set_cost(to.nodes[index], *cost);
-    }
+    if (cost || !name.empty()) rows.push_back({&row, name, cost.value_or(cell_cost{}), named});
   }
-  if (unknown.empty()) return "";
-  return fmt::format("note: {} of the costs name no node, such as \"{}\"\n", counted(unknown.size(), "row"),
-                     printable(shortened(unknown[0])));
+  return rows;
 }
 
-struct logged_step {
-  std::int64_t milliseconds = 0;
-  std::string identity;  ///< Equal for the outputs of one step.
-};
-
-/// The last entry for each output.
-std::map<std::string, logged_step> read_log(std::string_view text) {
-  const std::optional<std::int64_t> version =
-      whole_number_in(trimmed(text.substr(ninja_heading.size(), text.find('\n') - ninja_heading.size())));
-  if (version < 5 || version > 7) throw failure("only versions 5 to 7 of ninja's log can be read");
-  std::map<std::string, logged_step> steps;
-  for (const record& row : read_plain(text, '\t').rows) {
-    if (row.cells[0].starts_with('#')) continue;
-    const std::int64_t start = whole_number_in(row.cells[0]).value_or(-1);
-    const std::int64_t end = row.cells.size() == 5 ? whole_number_in(row.cells[1]).value_or(-1) : -1;
-    if (start < 0 || end < start) throw failure("line {} is not an entry of ninja's log", row.line);
-    steps[row.cells[3]] = {end - start, row.cells[0] + ' ' + row.cells[1] + ' ' + row.cells[4]};
+/// A second row may be a retry, a repeat or a mistake, and each would need another sum.
+void refuse_repeats(const std::vector<cost_row>& measured) {
+  std::unordered_map<std::string_view, std::size_t> line_of;
+  for (const cost_row& row : measured) {
+    const std::size_t line = row.source->line;
+    if (const std::size_t first = line_of.try_emplace(row.name, line).first->second; first != line)
+      throw failure("lines {} and {} both give the cost of \"{}\"; keep one", first, line, shortened(row.name));
   }
-  return steps;
 }
 
-/// A step with several outputs is charged once, to the rule that they share.
-void apply_log(std::string_view text, graph& to) {
-  const auto named = nodes_by_name(to, false);
-  std::map<std::string, std::pair<std::int64_t, std::vector<node_index>>> steps;
-  for (const auto& [output, step] : read_log(text)) {
-    const auto found = named.find(output);
-    if (found == named.end()) continue;
-    steps[step.identity].first = step.milliseconds;
-    steps[step.identity].second.push_back(found->second.nodes[0]);
+/// A last row such as "Total" may name a node by chance.
+void refuse_doubtful_summary(const std::vector<cost_row>& rows) {
+  if (rows.size() < 3 || rows.back().named == nullptr || !looks_like_a_summary(*rows.back().source)) return;
+  const cost_row& last = rows.back();
+  double sum = 0;
+  for (const cost_row& row : std::span(rows).first(rows.size() - 1)) sum += row.cost.amount;
+  const double mean = sum / static_cast<double>(rows.size() - 1);
+  const auto is_last = [&](double amount) { return std::abs(last.cost.amount - amount) < 1e-6 * amount; };
+  if (is_last(sum) || (is_last(mean) && !is_last(rows.front().cost.amount))) {
+    throw failure(R"(line {} may sum up the others, or give the cost of "{}"; remove it, or move it up)",
+                  last.source->line, shortened(last.name));
   }
-  if (steps.empty()) throw failure("no output in the log is a node of the graph");
-  std::unordered_map<node_index, node_index> rule_of;
-  for (const edge& it : to.edges) {
-    if (is_rule(to.nodes[it.source])) rule_of[it.target] = it.source;
+}
+
+/// Where semicolons part the cells a point often parts thousands, so some number must show that it does not.
+void refuse_doubtful_points(const std::vector<cost_row>& rows, std::size_t column) {
+  const cost_row* doubtful = nullptr;
+  for (const cost_row& row : rows) {
+    if (row.cost.kind != cell_cost::form::number || row.source->cells[column].find('.') == std::string::npos) continue;
+    if (!may_part_thousands(row.cost.digits, '.')) return;
+    if (doubtful == nullptr) doubtful = &row;
   }
-  for (node& it : to.nodes) {
-    if (it.cost().is_null()) set_cost(it, {value::form::integer, "0"});
+  if (doubtful == nullptr) return;
+  throw failure("line {}: the point in {} may part thousands; leave it out, or add a 0 to the fraction",
+                doubtful->source->line, shortened(doubtful->cost.digits));
+}
+
+/// Throws if some have a unit and others need one.
+bool are_times(const std::vector<cost_row>& measured) {
+  const auto is_time = [](const cost_row& row) { return row.cost.kind == cell_cost::form::time; };
+  const auto timed = std::ranges::find_if(measured, is_time);
+  if (timed == measured.end()) return false;
+  for (const cost_row& row : measured) {
+    if (!is_time(row) && row.cost.amount != 0)
+      throw failure("line {} gives its cost a unit, and line {} needs one too", timed->source->line, row.source->line);
   }
-  for (const auto& [identity, step] : steps) {
-    const auto& [milliseconds, outputs] = step;
-    const bool is_shared = outputs.size() > 1 && rule_of.contains(outputs[0]);
-    set_cost(to.nodes[is_shared ? rule_of[outputs[0]] : outputs[0]], value::of_integer(milliseconds));
+  return true;
+}
+
+/// Settles the unit into which times are turned, and returns a note that says which it is.
+std::string choose_unit(const reading& how, graph& to) {
+  const double unit = how.microseconds_per_tick > 0 ? how.microseconds_per_tick
+                                                    : to.microseconds_per_tick.value_or(time_units().at("s"));
+  to.microseconds_per_tick = unit;
+  const auto named = std::ranges::find_if(time_units(), [&](const auto& entry) { return entry.second == unit; });
+  return fmt::format("note: times are in {}\n", named->first);
+}
+
+value in_ticks(const cell_cost& cost, const graph& to) {
+  const bool is_time = cost.kind == cell_cost::form::time;
+  const double nanoseconds_per_tick = std::round(1000 * to.microseconds_per_tick.value_or(1));
+  const std::string digits = is_time ? fmt::format("{}", cost.amount / nanoseconds_per_tick) : cost.digits;
+  return value::of(digits.find_first_of(".eE") == std::string::npos ? value::form::integer : value::form::real, digits);
+}
+
+/// A node takes the rows that name it most closely. If they are several they run side by side, so the longest counts.
+/// Returns a note on such nodes.
+std::string give_costs(const std::vector<cost_row>& measured, graph& to) {
+  struct choice {
+    const cost_row* longest = nullptr;
+    bool has_rivals = false;
+  };
+  std::vector<choice> chosen(to.nodes.size());
+  for (const cost_row& row : measured) {
+    for (const node_index index : row.named->nodes) {
+      choice& best = chosen[index];
+      if (best.longest == nullptr || row.named->by > best.longest->named->by) {
+        best = {&row};
+      } else if (row.named->by == best.longest->named->by) {
+        best = {row.cost.amount > best.longest->cost.amount ? &row : best.longest, true};
+      }
+    }
   }
-  to.microseconds_per_tick = 1000;
+  for (node_index index = 0; index < to.nodes.size(); ++index) {
+    if (chosen[index].longest != nullptr) to.nodes[index].override_cost(in_ticks(chosen[index].longest->cost, to));
+  }
+  const auto shared = static_cast<std::size_t>(std::ranges::count(chosen, true, &choice::has_rivals));
+  if (shared == 0) return "";
+  return fmt::format("note: several rows for one node run side by side, so the longest counts ({})\n",
+                     counted(shared, "node"));
+}
+
+std::string note_on_rows(const std::vector<cost_row>& rows, std::string_view fault) {
+  if (rows.empty()) return "";
+  return fmt::format("note: {} of the costs {}, such as \"{}\"\n", counted(rows.size(), "row"), fault,
+                     printable(shortened(rows.front().name)));
+}
+
+std::string apply_table(std::string_view text, const reading& how, graph& to) {
+  const table whole = read(text);
+  if (whole.rows.empty()) throw failure("the table is empty");
+  const node_names names = names_in(to);
+  const cost_layout where =
+      layout_of(whole, how.names, [&](const std::string& cell) { return nodes_named(names, cell) != nullptr; });
+  std::vector<cost_row> rows = rows_of(whole, where, names);
+  refuse_doubtful_summary(rows);
+  if (whole.separator == ';') refuse_doubtful_points(rows, where.cost);
+  std::vector<cost_row> unknown;
+  std::vector<cost_row> unmeasured;
+  std::vector<cost_row> measured;
+  for (cost_row& row : rows) {
+    std::vector<cost_row>& if_known = row.cost.kind == cell_cost::form::unmeasured ? unmeasured : measured;
+    (row.named == nullptr ? unknown : if_known).push_back(std::move(row));
+  }
+  refuse_repeats(measured);
+  std::string notes = are_times(measured) ? choose_unit(how, to) : "";
+  notes += give_costs(measured, to);
+  return notes + note_on_rows(unknown, "name no node") + note_on_rows(unmeasured, "give none");
 }
 
 }  // namespace
 
-std::string apply_costs(std::string_view text, const key_names& names, graph& to) {
-  if (!text.starts_with(ninja_heading)) return apply_table(text, names, to);
-  apply_log(text, to);
+std::string apply_costs(std::string_view text, const reading& how, graph& to) {
+  if (!is_ninja_log(text)) return apply_table(text, how, to);
+  apply_ninja_log(text, to);
   return "";
 }
 

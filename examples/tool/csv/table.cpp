@@ -19,11 +19,11 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-/// A comma is the last resort, since names and decimal fractions have commas too.
+/// Of marks that equally many lines have, the later is the less likely to be part of a name or a number.
 char separator_of(std::string_view text) {
   char best = ',';
   std::size_t most = 1;
-  for (const char mark : {',', ';', '\t'}) {
+  for (const char mark : {'|', ',', ';', '\t'}) {
     std::size_t lines = 0;
     for (std::string_view rest = text.substr(0, 100'000); !rest.empty();)
       lines += take_line(rest).find(mark) == std::string_view::npos ? 0 : 1;
@@ -83,7 +83,7 @@ std::string write(const table& it) {
   std::string text;
   for (const record& row : it.rows) {
     for (const std::string& cell : row.cells) {
-      if (cell.find_first_of(",;\t\"\r\n") == std::string::npos && !cell.starts_with(' ') && !cell.ends_with(' ')) {
+      if (cell.find_first_of(",;|\t\"\r\n") == std::string::npos && !cell.starts_with(' ') && !cell.ends_with(' ')) {
         text += cell;
       } else {
         std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');

@@ -21,7 +21,7 @@ struct table {
   std::vector<record> rows = {};  ///< Without those that are empty.
 };
 
-/// Commas, semicolons or tabs part the cells: whichever most lines have. Throws a `failure` that names the line.
+/// Commas, semicolons, tabs or bars part the cells: whichever most lines have. Throws a `failure` that names the line.
 table read(std::string_view text);
 
 /// The same where quotes mean nothing.

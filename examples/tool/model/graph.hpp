@@ -49,6 +49,8 @@ struct node {
   [[nodiscard]] std::optional<int> trips() const;
   /// Null, a number, or an object with a number for each device.
   [[nodiscard]] const value& cost() const;
+  /// Gives it a cost that is never written.
+  void override_cost(const value& cost) { attributes.set("cost from elsewhere", cost); }
 };
 
 /// The fields after `attributes` are read from it, by `read_keys`.

@@ -13,6 +13,7 @@ struct reading {
   std::optional<std::string> at;     ///< A JSON pointer to the graph.
   bool is_reversed = false;          ///< An edge says that its source depends on its target.
   std::optional<std::string> costs;  ///< A table of costs, or ninja's log.
+  double microseconds_per_tick = 0;  ///< 0 leaves it to the graph.
 };
 
 }  // namespace tool
