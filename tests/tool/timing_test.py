@@ -93,7 +93,7 @@ class Costs(ToolTest):
     def test_a_workflows_trace(self) -> None:
         given = b"digraph { 0 [label=report]; 1 [label=count]; 2 [label=map]; 3 [label=trim]; 3 -> 2 -> 1 -> 0 }"
         rows = ["task_id|name|exit|duration|realtime", "9|index (hg38)|-|-|-", "1|trim (A)|0|2m|1m 30s", "2|trim (B (2))|0|1m|45s",
-                "3|map (A)|137|-|-", "4|map (A)|0|9s|7.5s", "5|count|0|1s|500ms", "6|report|-|-|-"]
+                "3|map (A)|137|-|-", "4|map\xa0(A)|0|9s|7.5s", "5|count|0|1s|500ms", "6|report|-|-|-"]
         for separator in "\t|":
             trace = "\n".join(rows).replace("|", separator)
             self.assertEqual(self.costs_with(given, trace, "--key", "cost=realtime"), {"3": 90, "2": 7.5, "1": 0.5, "0": 0})

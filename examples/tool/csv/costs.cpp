@@ -27,7 +27,10 @@ struct cost_row {
 
 const named_nodes* nodes_named(const node_names& names, const std::string& name) {
   auto found = names.find(name);
-  if (found == names.end()) found = names.find(without_tag(name));
+  if (found != names.end()) return &found->second;
+  const std::string plain = with_plain_spaces(name);
+  found = names.find(plain);
+  if (found == names.end()) found = names.find(without_tag(plain));
   return found == names.end() ? nullptr : &found->second;
 }
 
@@ -51,7 +54,7 @@ std::vector<cost_row> rows_of(const table& whole, const cost_layout& where, cons
     }
     if (width && row.cells.size() > *width && !row.cells.back().empty())
       throw failure("line {} has more cells than those before it", row.line);
-    if (named != nullptr && !names.contains(name) && named->nodes.size() > 1) {
+    if (named != nullptr && !names.contains(name) && name.ends_with(')') && named->nodes.size() > 1) {
       throw failure(R"(line {}: "{}" could be any of {} nodes; name the right one by its id or its whole label)",
                     row.line, shortened(name), named->nodes.size());
     }

@@ -42,6 +42,17 @@ node_names names_in(const graph& whole, bool (*hides_label)(const node&)) {
   return named;
 }
 
+std::string with_plain_spaces(std::string_view name) {
+  constexpr std::string_view no_break = "\u00A0";
+  std::string plain;
+  for (std::size_t at = 0; at < name.size();) {
+    const bool is_space = name.substr(at).starts_with(no_break);
+    plain += is_space ? ' ' : name[at];
+    at += is_space ? no_break.size() : 1;
+  }
+  return std::string(trimmed(plain));
+}
+
 std::string without_tag(std::string_view name) {
   int depth = 0;
   for (std::size_t at = name.ends_with(')') ? name.size() : 0; at-- > 0;) {
