@@ -42,6 +42,7 @@ constexpr auto loop = flowpass::make_graph<std::string_view>([](auto& out) {
 
 constexpr int fixed_device_of(int node) { return node == 7 ? 1 : 0; }
 constexpr int is_body(std::string_view node) { return node == "body" ? 1 : 0; }
+constexpr int is_in_loop(std::string_view node) { return node == "x" ? 0 : 1; }
 constexpr std::optional<int> one_cluster(int /*node*/) { return 0; }
 constexpr bool is_first(int node) { return node == 0; }
 constexpr std::chrono::seconds two_seconds(int /*node*/) { return std::chrono::seconds(2); }
@@ -136,6 +137,7 @@ TEST_CASE("scheduling runs at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::place(fan, std::array{0}, &two_seconds).value().makespan == std::chrono::seconds(16));
   CHECK_AT_BOTH_TIMES(flowpass::cluster(fan, [](int node) { return node != 6; }).value().clusters[0].nodes.size() == 6);
   CHECK_AT_BOTH_TIMES(flowpass::stages(fan, 4, &two_seconds).value().stage_of[5] == 2);
+  CHECK_AT_BOTH_TIMES(flowpass::stages(loop, 2, &is_in_loop).value().ties[0].node == "enter");
   CHECK_AT_BOTH_TIMES(flowpass::coarsen(fan, 1, std::chrono::seconds(1), &two_seconds).value().task_count == 1);
   CHECK_AT_BOTH_TIMES(flowpass::contract(fan, &fixed_device_of).value().size() == graph_size{2, 0, 1});
   CHECK_AT_BOTH_TIMES(flowpass::time_priority_order(fan, &fixed_device_of).value().start[7] == 3);

@@ -104,7 +104,7 @@ std::optional<double> time_in(std::string_view text, char separator) {
     const std::string number = with_decimal_point(take_front(text, number_size), separator);
     const std::optional<double> amount = flowpass::graphviz::number_in(number);
     const std::string_view name = trimmed(take_front(text, text.find_first_of(decimal_digits)));
-    const auto unit = std::ranges::find(units_of_time, name, &time_unit::name);
+    const auto* const unit = std::ranges::find(units_of_time, name, &time_unit::name);
     if (!amount || unit == units_of_time.end() || unit->nanoseconds >= last_unit) return {};
     last_unit = unit->nanoseconds;
     total += *amount * last_unit;
