@@ -1,4 +1,4 @@
-foreach name : ['bad_input', 'bodies', 'commands', 'dialects', 'dot', 'files', 'format', 'manual', 'meaning', 'memory', 'names', 'networkx', 'planning', 'plans', 'recompute', 'sharing', 'signals', 'simulate', 'storage', 'streams', 'timing', 'verify']
+foreach name : ['bad_input', 'bodies', 'commands', 'dialects', 'dot', 'files', 'format', 'lists', 'manual', 'meaning', 'memory', 'names', 'networkx', 'planning', 'plans', 'recompute', 'sharing', 'signals', 'simulate', 'storage', 'streams', 'timing', 'verify']
   test(
     'tool/' + name,
     python,

@@ -51,6 +51,7 @@ graph_file::graph_file(const std::string& path, std::string text, const reading&
     json::document found = json::read(std::move(text), how);
     graphs_.push_back(std::move(found.graph));
     envelopes_.emplace_back(std::move(found.envelope));
+    notes_ += found.notes;
   }
   if (graphs_.size() > 1 && need != needs::several_graphs)
     throw failure("the file holds several graphs; give one at a time, or join them with gvpack -u");

@@ -116,6 +116,19 @@ std::string schedule_report(const graph& source, const schedule& run) {
   return show.devices() + show.channels() + show.peaks() + show.chain();
 }
 
+std::string critical_path_report(const graph& source, const schedule& run) {
+  const auto& path = run.critical_path.handles;
+  if (path.empty()) return "";
+  const auto time_of = [&](std::size_t step) { return run[path[step]].finish - run[path[step]].start; };
+  std::vector<row> rows{{"time", "node"}};
+  for (const std::size_t step : greatest(steps_shown, path.size(), time_of)) {
+    rows.push_back({rounded(time_of(step)), title_of(source.nodes[path[step]])});
+  }
+  return fmt::format("simulate: no number of slots beats {}, the time of a critical path of {}{}:\n{}",
+                     rounded(run.critical_path_time), counted(path.size(), "node"),
+                     path.size() > steps_shown ? fmt::format(". Its {} longest", steps_shown) : "", table("><", rows));
+}
+
 void write_with_report(std::vector<output_file> files, const std::string& report, const surroundings& around) {
   const bool is_taken = std::ranges::any_of(files, is_standard_output, &output_file::path);
   if (!is_taken) files.push_back({standard_stream, report});

@@ -12,6 +12,9 @@ namespace tool {
 /// Tables of the use of devices and channels, the memory at each peak, and what set the makespan.
 std::string schedule_report(const graph& source, const schedule& run);
 
+/// How long the critical path is, and its longest nodes.
+std::string critical_path_report(const graph& source, const schedule& run);
+
 /// The files that `--trace` and `--gantt` ask for.
 std::vector<output_file> pictures_of(const graph& source, const schedule& run, const options& given);
 

@@ -28,11 +28,12 @@ std::string as_json(const graph& source, const schedule& run) {
                      run.makespan, run.transfers.size(), devices.text(), nodes.text());
 }
 
-/// How many workers are worth having.
+/// How many workers are worth having, and what holds up any number of them.
 void compare_slots(const graph_file& file, const options& given) {
   if (given.trace || given.gantt) throw failure("a chart or a trace is of one run; give --slots one number");
   std::vector<row> rows{{"slots", "makespan", "speed-up", "use"}};
   std::string objects;
+  std::string path;
   machine each = given.machine;
   double first = 0;
   for (const int slots : given.slots) {
@@ -40,7 +41,10 @@ void compare_slots(const graph_file& file, const options& given) {
     const schedule run = simulated(file.graph(), each);
     double busy = 0;
     for (const auto& it : run.devices) busy += it.busy / static_cast<double>(run.devices.size());
-    if (objects.empty()) first = run.makespan;
+    if (objects.empty()) {
+      first = run.makespan;
+      path = critical_path_report(file.graph(), run);
+    }
     const bool takes_time = run.makespan > 0;
     const double use = takes_time ? busy / slots / run.makespan : 0;
     rows.push_back({std::to_string(slots), rounded(run.makespan),
@@ -50,7 +54,7 @@ void compare_slots(const graph_file& file, const options& given) {
   }
   write_files({{given.output.value_or(standard_stream), given.json ? objects + "\n]\n" : table(">>>>", rows)}},
               inputs_of(given));
-  tell(note_on_costs(file.graph()) + note_on_simulated_plans(file.graph(), each) + file.notes());
+  tell(path + note_on_costs(file.graph()) + note_on_simulated_plans(file.graph(), each) + file.notes());
 }
 
 }  // namespace

@@ -154,7 +154,7 @@ class reader {
 
 std::vector<document> read(std::string_view text, timing need, const reading& how) {
   if (how.at) throw failure("--at is for JSON, and this is DOT");
-  for (const key name : {key("id"), key("source"), key("target")}) {
+  for (const key name : {key("id"), key("source"), key("target"), key("dependencies"), key("dependents")}) {
     if (how.names.renames(name)) throw failure("--key {} is for JSON: DOT says that with its own syntax", name.name());
   }
   std::vector<document> graphs;

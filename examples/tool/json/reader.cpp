@@ -99,7 +99,8 @@ class reader {
         throw failure("\"{}\" must be a list{}", list, advice_within(path));
     }
     if (!has("nodes")) throw failure("the file has no \"nodes\" list{}", advice_within(path));
-    if (!has("edges") && !has("links")) throw failure("the file has no \"edges\" list{}", advice_within(path));
+    if (!has("edges") && !has("links"))
+      throw failure("the file has no \"edges\" list, and no node lists its dependencies{}", advice_within(path));
     if (has("edges") && has("links")) throw failure(R"(the file has both "edges" and "links"; keep one)");
     for (const char* const flag : {"multigraph", "directed"}) {
       if (has(flag) && get(flag).kind() != form::boolean) throw failure("\"{}\" must be true or false", flag);
@@ -289,45 +290,69 @@ class reader {
   graph_builder builder_;
 };
 
-/// Where lines end. The parser turns escapes into line breaks as it goes, so with any of those they are found first.
-std::vector<std::size_t> line_ends(std::string_view text) {
-  std::vector<std::size_t> ends;
-  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ends.push_back(at);
-  return ends;
-}
+/// Undoes a parse in place. That ends each string with a zero byte, and moves up what follows an escape in one.
+class text_restorer {
+ public:
+  explicit text_restorer(std::span<char> text) : text_(text) {
+    const std::string_view whole(text.data(), text.size());
+    for (std::size_t first = whole.find('\\'); first != std::string_view::npos;) {
+      std::size_t end = first;
+      while (end < whole.size() && whole[end] != '"') end += whole[end] == '\\' ? 2U : 1U;
+      const std::string_view moved = whole.substr(first, end - first);
+      places_.push_back({first, first + moved.size()});
+      saved_ += moved;
+      first = whole.find('\\', end);
+    }
+  }
+
+  void restore() const {
+    std::ranges::replace(text_, '\0', '"');
+    for (std::size_t from = 0; const auto& [first, end] : places_)
+      from += saved_.copy(&text_[first], end - first, from);
+  }
+
+ private:
+  std::span<char> text_;
+  std::vector<span_of_text> places_;
+  std::string saved_;
+};
 
 /// With no `is_graph`, its messages give no advice.
-document read_with(std::string text, const reading& how, const graph_test& is_graph) {
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw failure("the input is empty");
-  const bool has_escapes = text.find('\\') != std::string::npos;
-  require_unicode(text, has_escapes);
-  const span_of_text own = how.at ? object_at(text, *how.at, is_graph) : span_of_text{0, text.size()};
-  std::string before = text.substr(0, own.first);
-  std::string after = how.at ? text.substr(own.end) : "\n";
-  text.erase(own.end).erase(0, own.first);
-  std::vector<std::size_t> ends;
-  if (has_escapes) ends = line_ends(text);
-  const std::span<char> kept = pool::adopt(std::move(text));
-  rapidjson::InsituStringStream stream(kept.data());
-  reader graph_reader(how, kept.size(), is_graph);
-  if (const rapidjson::ParseResult parsed = parse_in_place(stream, graph_reader); parsed.IsError()) {
-    if (!has_escapes) ends = line_ends({kept.data(), kept.size()});
-    const auto lines = static_cast<std::size_t>(std::ranges::lower_bound(ends, parsed.Offset()) - ends.begin());
-    refuse_syntax({kept.data(), kept.size()}, parsed.Code(), parsed.Offset(), lines);
+document read_with(std::span<char> text, const reading& how, const graph_test& is_graph) {
+  const std::string_view whole(text.data(), text.size());
+  const span_of_text own = how.at ? object_at(whole, *how.at, is_graph) : span_of_text{0, text.size()};
+  const std::span<char> object = text.subspan(own.first, own.end - own.first);
+  const text_restorer restorer(object);
+  // Where more text follows the object, all of it has been parsed before.
+  const auto is_sound = [&](const rapidjson::ParseResult& parsed) {
+    return !parsed.IsError() || (how.at && parsed.Code() == rapidjson::kParseErrorDocumentRootNotSingular);
+  };
+  rapidjson::ParseResult parsed;
+  try {
+    rapidjson::InsituStringStream stream(object.data());
+    reader graph_reader(how, object.size(), is_graph);
+    parsed = parse_in_place(stream, graph_reader);
+    if (is_sound(parsed)) {
+      document found = std::move(graph_reader).finish(how.at.value_or(""));
+      found.envelope.before = whole.substr(0, own.first);
+      if (how.at) found.envelope.after = whole.substr(own.end);
+      return found;
+    }
+  } catch (const failure&) {
+    restorer.restore();
+    throw;
   }
-  document found = std::move(graph_reader).finish(how.at.value_or(""));
-  found.envelope.before = std::move(before);
-  found.envelope.after = std::move(after);
-  return found;
+  restorer.restore();
+  refuse_syntax(whole, parsed.Code(), parsed.Offset());
 }
 
 }  // namespace
 
-document read(std::string text, const reading& how) {
-  return read_with(std::move(text), how, [&](std::string_view object) {
+document read_node_link(std::span<char> text, const reading& how) {
+  return read_with(text, how, [&](std::string_view object) {
     try {
-      read_with(std::string(object), {.names = how.names, .at = {}, .is_reversed = how.is_reversed, .costs = {}},
-                nullptr);
+      const reading alone{.names = how.names, .at = {}, .is_reversed = how.is_reversed, .costs = {}};
+      read_with(pool::adopt(std::string(object)), alone, nullptr);
       return true;
     } catch (const failure&) {
       return false;

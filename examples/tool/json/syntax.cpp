@@ -94,7 +94,7 @@ findings explore(std::string_view text, std::optional<std::string_view> wanted, 
   rapidjson::InsituStringStream stream(copy.data());
   path_finder finder(stream, wanted, path);
   if (const rapidjson::ParseResult parsed = parse_in_place(stream, finder); parsed.IsError())
-    refuse_syntax(text, parsed.Code(), parsed.Offset(), lines_in(text.substr(0, parsed.Offset())));
+    refuse_syntax(text, parsed.Code(), parsed.Offset());
   if (finder.span) return {finder.span, {}};
   for (const auto& [pointer, span] : finder.candidates) {
     if (is_graph(text.substr(span.first, span.end - span.first))) return {{}, pointer};
@@ -104,11 +104,10 @@ findings explore(std::string_view text, std::optional<std::string_view> wanted, 
 
 }  // namespace
 
-void require_unicode(std::string_view text, bool has_escapes) {
+void require_unicode(std::string_view text) {
   if (const std::size_t at = first_bad_utf8(text); at != text.size())
     throw failure("not valid JSON: line {} has ill-formed UTF-8; save the file as UTF-8",
                   1 + lines_in(text.substr(0, at)));
-  if (!has_escapes) return;
   // RapidJSON refuses the first half of a pair when it stands alone, but not the second.
   bool is_paired = false;
   for (std::size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
@@ -119,10 +118,11 @@ void require_unicode(std::string_view text, bool has_escapes) {
   }
 }
 
-void refuse_syntax(std::string_view text, int code, std::size_t offset, std::size_t lines) {
+void refuse_syntax(std::string_view text, int code, std::size_t offset) {
   std::string cause = rapidjson::GetParseError_En(static_cast<rapidjson::ParseErrorCode>(code));
   cause.pop_back();
   offset = std::min(offset, text.size());
+  const std::size_t lines = lines_in(text.substr(0, offset));
   const std::size_t column = offset - (lines == 0 ? 0 : text.substr(0, offset).rfind('\n') + 1);
   throw failure("not valid JSON: line {}, column {}: {}{}", lines + 1, column + 1, lower_case(cause),
                 hint_at(text.substr(offset)));

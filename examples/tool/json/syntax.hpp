@@ -11,10 +11,10 @@
 namespace tool::json {
 
 /// Throws a `failure` unless the text is UTF-8, and has no escape that stands for half a character.
-void require_unicode(std::string_view text, bool has_escapes);
+void require_unicode(std::string_view text);
 
-/// Throws the `failure` for one of RapidJSON's errors. `lines` is how many lines end before `offset`.
-[[noreturn]] void refuse_syntax(std::string_view text, int code, std::size_t offset, std::size_t lines);
+/// Throws the `failure` for one of RapidJSON's errors.
+[[noreturn]] void refuse_syntax(std::string_view text, int code, std::size_t offset);
 
 struct span_of_text {
   std::size_t first = 0;

@@ -12,6 +12,7 @@
 #include <flowpass/core/lists.hpp>
 
 #include "json/node_link.hpp"
+#include "model/results.hpp"
 
 namespace tool::json {
 namespace {
@@ -58,6 +59,17 @@ parallel_edges parallel_edges_of(const graph& it) {
   return found;
 }
 
+/// If so, edges that were written as positions would be read as ids.
+bool has_end_that_is_an_id(const graph& whole) {
+  std::vector<bool> is_an_id(whole.nodes.size(), false);
+  for (const node& one : whole.nodes) {
+    const std::uint64_t position = one.id.is_number() ? count_in(by_value(one.id)).value_or(UINT64_MAX) : UINT64_MAX;
+    if (position < is_an_id.size()) is_an_id[position] = true;
+  }
+  return std::ranges::any_of(whole.edges,
+                             [&](const edge& link) { return is_an_id[link.source] || is_an_id[link.target]; });
+}
+
 class writer {
  public:
   writer(const graph& it, const envelope& around) : graph_(&it), around_(&around), parallel_(parallel_edges_of(it)) {
@@ -65,6 +77,7 @@ class writer {
       return one.attributes.has("waits") || one.attributes.has("clone_of");
     };
     hides_ids_ = around.lacks_ids && !it.has_bodies() && std::ranges::none_of(it.nodes, names_others);
+    writes_positions_ = around.lacks_ids || (around.has_positions && !has_end_that_is_an_id(it));
     // Room that is not written to costs nothing, and growing would for a moment take thrice the text.
     text_.reserve(around.before.size() + (256 * (it.nodes.size() + it.edges.size())));
   }
@@ -138,7 +151,7 @@ class writer {
   void end_of(const edge& it, bool is_target) {
     start_member(owner::edge, is_target ? key("target") : key("source"));
     const node_index end = is_target != around_->is_reversed ? it.target : it.source;
-    if (around_->has_positions || around_->lacks_ids) {
+    if (writes_positions_) {
       text_ += fmt::format_int(end).c_str();
     } else {
       append(text_, graph_->nodes[end].id);
@@ -166,12 +179,13 @@ class writer {
   const envelope* around_;
   parallel_edges parallel_;
   bool hides_ids_ = false;
+  bool writes_positions_ = false;
   std::array<std::vector<std::string>, 3> spellings_;  ///< For each owner and key.
   std::string text_;
 };
 
 }  // namespace
 
-std::string write(const graph& it, const envelope& around) { return writer(it, around).write(); }
+std::string write_node_link(const graph& it, const envelope& around) { return writer(it, around).write(); }
 
 }  // namespace tool::json

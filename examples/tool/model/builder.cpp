@@ -17,13 +17,20 @@ void graph_builder::add_edge(const value& source, const value& target, const edg
   made.target = recent_[1] = mention_after(recent_[1], target);
 }
 
-bool graph_builder::has_positions() const {
+bool graph_builder::ends_fit_positions() const {
   for (std::uint32_t at = 0; at < mentions_.size(); ++at) {
     const value& end = mentions_[at];
     if (end.kind() != value::form::integer || count_in(end).value_or(UINT64_MAX) >= graph_.nodes.size()) return false;
   }
-  return mentions_.size() > 0 &&
-         std::ranges::none_of(graph_.nodes, [](const node& it) { return it.attributes.get("id").is_number(); });
+  return mentions_.size() > 0;
+}
+
+bool graph_builder::has_positions() const {
+  const auto is_mentioned = [&](const node& one) {
+    const value& id = one.attributes.get("id");
+    return id.is_number() && mentions_.find(json::by_value(id)) != value_table::absent;
+  };
+  return ends_fit_positions() && std::ranges::none_of(graph_.nodes, is_mentioned);
 }
 
 /// For each mention, its node.
@@ -38,14 +45,15 @@ std::vector<node_index> graph_builder::nodes_by_id() {
 
 graph graph_builder::finish(const attribute_list& attributes, bool by_position) && {
   const std::uint32_t ends = mentions_.size();
+  const char* const doubt = ends_fit_positions() ? "; the ends could be positions, but some of them are also ids" : "";
   std::vector<node_index> named = nodes_by_id();
   for (std::uint32_t at = 0; by_position && at < ends; ++at)
     named[at] = static_cast<node_index>(count_in(mentions_[at]).value_or(0));
   for (edge& link : graph_.edges) {
     const bool has_source = named[link.source] != value_table::absent;
     if (!has_source || named[link.target] == value_table::absent) {
-      throw failure("edge {} -> {}: unknown node {}", shown(mentions_[link.source]), shown(mentions_[link.target]),
-                    shown(mentions_[has_source ? link.target : link.source]));
+      throw failure("edge {} -> {}: unknown node {}{}", shown(mentions_[link.source]), shown(mentions_[link.target]),
+                    shown(mentions_[has_source ? link.target : link.source]), doubt);
     }
     link.source = named[link.source];
     link.target = named[link.target];

@@ -22,7 +22,7 @@ class graph_builder {
   /// For the nodes to be given their ids.
   [[nodiscard]] std::vector<node>& nodes() { return graph_.nodes; }
 
-  /// True if every end of an edge is the position of a node, and no id is a number that it could be taken for.
+  /// True if every end of an edge is the position of a node, and none is also an id.
   [[nodiscard]] bool has_positions() const;
 
   graph finish(const attribute_list& attributes, bool by_position = false) &&;
@@ -30,6 +30,7 @@ class graph_builder {
  private:
   std::uint32_t mention_of(const value& id);
   std::uint32_t mention_after(std::uint32_t last, const value& id);
+  [[nodiscard]] bool ends_fit_positions() const;
   [[nodiscard]] std::vector<node_index> nodes_by_id();
 
   graph graph_;

@@ -72,6 +72,11 @@ void key_names::add(std::string_view pair) {
   all_.push_back(added);
 }
 
+void key_names::replace(std::string_view pair) {
+  std::erase_if(all_, [&](const renaming& old) { return old.ours.name() == pair.substr(0, pair.find('=')); });
+  add(pair);
+}
+
 bool key_names::renames(key ours) const { return std::ranges::find(all_, ours, &renaming::ours) != all_.end(); }
 
 key key_names::in_tool(owner of, std::string_view name) const {

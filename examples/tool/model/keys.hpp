@@ -23,6 +23,8 @@ inline constexpr auto known_keys = std::to_array<known_key>({{"origin in the fil
                                                              {"source", "e"},
                                                              {"target", "e"},
                                                              {"key", "e"},
+                                                             {"dependencies", "n"},
+                                                             {"dependents", "n"},
                                                              {"label", "n"},
                                                              {"role", "n"},
                                                              {"pure", "n"},
@@ -123,6 +125,8 @@ class key_names {
  public:
   /// Takes OURS=THEIRS. Throws std::invalid_argument.
   void add(std::string_view pair);
+  /// The same, in place of any name that the key has been given.
+  void replace(std::string_view pair);
 
   [[nodiscard]] bool renames(key ours) const;
   [[nodiscard]] bool renames_any() const { return !all_.empty(); }

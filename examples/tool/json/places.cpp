@@ -1,0 +1,163 @@
+// Where in a file the nodes are. Each collection near the top is read on trial, and only one may prove to be a graph.
+
+#include <algorithm>
+#include <array>
+
+#include "json/listing.hpp"
+#include "json/syntax.hpp"
+
+// This must follow the choice of instructions in events.hpp.
+#include <rapidjson/pointer.h>
+
+namespace tool::json {
+namespace {
+
+/// The search goes this far below its start, and only through objects that are too small to be data themselves.
+constexpr int max_search_depth = 4;
+constexpr std::size_t max_searched_members = 64;
+
+/// Formats that look like lists of dependencies but follow rules of their own, each with a key that marks it.
+constexpr auto misleading_formats = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"lockfileVersion",
+      "in npm's lock file, what a name means depends on where each package is installed; give the output of "
+      "npm ls --all --json --package-lock-only"},
+     {"_subgraph_cnt",
+      "Graphviz's JSON mixes subgraphs with nodes, and makes text of every number; give the DOT file itself, or the "
+      "output of dot -Tcanon"}});
+
+/// How much a listing looks like the file's graph.
+enum class evidence : std::uint8_t { none, strange_names, strange_keys, empty_lists, edges };
+
+evidence evidence_of(const listing& found) {
+  const auto any = [&](const auto& holds) { return std::ranges::any_of(found.spellings, holds); };
+  if (any([](const spelling& one) { return one.is_read && one.hits > 0; })) return evidence::edges;
+  if (any([](const spelling& one) { return one.is_read && one.mentions.empty(); })) return evidence::empty_lists;
+  if (any([](const spelling& one) { return one.hits > 0; })) return evidence::strange_keys;
+  return any([](const spelling& one) { return one.is_read; }) ? evidence::strange_names : evidence::none;
+}
+
+bool has_list_of_edges(const element* object) {
+  const auto has_items = [&](std::string_view name) {
+    const element* const list = member_called(*object, name);
+    return list != nullptr && !std::ranges::all_of(items_in(*list), &element::IsString);
+  };
+  return object != nullptr && (has_items("edges") || has_items("links"));
+}
+
+/// Nothing if the pointer leads nowhere.
+std::optional<place> place_at(const element& root, const std::string& pointer) {
+  const rapidjson::Pointer path(pointer.data(), pointer.size());
+  if (!path.IsValid() || pointer.starts_with('#') || path.Get(root) == nullptr) return {};
+  if (pointer.empty()) return place{.pointer = "", .content = &root};
+  return place{pointer, path.Get(root), rapidjson::Pointer(path.GetTokens(), path.GetTokenCount() - 1).Get(root)};
+}
+
+/// True of a collection whose nodes the other has taken in, and of one that only says more about the other's nodes,
+/// though its names happen to make a graph too.
+bool is_part_of(const listing& one, const listing& other) {
+  const auto is_taken_in = [&](const record& node) {
+    const node_index position = other.nodes.find(node.id);
+    return position != node_set::absent && other.nodes.all()[position].content == node.content;
+  };
+  if (other.has_nodes_beside && std::ranges::all_of(one.nodes.all(), is_taken_in)) return true;
+  if (other.id_key != "id" || one.id_key == "id" || !one.where.content->IsArray()) return false;
+  return std::ranges::all_of(records_in(*one.where.content, "id"),
+                             [&](const record& node) { return other.nodes.find(node.id) != node_set::absent; });
+}
+
+struct survey {
+  evidence best = evidence::none;
+  std::vector<listing> listings = {};  ///< The first few with that evidence.
+  std::vector<std::string> node_link_graphs = {};
+
+  void add(listing found) {
+    const evidence own = evidence_of(found);
+    if (own > best) listings.clear();
+    best = std::max(best, own);
+    if (own != best || own == evidence::none || listings.size() == max_searched_members) return;
+    if (std::ranges::any_of(listings, [&](const listing& other) { return is_part_of(found, other); })) return;
+    std::erase_if(listings, [&](const listing& other) { return is_part_of(other, found); });
+    // An object that only holds collections is none itself, though its keys may occur in them.
+    std::erase_if(listings, [&](const listing& other) {
+      return other.where.content == found.where.parent && found.where.content->IsObject() && !found.is_nested;
+    });
+    listings.push_back(std::move(found));
+  }
+
+  [[nodiscard]] std::vector<remedy> remedies() const {
+    std::vector<remedy> all;
+    for (const listing& found : listings) all.push_back({.at = found.where.pointer});
+    for (const std::string& pointer : node_link_graphs) all.push_back({.at = pointer});
+    return all;
+  }
+};
+
+survey survey_of(const place& start, const reading& how) {
+  survey made;
+  std::vector<std::string> trees;
+  for (const place& where : places_below(start)) {
+    if (std::ranges::any_of(trees, [&](const std::string& tree) { return (where.pointer + '/').starts_with(tree); }))
+      continue;
+    if (has_list_of_edges(where.content) && member_called(*where.content, "nodes") != nullptr)
+      made.node_link_graphs.push_back(where.pointer);
+    if (has_list_of_edges(where.parent)) continue;
+    // A node whose dependencies are objects looks like the root of a tree.
+    const auto holds_it = [&](const listing& other) { return other.where.content == where.parent; };
+    std::optional<listing> found;
+    if (std::ranges::none_of(made.listings, holds_it) || made.best < evidence::edges)
+      found = nested_listing(where, how.names);
+    if (!found) found = flat_listing(where, how.names);
+    if (!found) continue;
+    if (found->is_nested && trees.size() < max_searched_members) {
+      const bool is_root = member_called(*where.content, found->spellings[0].name) != nullptr;
+      trees.push_back(where.pointer + (is_root ? pointer_step(found->spellings[0].name) : "") + '/');
+    }
+    made.add(std::move(*found));
+  }
+  const bool starts_at_nodes = made.best == evidence::edges && made.listings.front().where.content == start.content;
+  if (how.at && starts_at_nodes) {
+    made.listings.resize(1);
+    made.node_link_graphs.clear();
+  }
+  return made;
+}
+
+std::string place_name(const remedy& option) { return option.at == "" ? "the top" : shortened(option.at.value_or("")); }
+
+}  // namespace
+
+std::vector<place> places_below(const place& start) {
+  std::vector<place> found{start};
+  std::size_t next = 0;
+  for (int depth = 0; depth < max_search_depth; ++depth) {
+    for (const std::size_t end = found.size(); next < end; ++next) {
+      const place outer = found[next];
+      if (members_in(*outer.content).size() > max_searched_members) continue;
+      for (const member& inner : members_in(*outer.content)) {
+        if ((inner.value.IsObject() || inner.value.IsArray()) && key_of(inner).size() <= max_key_bytes)
+          found.push_back({outer.pointer + pointer_step(key_of(inner)), &inner.value, outer.content});
+      }
+    }
+  }
+  return found;
+}
+
+std::optional<listing> only_listing(const element& root, const reading& how) {
+  for (const auto& [mark, reason] : misleading_formats) {
+    if (member_called(root, mark) != nullptr) throw failure("{}", reason);
+  }
+  const std::optional<place> start = place_at(root, how.at.value_or(""));
+  survey found = start ? survey_of(*start, how) : survey();
+  if (found.listings.empty() && how.at) {
+    const survey elsewhere = survey_of({.pointer = "", .content = &root}, {.names = how.names, .at = {}, .costs = {}});
+    if (elsewhere.best == evidence::edges && !has_list_of_edges(start ? start->content : nullptr))
+      throw doubt(fmt::format("--at {} leads to no graph", shortened(*how.at)), elsewhere.remedies());
+  }
+  if (found.listings.empty() || (found.best < evidence::edges && !found.node_link_graphs.empty())) return {};
+  if (const std::vector<remedy> options = found.remedies(); options.size() > 1 && found.best > evidence::strange_names)
+    throw doubt(fmt::format("there are nodes both at {} and at {}", place_name(options[0]), place_name(options[1])),
+                options);
+  return std::move(found.listings.front());
+}
+
+}  // namespace tool::json

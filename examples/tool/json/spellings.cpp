@@ -1,0 +1,272 @@
+// Which keys of a collection's nodes name other nodes. Every list and object near the top of a node is gathered under
+// its path, with the maps beside the collection. Each is then tried against each key that could hold the ids.
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "json/listing.hpp"
+#include "json/syntax.hpp"
+
+namespace tool::json {
+namespace {
+
+/// How many keys may lead from a node to its list.
+constexpr int max_path_keys = 3;
+
+/// What all the nodes have under one path.
+struct column {
+  std::string name;
+  relation lists = relation::unknown;
+  const element* map = nullptr;
+  std::vector<std::pair<std::size_t, const element*>> cells = {};  ///< With the position of the node, or of the key.
+  bool is_asked_for = false;
+  std::string naming_key = {};  ///< If asked for: the key by which an object in a list names a node.
+};
+
+class column_gatherer {
+ public:
+  explicit column_gatherer(const key_names& names) : asked_(lists_asked_for(names)) {}
+
+  void add_node(std::size_t position, const element& content) { add_keys(position, content, "", relation::unknown, 1); }
+
+  void add_maps(const place& nodes) {
+    if (nodes.parent == nullptr) return;
+    const std::string folder = nodes.pointer.substr(0, nodes.pointer.rfind('/'));
+    for (const member& beside : members_in(*nodes.parent)) {
+      if (&beside.value == nodes.content || members_in(beside.value).empty()) continue;
+      column& made = columns_.emplace_back(
+          column{.name = folder + pointer_step(key_of(beside)), .lists = relation_named(key_of(beside))});
+      made.map = &beside.value;
+      match_request(made, made.name);
+      match_request(made, key_of(beside));
+      for (const member& entry : members_in(beside.value)) made.cells.emplace_back(made.cells.size(), &entry.value);
+    }
+  }
+
+  std::vector<column> finish() && { return std::move(columns_); }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): it stops at `max_path_keys`.
+  void add_keys(std::size_t position, const element& object, const std::string& prefix, relation outer, int depth) {
+    for (const member& entry : members_in(object)) {
+      if (key_of(entry).size() > max_key_bytes || entry.value.IsNull() || entry.value.IsBool()) continue;
+      const std::string path = prefix + std::string(key_of(entry));
+      const relation own = relation_named(key_of(entry));
+      const bool is_asked_for = std::ranges::any_of(asked_, [&](const auto& one) { return one.first == path; });
+      if (entry.value.IsString() && own == relation::unknown && !is_asked_for) continue;
+      const relation lists = own == relation::unknown ? outer : own;
+      column_at(path, entry.value.IsArray() ? lists : own).cells.emplace_back(position, &entry.value);
+      if (entry.value.IsObject() && depth < max_path_keys)
+        add_keys(position, entry.value, path + '.', lists, depth + 1);
+    }
+  }
+
+  column& column_at(const std::string& path, relation lists) {
+    const auto [known, is_new] = positions_.try_emplace(path, columns_.size());
+    if (is_new) match_request(columns_.emplace_back(column{.name = path, .lists = lists}), path);
+    return columns_[known->second];
+  }
+
+  void match_request(column& found, std::string_view name) const {
+    for (const auto& [wanted, lists] : asked_) {
+      if (!wanted.starts_with(name)) continue;
+      const std::string_view rest = std::string_view(wanted).substr(name.size());
+      if (!rest.empty() && !rest.starts_with('.')) continue;
+      found.is_asked_for = true;
+      found.lists = lists;
+      found.naming_key = rest.substr(rest.empty() ? 0 : 1);
+    }
+  }
+
+  std::vector<std::pair<std::string, relation>> asked_;
+  std::vector<column> columns_;
+  std::unordered_map<std::string, std::size_t> positions_;
+};
+
+/// Reads columns against one choice of ids.
+class column_reader {
+ public:
+  column_reader(const std::vector<record>& records, const node_set& nodes) : records_(&records), nodes_(&nodes) {}
+
+  /// Two if objects in the lists name nodes equally well by two keys.
+  [[nodiscard]] std::vector<spelling> spellings_of(const column& source) const {
+    if (!source.naming_key.empty()) {
+      const auto has_objects = [](const auto& cell) { return cell.second->IsArray() && is_collection(*cell.second); };
+      if (std::ranges::none_of(source.cells, has_objects)) return {};
+      return {spelling_of(source, source.naming_key)};
+    }
+    std::vector<spelling> found;
+    for (const std::string_view naming_key : best_naming_keys(source)) found.push_back(spelling_of(source, naming_key));
+    if (found.empty()) found.push_back(spelling_of(source, ""));
+    return found;
+  }
+
+ private:
+  [[nodiscard]] value holder_of(const column& source, std::size_t position) const {
+    return source.map == nullptr ? (*records_)[position].id : scalar_of(members_in(*source.map)[position].name);
+  }
+
+  [[nodiscard]] bool names_another(const value& holder, const value& named) const {
+    return named.text() != holder.text() && nodes_->find(named) != node_set::absent;
+  }
+
+  [[nodiscard]] std::vector<std::string_view> best_naming_keys(const column& source) const {
+    std::map<std::string_view, std::size_t> hits;
+    std::size_t most = 0;
+    for (const auto& [position, cell] : source.cells) {
+      for (const element& item : items_in(*cell)) {
+        for (const member& entry : members_in(item)) {
+          if (names_another(holder_of(source, position), scalar_of(entry.value)))
+            most = std::max(most, ++hits[key_of(entry)]);
+        }
+      }
+    }
+    std::vector<std::string_view> best;
+    for (const auto& [name, count] : hits) {
+      if (count == most && best.size() < 2) best.push_back(name);
+    }
+    return best;
+  }
+
+  [[nodiscard]] spelling spelling_of(const column& source, std::string_view naming_key) const {
+    spelling made{.name = source.name, .lists = source.lists, .is_asked_for = source.is_asked_for, .map = source.map};
+    if (!naming_key.empty()) made.name.append(".").append(naming_key);
+    for (const auto& [position, cell] : source.cells) {
+      const value holder = holder_of(source, position);
+      const auto add = [&](const element& name, const element& entry) {
+        made.mentions.push_back({holder, scalar_of(name), &entry});
+        if (names_another(holder, made.mentions.back().named)) ++made.hits;
+      };
+      if (cell->IsString() && cell->GetStringLength() > 0) add(*cell, *cell);
+      for (const member& entry : members_in(*cell)) add(entry.name, entry.value);
+      for (const element& item : items_in(*cell)) {
+        const element* const inner = member_called(item, naming_key);
+        add(inner == nullptr ? item : *inner, item);
+      }
+    }
+    // A number that never stands in a list may as well be a count.
+    const auto is_number = [](const auto& cell) { return scalar_of(*cell.second).is_number(); };
+    if (!source.is_asked_for && std::ranges::all_of(source.cells, is_number)) made.lists = relation::unknown;
+    return made;
+  }
+
+  const std::vector<record>* records_;
+  const node_set* nodes_;
+};
+
+/// True of `depends_on` in `"depends_on": {"nodes": [...]}`, whose keys are not meant as ids.
+bool only_holds_lists(const spelling& found) {
+  const auto is_list = [](const mention& one) { return !one.named.is_null() && one.entry->IsArray(); };
+  return found.hits == 0 && !found.mentions.empty() && std::ranges::all_of(found.mentions, is_list);
+}
+
+/// Under a key of no known meaning, a few words may equal ids by chance.
+bool may_list_nodes(const spelling& found) {
+  if (found.lists != relation::unknown) return !only_holds_lists(found);
+  return found.hits > 0 &&
+         (found.hits == found.mentions.size() || plain_word(found.name).find("depend") != std::string::npos);
+}
+
+void add_own_nodes(listing& made, const std::vector<record>& records) {
+  for (std::size_t position = 0; position < records.size(); ++position) {
+    const value& id = records[position].id;
+    const std::size_t count = made.nodes.all().size();
+    const bool is_new = !id.is_null() && made.nodes.add(records[position]) == count;
+    if (is_new || !made.flaw.empty()) continue;
+    made.flaw = id.is_null() ? fmt::format("{}/{} has no \"{}\"", made.where.pointer, position, made.id_key)
+                             : "duplicate node " + shown(id);
+  }
+}
+
+/// A map of dependencies may have keys for more nodes than the collection describes. False if it has none for those.
+bool add_nodes_of_map(node_set& nodes, const column& source, bool is_read) {
+  const std::span<const member> entries = members_in(*source.map);
+  const auto is_node = [&](const member& entry) { return nodes.find(scalar_of(entry.name)) != node_set::absent; };
+  if (std::ranges::none_of(entries, is_node)) return false;
+  if (!is_read) return true;
+  for (const member& entry : entries) nodes.add({scalar_of(entry.name)});
+  return true;
+}
+
+/// Where a map of dependencies spans several objects of nodes, as with one for each kind, they are one collection.
+std::vector<record> nodes_beside(const place& where) {
+  if (where.parent == nullptr || !where.content->IsObject()) return {};
+  const auto is_map = [](const member& beside) { return relation_named(key_of(beside)) != relation::unknown; };
+  node_set known;
+  for (const record& node : records_in(*where.content, "")) known.add(node);
+  const auto is_known = [&](const member& entry) { return known.find(scalar_of(entry.name)) != node_set::absent; };
+  node_set mapped;
+  for (const member& beside : members_in(*where.parent)) {
+    if (&beside.value == where.content || !is_map(beside) || std::ranges::none_of(members_in(beside.value), is_known))
+      continue;
+    for (const member& entry : members_in(beside.value)) mapped.add({scalar_of(entry.name)});
+  }
+  std::vector<record> more;
+  for (const member& beside : members_in(*where.parent)) {
+    if (is_map(beside) || std::ranges::any_of(members_in(beside.value), is_known)) continue;
+    for (const member& entry : members_in(beside.value)) {
+      if (entry.value.IsObject() && mapped.find(scalar_of(entry.name)) != node_set::absent)
+        more.push_back({scalar_of(entry.name), &entry.value});
+    }
+  }
+  return more;
+}
+
+listing listing_by(std::string_view id_key, const place& where, const std::vector<record>& records,
+                   const std::vector<column>& columns, bool any_asked) {
+  const auto is_read = [&](const auto& one) { return any_asked ? one.is_asked_for : one.lists != relation::unknown; };
+  listing made{.where = where, .id_key = std::string(id_key)};
+  add_own_nodes(made, records);
+  std::vector<const column*> relevant;
+  for (const column& source : columns) {
+    if (source.map == nullptr || add_nodes_of_map(made.nodes, source, is_read(source))) relevant.push_back(&source);
+  }
+  for (const column* const source : relevant) {
+    for (spelling& found : column_reader(records, made.nodes).spellings_of(*source)) {
+      found.is_read = is_read(found);
+      if (may_list_nodes(found)) made.spellings.push_back(std::move(found));
+    }
+  }
+  return made;
+}
+
+/// How well a choice of ids explains the lists: first those that are read, then the others.
+auto merit_of(const listing& found) {
+  std::pair<std::size_t, std::size_t> hits;
+  for (const spelling& one : found.spellings) hits.first += one.is_read ? one.hits : 0;
+  for (const spelling& one : found.spellings) hits.second += hits.first == 0 ? one.hits : 0;
+  return std::pair(hits, found.flaw.empty());
+}
+
+}  // namespace
+
+std::optional<listing> flat_listing(const place& where, const key_names& names) {
+  if (!is_collection(*where.content)) return {};
+  const std::vector<record> more = nodes_beside(where);
+  const auto records_by = [&](std::string_view id_key) {
+    std::vector<record> records = records_in(*where.content, id_key);
+    for (const record& node : more)
+      records.push_back({id_key.empty() ? node.id : id_in(*node.content, id_key), node.content});
+    return records;
+  };
+  column_gatherer gatherer(names);
+  for (std::size_t position = 0; const record& node : records_by("")) gatherer.add_node(position++, *node.content);
+  gatherer.add_maps(where);
+  const std::vector<column> columns = std::move(gatherer).finish();
+
+  std::vector<std::string_view> keys = id_keys(names);
+  if (where.content->IsObject() && !names.renames("id")) keys.insert(keys.begin(), "");
+  std::optional<listing> best;
+  for (const std::string_view id_key : keys) {
+    const auto lacks_id = [](const record& node) { return node.id.is_null(); };
+    const std::vector<record> records = records_by(id_key);
+    if (best && std::ranges::all_of(records, lacks_id)) continue;
+    listing tried = listing_by(id_key, where, records, columns, !lists_asked_for(names).empty());
+    tried.has_nodes_beside = !more.empty();
+    if (!best || merit_of(tried) > merit_of(*best)) best = std::move(tried);
+  }
+  return best && !best->spellings.empty() ? std::move(best) : std::nullopt;
+}
+
+}  // namespace tool::json
