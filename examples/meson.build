@@ -1,3 +1,8 @@
+subdir('tool')
+if get_option('quick')
+  subdir_done()
+endif
+
 examples = []
 foreach name : ['build_engine', 'embedded', 'first_graph', 'manual', 'ml_compiler', 'own_lists', 'own_pass', 'planning', 'recompute', 'regions', 'scheduler', 'signal_pipeline', 'storage', 'task_runtime']
   # These two run passes at compile time.
@@ -17,4 +22,3 @@ endif
 
 subdir('mlir')
 subdir('mpi')
-subdir('tool')

@@ -98,9 +98,8 @@ endforeach
 test('allocations', executable('allocations_test', 'core/allocations.cpp', 'benchmarks/heap_meter.cpp', dependencies: test_deps, include_directories: '.'))
 
 python = find_program('python3')
-if is_variable('examples')
-  test('manual is current', python, args: [files('../docs/snippets.py'), '--programs', meson.project_build_root() / 'examples'], depends: examples, timeout: 600)
-endif
+shown_programs = is_variable('examples') ? ['--programs', meson.project_build_root() / 'examples'] : []
+test('manual is current', python, args: [files('../docs/snippets.py'), shown_programs], depends: get_variable('examples', []), timeout: 600)
 
 test('every entry is compiled', python, args: [files('packaging/entries_test.py'), compiled_sources])
 test('examples use only public names', python, args: files('packaging/public_names_test.py'))

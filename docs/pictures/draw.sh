@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Draws the manual's pictures again. Needs Graphviz, and the programs that `./run test` and `./run demo` build.
+# Draws the manual's pictures again. Needs Graphviz, and the programs that `./run test --all` and `./run demo` build.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 scratch=$(mktemp -d)

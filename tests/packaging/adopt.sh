@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds and runs the README's example outside the checkout in each of the four ways, with the headers alone and with
-# FLOWPASS_COMPILED, from a `meson dist` archive and from a git URL. Both hold what is committed.
+# Builds and runs first_graph.cpp outside the checkout in each of the four ways, with the headers alone and with
+# FLOWPASS_COMPILED, from a `meson dist` archive. A git URL must give the same sources. Both hold what is committed.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'wait; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 quietly() {
@@ -35,36 +35,38 @@ build_and_run() {
   check_runs "$1"
 }
 
-# with_meson DIR OPTION...
-with_meson() {
-  quietly meson setup "$1/build" "$@"
-  build_and_run "$1"
+# fetch DIR: sets up a consumer whose wrap, on standard input, fetches the sources.
+fetch() {
+  new_consumer "$1"
+  cat >"$1/subprojects/flowpass.wrap"
+  mkdir "$1/subprojects/packagefiles"
+  cp "$archive" "$1/subprojects/packagefiles"
+  quietly meson setup "$1/build" "$1" --force-fallback-for=flowpass
+  [[ $(meson introspect --targets "$1/build" | grep -o '"id":' | wc -l) == 3 ]]
+  [[ $(meson introspect --dependencies "$1/build") == '[]' ]]
 }
 
-# four_ways NAME: the wrap on standard input fetches the sources, and the other three ways use those.
-four_ways() {
-  local way sources=$1-subproject/subprojects/flowpass-$version prefix=$scratch/$1-prefix
-  for way in subproject pkg-config cmake copy; do new_consumer "$1-$way"; done
-  cat >"$1-subproject/subprojects/flowpass.wrap"
-  mkdir "$1-subproject/subprojects/packagefiles"
-  cp "$archive" "$1-subproject/subprojects/packagefiles"
-  with_meson "$1-subproject" --force-fallback-for=flowpass
-  [[ $(meson introspect --targets "$1-subproject/build" | grep -o '"id":' | wc -l) == 3 ]]
-  [[ $(meson introspect --dependencies "$1-subproject/build") == '[]' ]]
+# The prefix is moved between the two ways.
+installed() {
+  new_consumer pkg-config
+  new_consumer cmake
+  quietly meson setup install "$sources" --prefix "$scratch/prefix" -Dtests=disabled -Dexamples=disabled -Dinstall_compiled=true
+  quietly meson install -C install
+  quietly meson setup pkg-config/build pkg-config --pkg-config-path "$scratch/prefix/share/pkgconfig"
+  build_and_run pkg-config
 
-  quietly meson setup "$1-install" "$sources" --prefix "$prefix" -Dtests=disabled -Dexamples=disabled -Dinstall_compiled=true
-  quietly meson install -C "$1-install"
-  with_meson "$1-pkg-config" --pkg-config-path "$prefix/share/pkgconfig"
+  mv prefix moved
+  quietly cmake -G Ninja -S cmake -B cmake/build -DCMAKE_PREFIX_PATH="$scratch/moved"
+  build_and_run cmake
+}
 
-  mv "$prefix" "$prefix-moved"
-  quietly cmake -G Ninja -S "$1-cmake" -B "$1-cmake/build" -DCMAKE_PREFIX_PATH="$prefix-moved"
-  build_and_run "$1-cmake"
-
-  cp -r "$sources/include" "$1-copy"
-  "${CXX:-g++}" -std=c++20 -I "$1-copy/include" "$1-copy/main.cpp" -o "$1-copy/build/consumer"
-  echo '#include <flowpass/compiled.hpp>' >"$1-copy/flowpass.cpp"
-  "${CXX:-g++}" -std=c++20 -DFLOWPASS_COMPILED -I "$1-copy/include" "$1-copy"/{main,flowpass}.cpp -o "$1-copy/build/compiled_consumer"
-  check_runs "$1-copy"
+copied() {
+  new_consumer copy
+  cp -r "$sources/include" copy
+  "${CXX:-g++}" -std=c++20 -I copy/include copy/main.cpp -o copy/build/consumer
+  echo '#include <flowpass/compiled.hpp>' >copy/flowpass.cpp
+  "${CXX:-g++}" -std=c++20 -DFLOWPASS_COMPILED -I copy/include copy/{main,flowpass}.cpp -o copy/build/compiled_consumer
+  check_runs copy
 }
 
 # finds PREFIX REQUEST: prints whether CMake's package answers that request for a version.
@@ -86,8 +88,9 @@ quietly meson setup dist clone -Dtests=disabled -Dexamples=disabled
 quietly meson dist -C dist --no-tests --formats gztar
 archive=$(echo "$scratch"/dist/meson-dist/flowpass-*.tar.gz)
 version=$(basename "$archive" .tar.gz | cut -d- -f2)
+sources=subproject/subprojects/flowpass-$version
 
-four_ways archive <<WRAP
+fetch subproject <<WRAP
 [wrap-file]
 directory = flowpass-$version
 source_filename = flowpass-$version.tar.gz
@@ -96,7 +99,7 @@ source_filename = flowpass-$version.tar.gz
 dependency_names = flowpass, flowpass-compiled
 WRAP
 
-four_ways git <<WRAP
+fetch git <<WRAP
 [wrap-git]
 directory = flowpass-$version
 url = file://$checkout
@@ -106,4 +109,12 @@ revision = head
 dependency_names = flowpass, flowpass-compiled
 WRAP
 
-check_versions "$scratch/git-prefix-moved"
+diff -r -x '.git*' -x '.meson-subproject-wrap-hash.txt' "$sources" "git/subprojects/flowpass-$version"
+echo "ok git"
+
+copied &
+copying=$!
+build_and_run subproject
+installed
+wait "$copying"
+check_versions "$scratch/moved"

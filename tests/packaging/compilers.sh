@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: compilers.sh NEW_GXX TENSORFLOW_PREFIX GGML_PREFIX
-# Checks that each header compiles alone, that two units link, that the core needs neither exceptions nor RTTI, and that
+# Checks that each public header compiles alone, that two units link, that the core needs neither exceptions nor RTTI, and that
 # each compiler builds and runs every pass: from the headers in C++20 and C++23, and compiled once.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -15,14 +15,15 @@ tensorflow=(-DNDEBUG -isystem"$2"/{include,include/tensorflow/third_party,lib/py
 
 # list_headers FIND_TEST...
 list_headers() { find include/flowpass -name '*.hpp' "$@" -printf 'flowpass/%P\n' | sort; }
+public_headers() { list_headers -not -path '*/detail/*' "$@"; }
 headers() { list_headers -not -path '*/adapters/*' -not -name compiled.hpp; }
 alone() { xargs -P "$(nproc)" -I{} g++ -std=c++20 "${flags[@]}" "$@" -fsyntax-only -include {} -x c++ /dev/null; }
 
 # MLIR is not installed for this check, so its adapter is left out.
-list_headers -not -path '*/tensorflow*' -not -path '*/mlir*' -not -name compiled.hpp | alone "${libraries[@]}"
-list_headers -path '*/compiled*' | alone -DFLOWPASS_COMPILED
-list_headers -path '*/tensorflow*' | alone "${tensorflow[@]}"
-echo "ok each header alone"
+public_headers -not -path '*/tensorflow*' -not -path '*/mlir*' -not -name compiled.hpp | alone "${libraries[@]}"
+public_headers -name compiled.hpp | alone -DFLOWPASS_COMPILED
+public_headers -path '*/tensorflow*' | alone "${tensorflow[@]}"
+echo "ok each public header alone"
 
 headers | sed 's/.*/#include <&>/' >"$scratch/all.cpp"
 g++ -std=c++20 "${flags[@]}" -fno-exceptions -fno-rtti -fkeep-inline-functions -c "$scratch/all.cpp" -o "$scratch/all.o"

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer CXX)
-find_package(flowpass 0.2 REQUIRED)
+find_package(flowpass 0.3 REQUIRED)
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE flowpass::flowpass)
 add_executable(compiled_consumer EXCLUDE_FROM_ALL main.cpp)
