@@ -7,7 +7,7 @@ if get_option('wheel')
   onnx_sources = files('onnx/absent.cpp')
 else
   tool_deps = []
-  foreach name : ['CLI11', 'fmt', 'RapidJSON', 'zlib']
+  foreach name : ['CLI11', 'fmt', 'libutf8proc', 'RapidJSON', 'zlib']
     dep = dependency(name, required: get_option('examples'), include_type: 'system')
     if not dep.found()
       subdir_done()
@@ -20,7 +20,7 @@ else
   if not tool_deps[-1].found()
     subdir_done()
   endif
-  csv_tables = files('csv/table.cpp')
+  csv_tables = files('csv/table.cpp', 'system/unicode.cpp')
 
   tool_cgraph_dep = dependency('libcgraph', required: get_option('examples'), include_type: 'system')
   if not tool_cgraph_dep.found()

@@ -150,6 +150,10 @@ class Keeps(DotTest):
         self.refuse("line 2 has a no-break", "reduce", "-", given="digraph {\n a\xa0-> b }".encode())
         self.assertIn("a\xa0z".encode(), self.through('digraph { "a\xa0z" /* \xa0 */ }'.encode()))
 
+    def test_names_that_differ_only_in_how_an_accent_is_encoded(self) -> None:
+        self.assertIn('two nodes are called "caf\xe9"', self.succeed("reduce", "-", given="digraph { a -> caf\xe9; cafe\u0301 -> b }".encode())[1])
+        self.assertNotIn("two nodes", self.succeed("reduce", "-", given="digraph { a -> cafe\u0301 -> b }".encode())[1])
+
     def test_slots_that_the_order_of_edges_implies(self) -> None:
         result = self.through(b"digraph { edge [bytes=1]; a -> z; subgraph s { b -> z } }")
         self.assertIn(b"a -> z [input=0, output=0]", result)

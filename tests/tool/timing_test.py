@@ -90,6 +90,10 @@ class Costs(ToolTest):
         given = rb'digraph { a [label="sort\nA"]; b [label="sort\nB"]; c [label="sort\nB"] }'
         self.assertEqual(column(self.times_with(given, "c,3\nsort B,2\nsort,1\n"), "finish"), {"a": 1, "b": 2, "c": 3})
 
+    def test_accents_match_however_they_are_encoded(self) -> None:
+        for in_graph, in_table in [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")]:
+            self.assertEqual(self.times_with(f"digraph {{ a -> {in_graph} }}".encode(), f"a,1\n{in_table},20\n")["makespan"], 21)
+
     def test_a_workflows_trace(self) -> None:
         given = b"digraph { 0 [label=report]; 1 [label=count]; 2 [label=map]; 3 [label=trim]; 3 -> 2 -> 1 -> 0 }"
         rows = ["task_id|name|exit|duration|realtime", "9|index (hg38)|-|-|-", "1|trim (A)|0|2m|1m 30s", "2|trim (B (2))|0|1m|45s",

@@ -1,5 +1,6 @@
 #include "csv/table.hpp"
 #include "system/failure.hpp"
+#include "system/unicode.hpp"
 
 namespace tool::csv {
 namespace {
@@ -17,3 +18,5 @@ table read_plain(std::string_view /*text*/, char /*separator*/) { refuse(); }
 std::string write(const table& /*rows*/) { refuse(); }
 
 }  // namespace tool::csv
+
+std::string tool::composed(std::string_view /*text*/) { csv::refuse(); }

@@ -28,7 +28,7 @@ struct cost_row {
 const named_nodes* nodes_named(const node_names& names, const std::string& name) {
   auto found = names.find(name);
   if (found != names.end()) return &found->second;
-  const std::string plain = with_plain_spaces(name);
+  const std::string plain = plainly_spelt(name);
   found = names.find(plain);
   if (found == names.end()) found = names.find(without_tag(plain));
   return found == names.end() ? nullptr : &found->second;

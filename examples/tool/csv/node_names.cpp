@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "system/text.hpp"
+#include "system/unicode.hpp"
 
 namespace tool::csv {
 namespace {
@@ -23,10 +24,14 @@ std::vector<std::string> lines_of(std::string_view text, std::string_view line_b
 
 node_names names_in(const graph& whole, bool (*hides_label)(const node&)) {
   node_names named;
-  const auto add = [&](const std::string& name, naming by, node_index index) {
+  const auto add_as_spelt = [&](const std::string& name, naming by, node_index index) {
     named_nodes& known = named[name];
     if (by > known.by) known = {by, {}};
     if (by == known.by && (known.nodes.empty() || known.nodes.back() != index)) known.nodes.push_back(index);
+  };
+  const auto add = [&](const std::string& name, naming by, node_index index) {
+    add_as_spelt(name, by, index);
+    if (const std::string plain = plainly_spelt(name); plain != name) add_as_spelt(plain, naming::line, index);
   };
   for (node_index index = 0; index < whole.nodes.size(); ++index) {
     const node& member = whole.nodes[index];
@@ -42,7 +47,7 @@ node_names names_in(const graph& whole, bool (*hides_label)(const node&)) {
   return named;
 }
 
-std::string with_plain_spaces(std::string_view name) {
+std::string plainly_spelt(std::string_view name) {
   constexpr std::string_view no_break = "\u00A0";
   std::string plain;
   for (std::size_t at = 0; at < name.size();) {
@@ -50,7 +55,7 @@ std::string with_plain_spaces(std::string_view name) {
     plain += is_space ? ' ' : name[at];
     at += is_space ? no_break.size() : 1;
   }
-  return std::string(trimmed(plain));
+  return composed(trimmed(plain));
 }
 
 std::string without_tag(std::string_view name) {

@@ -25,8 +25,8 @@ using node_names = std::unordered_map<std::string, named_nodes>;
 /// A node that `hides_label` has only its id.
 node_names names_in(const graph& whole, bool (*hides_label)(const node&) = nullptr);
 
-/// With a space for each no-break space, and none at its ends.
-std::string with_plain_spaces(std::string_view name);
+/// One spelling for names that look alike: with composed accents, plain spaces, and no space at its ends.
+std::string plainly_spelt(std::string_view name);
 
 /// `align` of `align (A)`. A name with no tag stays as it is.
 std::string without_tag(std::string_view name);

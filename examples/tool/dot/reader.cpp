@@ -11,6 +11,8 @@
 #include "dot/parser.hpp"
 #include "model/builder.hpp"
 #include "system/failure.hpp"
+#include "system/terminal.hpp"
+#include "system/unicode.hpp"
 
 namespace tool::dot {
 namespace {
@@ -22,6 +24,17 @@ struct column {
   Agsym_t* symbol;
   key name;
 };
+
+/// To Graphviz, names that differ only in how an accent is encoded are those of two nodes.
+std::string note_on_lookalikes(Agraph_t* root, const std::vector<Agnode_t*>& nodes) {
+  for (Agnode_t* const node : nodes) {
+    std::string twin = composed(agnameof(node));
+    if (twin == agnameof(node) || agnode(root, twin.data(), 0) == nullptr) continue;
+    return fmt::format("note: two nodes are called \"{}\", one with its accents as characters of their own\n",
+                       printable(shortened(twin)));
+  }
+  return "";
+}
 
 class reader {
  public:
@@ -35,6 +48,7 @@ class reader {
     around_.is_strict = agisstrict(root_) != 0;
     graph_builder builder;
     const std::vector<Agnode_t*> nodes = gv::nodes_of(root_);
+    notes_ += note_on_lookalikes(root_, nodes);
     const std::vector<column> node_columns = columns_of(owner::node, AGNODE, nodes);
     for (Agnode_t* const it : nodes) {
       attribute_list attributes = attributes_of(it, owner::node, node_columns);
