@@ -77,6 +77,7 @@ suites = {
     'bodies/properties.cpp',
     'bodies/random_program.cpp',
     'bodies/memory.cpp',
+    'bodies/timed_program.cpp',
     'bodies/times.cpp',
     'bodies/rewrites.cpp',
     'bodies/units.cpp',

@@ -1,6 +1,5 @@
 #include <map>
 #include <numeric>
-#include <random>
 
 #include <flowpass/analysis/check.hpp>
 #include <flowpass/analysis/simulate.hpp>
@@ -15,6 +14,7 @@
 #include <flowpass/passes/stages.hpp>
 #include <flowpass/passes/streams.hpp>
 
+#include "bodies/timed_program.hpp"
 #include "support/harness.hpp"
 #include "support/simulation.hpp"
 
@@ -116,67 +116,6 @@ std::int64_t makespan_of(const std::string& text, choices said = {}) {
   CHECK(asked.times().value().makespan == asked.run().makespan);
   return asked.run().makespan;
 }
-
-/// Writes nested programs in which each node of kind `pure` takes some time, and all that an owner gets and
-/// yields has one size.
-class program_writer {
- public:
-  program_writer(unsigned seed, bool has_arms) : random_(seed), has_arms_(has_arms) {}
-
-  std::string write() && {
-    write_body({"x"}, "", 0);
-    return "!x=pure(){1}<8>; " + text_;
-  }
-
- private:
-  std::size_t below(std::size_t limit) { return random_() % limit; }
-  std::string fresh_name() { return "n" + std::to_string(count_++); }
-  std::string any_of(const std::vector<std::string>& names) { return names[below(names.size())]; }
-
-  std::string add(const std::string& name, const std::string& call, std::size_t bytes, const std::string& place) {
-    const std::size_t cost = call.starts_with("pure") ? 1 + below(9) : below(2);
-    text_ += name + "=" + call + "{" + std::to_string(cost) + "}<" + std::to_string(bytes) + ">" + place + "; ";
-    return name;
-  }
-
-  /// Returns what a node at its end could read.
-  // NOLINTNEXTLINE(misc-no-recursion)
-  std::vector<std::string> write_body(std::vector<std::string> visible, const std::string& place, int depth) {
-    for (std::size_t left = 1 + below(depth == 0 ? 6 : 3); left > 0; --left) {
-      const std::string inputs = any_of(visible) + (below(2) == 0 ? "," + any_of(visible) : "");
-      const bool owns = depth < 2 && below(3) == 0;
-      visible.push_back(owns ? write_owner(visible, place, depth)
-                             : add(fresh_name(), "pure(" + inputs + ")", 1 + below(99), place));
-    }
-    return visible;
-  }
-
-  // NOLINTNEXTLINE(misc-no-recursion)
-  std::string write_owner(std::vector<std::string> visible, const std::string& place, int depth) {
-    const std::string owner = fresh_name();
-    const std::size_t bytes = 1 + below(99);
-    const std::string kind = std::array{"once", "repeat", "one_of"}[below(has_arms_ ? 3 : 2)];
-    std::string inputs;
-    if (kind == "repeat" && below(3) > 0) {
-      inputs = add(fresh_name(), "pure(" + any_of(visible) + ")", bytes, place) + ",";
-      visible.push_back(add(fresh_name(), "carries[0]()", bytes, "/" + owner));
-    }
-    for (int body = 0; body < (kind == "one_of" ? 2 : 1); ++body) {
-      const std::string inside = "/" + owner + "." + std::to_string(body);
-      const std::string read = any_of(write_body(visible, inside, depth + 1));
-      const std::string call =
-          below(4) == 0 ? "identity(" + add(fresh_name(), "pure(x)", bytes, place) : "pure(" + read;
-      const std::string yielded = add(fresh_name(), call + ")", bytes, inside);
-      inputs += (body == 0 ? "0=" : ",0=") + yielded;
-    }
-    return add(owner, kind + "(" + inputs + ")", bytes, place);
-  }
-
-  std::mt19937 random_;
-  bool has_arms_;
-  int count_ = 0;
-  std::string text_;
-};
 
 }  // namespace
 
@@ -409,7 +348,7 @@ TEST_CASE("an owner is one unit on one stream, and has the waits of its contents
 
 TEST_CASE("the passes agree on the time of nested programs") {
   for (unsigned seed = 0; seed < 200; ++seed) {
-    const std::string text = program_writer(seed, true).write();
+    const std::string text = test::timed_program(seed, true);
     CAPTURE(text);
     const choices said{.trips = static_cast<int>(seed % 4), .taken = seed % 3 == 0 ? std::optional(1) : std::nullopt};
     const std::int64_t side_by_side = makespan_of(text, said);
@@ -432,7 +371,7 @@ TEST_CASE("the passes agree on the time of nested programs") {
 TEST_CASE("a run that follows an order of nested programs has its peak, unless it takes an emptier arm") {
   for (unsigned seed = 0; seed < 400; ++seed) {
     const bool has_arms = seed % 4 == 0;
-    const std::string text = program_writer(seed, has_arms).write();
+    const std::string text = test::timed_program(seed, has_arms);
     std::map<std::string, int> scratch;  // That of a node which takes no time is never there in a run.
     for (const test::op& node : test::parse(text).ops) {
       if (node.cost > 0 && (node.name == "n1" || node.name == "n4")) scratch[node.name] = node.name == "n1" ? 30 : 50;
@@ -456,7 +395,7 @@ TEST_CASE("a next value that overwrote another is there while it is copied to it
 
 TEST_CASE("streams of nested programs can be given memory") {
   for (unsigned seed = 0; seed < 50; ++seed) {
-    const std::string text = program_writer(seed, true).write();
+    const std::string text = test::timed_program(seed, true);
     CAPTURE(text);
     const program asked(text, {.slots = 99});
     const auto launched = asked.on_streams().value();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <flowpass/core/detail/hazards.hpp>
+#include <flowpass/core/detail/lifting.hpp>
 #include <flowpass/core/detail/liveness.hpp>
 #include <flowpass/core/detail/walk/reduce.hpp>
 
@@ -24,7 +25,7 @@ constexpr void drop_implied(const topology& graph, bool through_channels, Pairs&
     };
     for (const dependency& pair : pairs) link(pair.earlier, pair.later, true);
     each_edge(graph, [&](id edge, const edge_record& ends) {
-      const id later = graph.lifted(ends.target, graph.body_of(ends.source));
+      const id later = waiter_of(graph, ends);
       if (later == none || !graph.holds_back(edge)) return;
       if (later == ends.target || !ends.is_data() || graph.role_of(later) != role::opaque)
         link(ends.source, later, false);
@@ -67,7 +68,7 @@ constexpr std::optional<problem> add_dependencies(Editor& edit, std::span<const 
   std::vector<id> triggers(edit.id_limit(), none);
   for (dependency& pair : hazards.pairs) {
     id target = pair.later;
-    const bool is_in_body = edit.records().body_of(target) != none;  // All of one body is live together.
+    const bool is_in_body = is_inner(edit.records(), target);  // All of one body is live together.
     if (!is_in_body && !live_when.implies(pair.later, pair.earlier)) {
       id& trigger = triggers[pair.later];
       if (trigger == none) {
