@@ -25,6 +25,7 @@ programs = {
   'planning_scale': ['heap_meter.cpp', 'planning_scale.cpp'],
   'small_plans': ['heap_meter.cpp', 'small_plans.cpp'],
   'growth': ['growth.cpp'],
+  'device_growth': ['device_growth.cpp'],
   'storage_growth': ['heap_meter.cpp', 'storage_growth.cpp'],
   'sharing': ['sharing.cpp'],
   'recompute': ['heap_meter.cpp', 'recompute.cpp'],

@@ -49,14 +49,16 @@ class arena_planner {
 
     found_arenas found{std::vector<extent>(model_.stores.size(), 0), chosen.of_store, {}, ideal.peaks()};
     double done = 0;
-    for (id device = 0; const tenancy& own : tenancies_of(chosen, run_, leftover::kept)) {
+    const std::vector<tenancy> plain = tenancies_of(chosen, run_, leftover::kept);
+    reaches reach = reaches_for(plain, tight);
+    for (id device = 0; const tenancy& own : plain) {
       const double share = static_cast<double>(own.tenants.size()) / static_cast<double>(model_.stores.size() + 1);
       const search_effort part = model_.devices > 1 ? asked.part(std::exchange(done, done + share), share) : asked;
       const extent peak = found.peaks[device].bytes;
-      packed made = pack_device(own, device, peak, part);
+      packed made = pack_device(own, device, peak, reach, part);
       if (made.offsets.size() == own.tenants.size()) record(own, chosen, made, found);
-      if (!tight.empty() && is_worth_repacking(tight[device], made, peak)) {
-        packed other = pack_by_races(tight[device], peak, {part.effort});
+      if (reach.tight_makers && is_worth_repacking(tight[device], made, peak)) {
+        packed other = pack_by_races(tight[device], device, peak, *reach.tight_makers, {part.effort});
         if (other.height < made.height) record(tight[device], ideal, made = std::move(other), found);
       }
       // What was proved of the tenants does not hold if the stores could be joined into others.
@@ -69,6 +71,22 @@ class arena_planner {
   }
 
  private:
+  /// What the packers of all devices share. Each is there only if the run calls for it.
+  struct reaches {
+    std::optional<device_reach> devices = {};
+    std::optional<maker_reach> makers = {};
+    std::optional<maker_reach> tight_makers = {};
+  };
+
+  [[nodiscard]] constexpr reaches reaches_for(const std::vector<tenancy>& plain,
+                                              const std::vector<tenancy>& tight) const {
+    reaches made;
+    if (has_races_ && !has_streams_) made.devices.emplace(plain, model_, run_, sure_);
+    if (has_streams_) made.makers.emplace(plain, race_table::most_tenants, model_, run_, sure_);
+    if (!tight.empty()) made.tight_makers.emplace(tight, race_table::most_tenants, model_, run_, sure_);
+    return made;
+  }
+
   [[nodiscard]] constexpr bool has_leftovers(const std::vector<overwrite>& overwrites) const {
     return !model_.ties.empty() || std::ranges::any_of(overwrites, [&](const overwrite& one) {
       return model_.stores[one.made].bytes < model_.stores[one.old].bytes;
@@ -89,8 +107,9 @@ class arena_planner {
            tight.tenants.size() <= race_table::most_tenants && std::ranges::any_of(tight.tenants, &tenant::is_heir);
   }
 
-  [[nodiscard]] constexpr packed pack_by_races(const tenancy& own, extent peak, const search_effort& asked) const {
-    return race_packer(own, race_table(own, model_, run_, sure_)).run(goal_for(peak), asked);
+  [[nodiscard]] constexpr packed pack_by_races(const tenancy& own, id device, extent peak, maker_reach& reach,
+                                               const search_effort& asked) const {
+    return race_packer(own, race_table(own, device, model_, run_, reach)).run(goal_for(peak), asked);
   }
 
   static constexpr void record(const tenancy& own, const lifetimes& lives, const packed& made, found_arenas& found) {
@@ -110,19 +129,25 @@ class arena_planner {
            });
   }
 
-  [[nodiscard]] constexpr packed pack_device(const tenancy& own, id device, extent peak,
+  [[nodiscard]] constexpr packed pack_device(const tenancy& own, id device, extent peak, reaches& reach,
                                              const search_effort& asked) const {
     if (own.tenants.empty()) return {};
     if (is_over_capacity(peak)) return {.height = peak};
-    if (!has_races_) return pack_buffers(own.buffers, capacity_, asked);
-    if (!has_streams_) {
-      flags spine(run_.size());
-      for (id step = 0; step < run_.size(); ++step) spine.set(step, model_.device[run_.node[step]] == device);
-      return pack_buffers(intervals_along(spine, own, model_, run_, sure_), capacity_, asked);
-    }
+    if (reach.devices) return pack_buffers(intervals_of(own, device, *reach.devices), capacity_, asked);
+    if (!reach.makers) return pack_buffers(own.buffers, capacity_, asked);
     if (own.tenants.size() > race_table::most_tenants)
       return pack_along_spines(group_by_spines(own, model_, run_, sure_), asked);
-    return pack_by_races(own, peak, asked);
+    return pack_by_races(own, device, peak, *reach.makers, asked);
+  }
+
+  /// Lifetimes against the steps of one device. A body may start a tenant's life on another.
+  [[nodiscard]] constexpr std::vector<buffer> intervals_of(const tenancy& own, id device, device_reach& reach) const {
+    const auto is_here = [&](id step) { return step == none || model_.device[run_.node[step]] == device; };
+    if (std::ranges::all_of(own.tenants, is_here, &tenant::maker))
+      return intervals_on(device, own, model_, run_, reach);
+    flags spine(run_.size());
+    for (id step = 0; step < run_.size(); ++step) spine.set(step, is_here(step));
+    return intervals_along(spine, own, model_, run_, sure_);
   }
 
   [[nodiscard]] constexpr problem misfit_on(id device, const lifetimes& lives, const packed& made) const {

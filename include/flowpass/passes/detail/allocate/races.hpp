@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/passes/detail/allocate/tenants.hpp>
+#include <flowpass/passes/detail/allocate/reach.hpp>
 #include <flowpass/passes/detail/pack/packer.hpp>
 
 namespace flowpass::detail {
@@ -17,23 +17,12 @@ class race_table {
   /// The table is made only for as many as this, which take 8 MB.
   static constexpr std::size_t most_tenants = 8192;
 
-  /// One backward sweep for each 64 tenants finds which of their makers each step is sure to precede.
-  constexpr race_table(const tenancy& own, const memory_model& model, const steps& run, const adjacency& sure)
+  constexpr race_table(const tenancy& own, id device, const memory_model& model, const steps& run, maker_reach& reach)
       : words_((own.tenants.size() + 63) / 64), apart_(words_ * own.tenants.size(), 0) {
-    std::vector<std::uint64_t> makes;
-    std::vector<std::uint64_t> leads_to(run.size(), 0);
-    for (std::size_t word = 0; word < words_; ++word) {
-      makes.assign(run.size(), 0);
-      for (std::size_t at = 64 * word; at < std::min(64 * (word + 1), own.tenants.size()); ++at) {
-        if (own.tenants[at].maker != none) makes[own.tenants[at].maker] |= std::uint64_t{1} << (at % 64);
-      }
-      for (id step = run.size(); step-- > 0;) {
-        leads_to[step] = 0;
-        for (const id next : sure[step]) leads_to[step] |= leads_to[next] | makes[next];
-      }
+    for (id word = 0; word < words_; ++word) {
       for (id old = 0; const tenant& occupant : own.tenants) {
         std::uint64_t later = model.stays[occupant.life] ? 0 : ~std::uint64_t{0};
-        for (const id user : model.users[occupant.life]) later &= leads_to[run.of[user]];
+        for (const id user : model.users[occupant.life]) later &= reach.made_after(run.of[user], device, word);
         note_apart(old++, word, later);
       }
     }

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <flowpass/passes/detail/allocate/tenants.hpp>
+#include <flowpass/passes/detail/allocate/reach.hpp>
 #include <flowpass/passes/detail/pack/packer.hpp>
 
 // Lifetimes as intervals, where nodes run side by side: they are measured against one path, the spine.
@@ -34,6 +34,25 @@ constexpr std::vector<buffer> intervals_along(const flags& spine, const tenancy&
     id last = model.stays[occupant.life] ? end : 0;
     for (const id user : model.users[occupant.life]) last = std::max(last, ends[run.of[user]]);
     intervals[at].lower = occupant.maker == none ? 0 : starts[occupant.maker];
+    intervals[at++].upper = last;
+  }
+  return intervals;
+}
+
+/// The same where the spine is all the steps of the tenants' device. That must make them all.
+constexpr std::vector<buffer> intervals_on(id device, const tenancy& own, const memory_model& model, const steps& run,
+                                           device_reach& reach) {
+  const id end = (2 * run.size()) + 1;
+  const auto end_of = [&](id user) {
+    if (model.device[user] == device) return (2 * run.of[user]) + 2;
+    const id next = reach.first_after(run.of[user], device);
+    return next == none ? end : (2 * next) + 1;
+  };
+  std::vector<buffer> intervals = own.buffers;
+  for (id at = 0; const tenant& occupant : own.tenants) {
+    id last = model.stays[occupant.life] ? end : 0;
+    for (const id user : model.users[occupant.life]) last = std::max(last, end_of(user));
+    intervals[at].lower = occupant.maker == none ? 0 : (2 * occupant.maker) + 1;
     intervals[at++].upper = last;
   }
   return intervals;

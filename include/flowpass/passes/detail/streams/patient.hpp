@@ -56,7 +56,11 @@ class patient_scheduler {
     std::ranges::fill(free_at_, 0);
     std::ranges::fill(known_, 0);
     std::ranges::fill(earliest_, 0);
-    if (order.empty()) ready_loop(problem_.graph.after, *this);
+    if (order.empty()) {
+      by_free_at_.clear();
+      for (id stream = 0; stream < count_; ++stream) by_free_at_.push({0, stream});
+      ready_loop(problem_.graph.after, *this);
+    }
     for (const id node : order) {
       for (const id earlier : problem_.graph.before[node]) offer(node, false, earlier);
       list_needs(node);
@@ -73,7 +77,7 @@ class patient_scheduler {
   /// Of the nodes whose inputs are there when a stream is next free, one that is free to run, or the most urgent.
   constexpr id take() {
     if (ready_.empty() && pending_.empty()) return none;
-    const double now = std::max(std::ranges::min(free_at_), ready_.empty() ? pending_.top().first : 0);
+    const double now = std::max(first_free(), ready_.empty() ? pending_.top().first : 0);
     while (!pending_.empty() && pending_.top().first <= now) {
       const id node = pending_.pop().second;
       ready_.push({problem_.cost[node] > 0 ? -problem_.remaining[node] : -unlimited, node});
@@ -90,6 +94,15 @@ class patient_scheduler {
 
   /// How many nodes of `other` are sure to have ended before the next node of `stream` starts.
   constexpr id& known(id stream, id other) { return known_[(std::size_t{stream} * count_) + other]; }
+
+  /// The least of `free_at_`. Those only grow, so the heap is put right only where that matters: at its top.
+  constexpr double first_free() {
+    while (by_free_at_.top().first < free_at_[by_free_at_.top().second]) {
+      const id stream = by_free_at_.pop().second;
+      by_free_at_.push({free_at_[stream], stream});
+    }
+    return by_free_at_.top().first;
+  }
 
   /// The last input on each stream, the latest to end first.
   constexpr void list_needs(id node) {
@@ -161,6 +174,7 @@ class patient_scheduler {
   std::vector<double> finish_ = earliest_;
   std::vector<id> last_input_ = std::vector<id>(count_, none);
   std::vector<id> needs_;
+  heap<std::pair<double, id>> by_free_at_;
   heap<std::pair<double, id>> pending_;
   heap<std::pair<double, id>> ready_;
 };
