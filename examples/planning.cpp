@@ -74,6 +74,20 @@ void show_pack() {
   // [pack]
 }
 
+void show_requests() {
+  // [requests]
+  const std::vector<flowpass::buffer_request> buffers{
+      {.lower = 0, .upper = 2, .size = 10, .fixed_offset = 0},
+      {.lower = 1, .upper = 3, .size = 64, .alignment = 32},
+      {.lower = 1, .upper = 2, .size = 20},
+      {.lower = 0, .upper = 3, .size = 500, .memory_index = 1},
+  };
+  const auto packed = flowpass::pack(buffers, {.capacities = {128, 4096}}).value();
+  for (const auto offset : packed.offsets) std::cout << offset << ' ';
+  std::cout << "in " << packed.memories[0].size << " and " << packed.memories[1].size << " bytes\n";
+  // [requests]
+}
+
 void show_streams() {
   // [streams]
   const auto run = flowpass::streams(graph, cost).value();
@@ -172,6 +186,7 @@ int main(int argc, char** argv) {
   show_whole_job();
   show_memory(argc > 1 ? argv[1] : "");
   show_pack();
+  show_requests();
   show_streams();
   show_tasks();
   show_fusion();

@@ -164,6 +164,9 @@ TEST_CASE("memory is planned at compile time") {
   CHECK_AT_BOTH_TIMES(flowpass::streams(towers, &two_seconds, shared).value().count == 1);
   constexpr std::array<flowpass::buffer, 4> tight{{{0, 1, 3}, {0, 2, 2}, {1, 3, 2}, {2, 3, 3}}};
   CHECK_AT_BOTH_TIMES(flowpass::pack(tight, {.effort = 1000}).value().size == 5);
+  constexpr std::array<flowpass::buffer_request, 4> ruled{
+      {{0, 1, 5}, {0, 1, 4, 4}, {0, 1, 2, 1, 9}, {0, 1, 7, 1, {}, 1}}};
+  CHECK_AT_BOTH_TIMES(flowpass::pack(ruled, {.effort = 1000}).value().size == 11);
 }
 
 TEST_CASE("values are recomputed at compile time") {

@@ -106,8 +106,8 @@ result<std::uint64_t, node_t<Graph>> check_arena(const Graph& input, const Run& 
   return std::move(*size);
 }
 
-/// Checks the offsets of buffers. Returns the size of the arena, or `no_offset`, `bad_offset`, `overlap` or an error of
-/// `pack`. O(n log n).
+/// Checks the offsets of buffers, with their alignments, fixed offsets and memories. Returns the size of the largest
+/// arena, or `no_offset`, `bad_offset`, `offset_moved`, `overlap` or an error of `pack`. O(n log n).
 template <buffer_range Buffers>
 result<std::uint64_t, std::size_t> check_packing(Buffers&& buffers, std::span<const std::uint64_t> offsets,
                                                  const pack_options& options = {}) {

@@ -57,7 +57,7 @@ enum class fault : std::uint8_t {
   has_delay,              ///< The ends of an edge with a delay that the pass cannot honour.
   has_memory,             ///< A node whose result has its memory already, which others may share.
   bad_buffer,             ///< A buffer that ends before it starts, or whose size is negative.
-  buffers_overflow,       ///< The buffer or node with which the sizes add up to 2^62 or more.
+  buffers_overflow,       ///< The buffer or node with which the sizes, and any gaps, add up to 2^62 or more.
   bad_alignment,          ///< Nothing: the alignment is 0, or 2^62 or more.
   over_capacity,          ///< Those alive at the fullest `step`, and the bytes that they need, which are too many.
   no_packing,             ///< The same, where those bytes would fit, but it is proved that no offsets do.
@@ -99,10 +99,13 @@ enum class fault : std::uint8_t {
   bad_share,        ///< A node whose share is not from 0 to 1, or that uses an amount that is negative or not finite.
   no_limit,         ///< A node, and the position among its uses of a name that has no limit.
   over_limit,       ///< A node, and the position among its uses of a name of which it needs more than it can ever get.
+  bad_own_alignment,  ///< A buffer whose alignment is 0, or 2^62 or more.
+  bad_memory_index,   ///< A buffer whose memory is not numbered from 0 to below `max_memories`, and that limit.
+  offset_moved,       ///< A buffer that is not at its fixed offset, and that offset.
 };
 
 /// The faults are numbered from 0 up to this one.
-inline constexpr fault last_fault = fault::over_limit;
+inline constexpr fault last_fault = fault::offset_moved;
 
 /// The most nodes, and the most edges, that a graph may have.
 inline constexpr std::uint32_t max_graph_size = 1U << 30U;

@@ -196,6 +196,12 @@ constexpr std::string_view pattern_of(fault what) {
       return "node @0 uses something that has no limit: number # of its uses, counted from 0";
     case fault::over_limit:
       return "node @0 needs more than there is for it of number # of its uses, counted from 0";
+    case fault::bad_own_alignment:
+      return "the alignment of buffer @0 must be at least 1, and below 2^62";
+    case fault::bad_memory_index:
+      return "the memory of buffer @0 is not one of the # that there can be";
+    case fault::offset_moved:
+      return "buffer @0 is not at its fixed offset, #";
   }
   return "";
 }

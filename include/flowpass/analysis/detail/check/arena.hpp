@@ -16,9 +16,10 @@
 namespace flowpass::detail::audit {
 
 /// False if a block is not aligned, or runs past the capacity or the greatest address.
-inline bool is_in_bounds(std::uint64_t offset, std::uint64_t size, const pack_options& rules) {
-  const std::uint64_t limit = std::min(rules.capacity.value_or(too_many_bytes), too_many_bytes);
-  return offset % rules.alignment == 0 && size <= limit && offset <= limit - size;
+inline bool is_in_bounds(std::uint64_t offset, std::uint64_t size, std::uint64_t alignment,
+                         std::optional<std::uint64_t> capacity) {
+  const std::uint64_t limit = std::min(capacity.value_or(too_many_bytes), too_many_bytes);
+  return offset % alignment == 0 && size <= limit && offset <= limit - size;
 }
 
 /// Hands out the bytes in the order of the run. It is enough that each taker is safe from the one just before it.
@@ -44,7 +45,7 @@ class arena_audit {
     for (std::size_t at = 0; at < claims.size(); ++at) {
       const claim& claimed = claims[at];
       if (!claimed.offset) return problem{.what = fault::no_offset, .nodes = {claimed.made.maker}};
-      if (!is_in_bounds(*claimed.offset, claimed.size, rules))
+      if (!is_in_bounds(*claimed.offset, claimed.size, rules.alignment, rules.capacity))
         return problem{fault::bad_offset, {claimed.made.maker}, static_cast<std::int64_t>(*claimed.offset)};
       size = std::max(size, *claimed.offset + claimed.size);
       for (const auto [owner, byte] :

@@ -77,23 +77,38 @@ FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& 
   return size;
 }
 
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all,
+/// A buffer that takes no room needs only to stay where it is fixed.
+inline std::optional<error<std::size_t>> find_broken_term(const buffer_list& asked, std::size_t at,
+                                                          std::uint64_t offset, const pack_options& options) {
+  const buffer_terms terms =
+      asked.terms.empty() ? buffer_terms{static_cast<std::int64_t>(options.alignment)} : asked.terms[at];
+  if (terms.fixed != not_fixed && std::cmp_not_equal(offset, terms.fixed))
+    return error<std::size_t>{fault::offset_moved, {at}, terms.fixed};
+  const auto size = static_cast<std::uint64_t>(asked.buffers[at].size);
+  const auto alignment = static_cast<std::uint64_t>(terms.alignment);
+  if (!asked.buffers[at].takes_room() || is_in_bounds(offset, size, alignment, options.capacity_of(terms.memory)))
+    return {};
+  return error<std::size_t>{fault::bad_offset, {at}, static_cast<std::int64_t>(offset)};
+}
+
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const buffer_list& asked,
                                                                          std::span<const std::uint64_t> offsets,
                                                                          const pack_options& options) {
+  const std::vector<buffer>& all = asked.buffers;
   if (offsets.size() < all.size()) return error<std::size_t>{.what = fault::no_offset, .nodes = {offsets.size()}};
   std::vector<std::size_t> order;
   for (std::size_t at = 0; at < all.size(); ++at) {
+    if (auto found = find_broken_term(asked, at, offsets[at], options)) return std::move(*found);
     if (all[at].takes_room()) order.push_back(at);
   }
   std::ranges::sort(order, {}, [&](std::size_t at) { return std::pair(all[at].lower, at); });
-  ledger owners;
+  std::vector<ledger> memories(asked.memories);
   std::uint64_t size = 0;
   for (const std::size_t at : order) {
-    const auto bytes = static_cast<std::uint64_t>(all[at].size);
-    if (!is_in_bounds(offsets[at], bytes, options))
-      return error<std::size_t>{fault::bad_offset, {at}, static_cast<std::int64_t>(offsets[at])};
-    size = std::max(size, offsets[at] + bytes);
-    for (const auto [owner, byte] : owners.take(offsets[at], offsets[at] + bytes, at)) {
+    const std::uint64_t end = offsets[at] + static_cast<std::uint64_t>(all[at].size);
+    size = std::max(size, end);
+    ledger& owners = memories[asked.terms.empty() ? 0 : asked.terms[at].memory];
+    for (const auto [owner, byte] : owners.take(offsets[at], end, at)) {
       if (all[owner].upper > all[at].lower)
         return error<std::size_t>{fault::overlap, {owner, at}, static_cast<std::int64_t>(byte)};
     }

@@ -39,7 +39,7 @@ FLOWPASS_RUN_TIME_ENTRY result<std::size_t, id> judge_order(const basic_plan& so
                                                             const sites& where);
 FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, id> judge_arena(const basic_plan& source, numbered_run run,
                                                               const arena_question& question);
-FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const std::vector<buffer>& all,
+FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const buffer_list& asked,
                                                                          std::span<const std::uint64_t> offsets,
                                                                          const pack_options& options);
 

@@ -10,13 +10,11 @@
 namespace flowpass::detail {
 
 struct found_packing {
-  std::vector<std::uint64_t> offsets;
-  std::uint64_t size = 0;
-  std::uint64_t lower_bound = 0;
+  std::vector<std::uint64_t> offsets = {};
+  std::vector<std::uint64_t> sizes = {};  ///< For each memory, as are the next.
+  std::vector<std::uint64_t> lower_bounds = {};
 };
 
-/// `buffers` are as `checked_buffers` gives them.
-FLOWPASS_ENTRY result<found_packing, std::size_t> find_packing(const std::vector<buffer>& buffers,
-                                                               const pack_options& options);
+FLOWPASS_ENTRY result<found_packing, std::size_t> find_packing(const buffer_list& all, const pack_options& options);
 
 }  // namespace flowpass::detail

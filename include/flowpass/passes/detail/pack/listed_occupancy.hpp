@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <flowpass/passes/detail/pack/sections.hpp>
+#include <flowpass/passes/detail/pack/rules.hpp>
 
 namespace flowpass::detail {
 
@@ -21,7 +21,7 @@ class listed_occupancy {
     placed_.insert(std::partition_point(placed_.begin(), placed_.end(), is_lower), {piece, offset});
   }
 
-  constexpr extent find_room(const slab& piece, bool tightest, std::uint64_t /*patience*/) {
+  constexpr extent find_room(const slab& piece, extent alignment, bool tightest, std::uint64_t /*patience*/) {
     steps += placed_.size();
     extent top = 0;
     extent best = 0;
@@ -34,7 +34,7 @@ class listed_occupancy {
         least_gap = gap;
         best = top;
       }
-      top = std::max(top, offset + other.size);
+      top = std::max(top, aligned_up(offset + other.size, alignment));
     }
     return least_gap == sky ? top : best;
   }

@@ -5,14 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include <flowpass/passes/detail/pack/sections.hpp>
+#include <flowpass/passes/detail/pack/rules.hpp>
 
 namespace flowpass::detail {
-
-struct address_run {
-  extent from = 0;
-  extent to = 0;
-};
 
 /// Which addresses are taken when. It is a segment tree over the sections, whose nodes hold sorted runs of addresses.
 class occupancy {
@@ -46,8 +41,8 @@ class occupancy {
 
   /// The lowest gap that holds `piece`, or with `tightest` the smallest. After `patience` steps it settles for the best
   /// so far, or if there is none, skips to some higher address at random.
-  constexpr extent find_room(const slab& piece, bool tightest, std::uint64_t patience) {
-    const extent top = open_cursors(piece);
+  constexpr extent find_room(const slab& piece, extent alignment, bool tightest, std::uint64_t patience) {
+    const extent top = aligned_up(open_cursors(piece), alignment);
     extent best = top;
     extent least = sky;
     std::uint64_t last_step = steps + patience;
@@ -57,6 +52,7 @@ class occupancy {
         skip_to(offset += static_cast<extent>(random_.fraction() * static_cast<double>(top - offset)));
         last_step = steps + (patience / 2);
       }
+      offset = aligned_up(offset, alignment);
       const extent tried = offset;
       const extent ceiling = step_over(offset, piece.size);
       if (offset != tried) continue;

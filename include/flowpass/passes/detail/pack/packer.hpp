@@ -5,7 +5,7 @@
 // Best fit by falling size often does, and then that is all. Otherwise `valley_search` looks for offsets of the largest
 // buffers below a target, and the others are fitted round them, since small buffers mostly find a gap. Any that stick
 // out join the search. The first target is the bound, and later ones lie between the last that was missed and the best
-// height.
+// height. Fixed buffers go first, and are always among those that are searched.
 
 #include <algorithm>
 #include <numeric>
@@ -20,6 +20,14 @@
 
 namespace flowpass::detail {
 
+constexpr double usual_pack_steps(double buffers) {
+  constexpr double per_pair = 1e5;
+  constexpr double base = 8e8;
+  constexpr double per_buffer = 5e4;
+  constexpr double most = 3e9;
+  return std::min({per_pair * buffers * buffers, base + (per_buffer * buffers), most});
+}
+
 class packer {
   /// It stands before its callers, or clang could not evaluate them at compile time.
   template <class Occupancy>
@@ -28,7 +36,7 @@ class packer {
     const auto put = [&](id at, extent offset) {
       taken.take(all_.slabs[at], offset);
       made.offsets[at] = offset;
-      made.height = std::max(made.height, offset + buffers_[at].size);
+      made.height = std::max(made.height, offset + exact_size(at));
     };
     for (id at = 0; at < given.size(); ++at) put(searched_[at], given[at]);
     constexpr std::uint64_t least_patience = 100;
@@ -37,24 +45,27 @@ class packer {
     for (id at = 0; at < buffers_.size(); ++at) {
       if (made.offsets[at] >= 0) continue;
       const std::uint64_t before = taken.steps;
-      put(at, taken.find_room(all_.slabs[at], tightest, patience));
+      const offset_rule rule = rule_of(at);
+      put(at, rule.is_fixed() ? rule.fixed : taken.find_room(all_.slabs[at], rule.alignment, tightest, patience));
       budget_.spend(4 * static_cast<double>(taken.steps - before));
     }
     return made;
   }
 
  public:
-  /// `buffers` take room, and the largest come first.
-  constexpr packer(const std::vector<buffer>& buffers, std::optional<extent> capacity, const search_effort& asked)
-      : buffers_(buffers), all_(buffers), capacity_(capacity), budget_(usual_steps(), asked) {}
+  /// `buffers` take room, and come with the fixed ones first and then by falling size.
+  constexpr packer(const std::vector<buffer>& buffers, const std::vector<offset_rule>& rules,
+                   std::optional<extent> capacity, const search_effort& asked)
+      : buffers_(buffers), rules_(rules), all_(buffers), capacity_(capacity), budget_(usual_steps(), asked) {}
 
   constexpr packed run() && {
     best_ = completed({}, true);
-    best_.bound = all_.peak;
+    best_.bound = first_bound();
     if (!capacity_ && 2 * budget_.used() > budget_.total()) return std::move(best_);  // No steps to fit them again.
-    const extent goal = capacity_.value_or(all_.peak);
+    const extent goal = capacity_.value_or(best_.bound);
     if (best_.height <= goal) return std::move(best_);
-    searched_ = first_ids(std::min(count_of(buffers_), first_searched));
+    const auto fixed = static_cast<id>(std::ranges::count_if(rules_, &offset_rule::is_fixed));
+    searched_ = first_ids(std::min(count_of(buffers_), fixed + first_searched));
     extent missed = goal;  // The greatest height that was tried in vain.
     extent target = goal;
     while (!budget_.is_spent() && best_.height > std::max(missed, best_.bound) && searched_.size() <= most_searched) {
@@ -76,14 +87,25 @@ class packer {
 
   /// To miss a capacity is to fail, so that is worth more steps.
   [[nodiscard]] constexpr double usual_steps() const {
-    constexpr double per_pair = 1e5;
-    constexpr double base = 8e8;
-    constexpr double per_buffer = 5e4;
-    constexpr double most = 3e9;
     constexpr double capacity_factor = 8;
-    const auto count = static_cast<double>(buffers_.size());
-    const double steps = std::min({per_pair * count * count, base + (per_buffer * count), most});
-    return capacity_ ? std::min(capacity_factor * steps, 2 * most) : steps;
+    constexpr double most = 6e9;
+    const double steps = usual_pack_steps(static_cast<double>(buffers_.size()));
+    return capacity_ ? std::min(capacity_factor * steps, most) : steps;
+  }
+
+  [[nodiscard]] constexpr offset_rule rule_of(id at) const { return rules_.empty() ? offset_rule{} : rules_[at]; }
+  [[nodiscard]] constexpr extent exact_size(id at) const { return buffers_[at].size - rule_of(at).padding; }
+
+  /// The peak, less the padding of whichever buffer is on top then, or the end of a fixed one.
+  [[nodiscard]] constexpr extent first_bound() const {
+    extent padding = 0;
+    extent fixed_top = 0;
+    for (id at = 0; at < rules_.size(); ++at) {
+      if (buffers_[at].lower <= all_.peak_step && all_.peak_step < buffers_[at].upper)
+        padding = std::max(padding, rules_[at].padding);
+      if (rules_[at].is_fixed()) fixed_top = std::max(fixed_top, rules_[at].fixed + exact_size(at));
+    }
+    return std::max(all_.peak - padding, fixed_top);
   }
 
   /// False if the searched buffers were not fitted.
@@ -91,14 +113,16 @@ class packer {
     std::vector<buffer> some;
     some.reserve(searched_.size());
     for (const id at : searched_) some.push_back(buffers_[at]);
+    std::vector<offset_rule> their_rules;
+    for (id at = 0; at < searched_.size() && !rules_.empty(); ++at) their_rules.push_back(rules_[searched_[at]]);
     const sectioned few(some);
-    valley_search search(few, target, random_, budget_);
+    valley_search search(few, their_rules, target, random_, budget_);
     const search_outcome outcome = search.run(steps);
     if (outcome == search_outcome::impossible) best_.bound = target + 1;
     if (outcome != search_outcome::found) return false;
     packed made = completed(search.offsets(), false);
     for (id at = 0, room = more_searched; at < buffers_.size() && room > 0; ++at) {
-      if (made.offsets[at] + buffers_[at].size <= target) continue;
+      if (made.offsets[at] + exact_size(at) <= target) continue;
       searched_.push_back(at);
       --room;
     }
@@ -115,6 +139,7 @@ class packer {
   }
 
   const std::vector<buffer>& buffers_;
+  const std::vector<offset_rule>& rules_;
   sectioned all_;
   std::optional<extent> capacity_;
   step_budget budget_;
@@ -139,21 +164,57 @@ constexpr std::vector<id> by_falling_size(const std::vector<buffer>& buffers) {
   return order;
 }
 
-/// Offsets for any valid buffers. They may exceed the capacity. Each is a multiple of the sizes' greatest common
-/// divisor, so it is aligned if they are.
-constexpr packed pack_buffers(const std::vector<buffer>& buffers, std::optional<std::uint64_t> capacity,
-                              const search_effort& asked) {
-  const std::vector<id> order = by_falling_size(buffers);
-  packed made{.offsets = std::vector<extent>(buffers.size(), 0)};
-  if (order.empty()) return made;
+/// Divides all sizes and rules by the greatest number that keeps them whole, and returns that. Rules that then say
+/// nothing are dropped.
+constexpr extent scale_down(std::vector<buffer>& buffers, std::vector<offset_rule>& rules) {
   extent unit = 0;
-  for (const id at : order) unit = std::gcd(unit, buffers[at].size);
+  for (const buffer& item : buffers) unit = std::gcd(unit, item.size);
+  for (const offset_rule& rule : rules) unit = std::gcd(unit, rule.is_fixed() ? rule.fixed : 0);
+  if (std::ranges::any_of(rules, [&](const offset_rule& rule) { return unit % rule.alignment != 0; })) {
+    for (const offset_rule& rule : rules) unit = std::gcd(unit, rule.alignment > 1 ? rule.alignment : 0);
+  }
+  for (buffer& item : buffers) item.size /= unit;
+  for (offset_rule& rule : rules) {
+    rule.alignment = std::max<extent>(rule.alignment / unit, 1);
+    if (rule.is_fixed()) rule.fixed /= unit;
+  }
+  if (std::ranges::all_of(rules, [](const offset_rule& rule) { return rule == offset_rule{}; })) rules.clear();
+  return unit;
+}
+
+/// If the rules make every offset a multiple of some number, sizes are rounded up to it, so that bounds count the gaps.
+constexpr void pad(std::vector<buffer>& buffers, std::vector<offset_rule>& rules) {
+  extent grid = 0;
+  for (const offset_rule& rule : rules) grid = std::gcd(grid, rule.is_fixed() ? rule.fixed : rule.alignment);
+  for (id at = 0; at < rules.size() && grid > 1; ++at) {
+    rules[at].padding = aligned_up(buffers[at].size, grid) - buffers[at].size;
+    buffers[at].size += rules[at].padding;
+  }
+}
+
+/// Offsets for any valid buffers, of which the fixed ones must not overlap. They may exceed the capacity. Without
+/// `rules` each is a multiple of the sizes' greatest common divisor, so it is aligned if they are.
+constexpr packed pack_buffers(const std::vector<buffer>& buffers, std::optional<std::uint64_t> capacity,
+                              const search_effort& asked, const std::vector<offset_rule>& rules = {}) {
+  packed made{.offsets = std::vector<extent>(buffers.size(), 0)};
+  for (id at = 0; at < rules.size(); ++at) made.offsets[at] = rules[at].is_fixed() ? rules[at].fixed : 0;
+  std::vector<id> order = by_falling_size(buffers);
+  if (order.empty()) return made;
+  std::vector<offset_rule> scaled_rules;
+  if (!rules.empty()) {
+    order = group(2, [&](auto emit) {
+              for (const id at : order) emit(rules[at].is_fixed() ? 0 : 1, at);
+            }).items;
+    for (const id at : order) scaled_rules.push_back(rules[at]);
+  }
   std::vector<buffer> scaled;
   scaled.reserve(order.size());
-  for (const id at : order) scaled.push_back({buffers[at].lower, buffers[at].upper, buffers[at].size / unit});
+  for (const id at : order) scaled.push_back(buffers[at]);
+  const extent unit = scale_down(scaled, scaled_rules);
+  pad(scaled, scaled_rules);
   std::optional<extent> limit;
   if (capacity) limit = static_cast<extent>(std::min(*capacity, too_many_bytes)) / unit;
-  const packed found = packer(scaled, limit, asked).run();
+  const packed found = packer(scaled, scaled_rules, limit, asked).run();
   for (id at = 0; at < order.size(); ++at) made.offsets[order[at]] = found.offsets[at] * unit;
   made.height = found.height * unit;
   made.bound = found.bound * unit;

@@ -15,6 +15,11 @@ using extent = std::int64_t;
 /// Above every address, even when that is doubled.
 inline constexpr extent sky = INT64_MAX;
 
+struct address_run {
+  extent from = 0;
+  extent to = 0;
+};
+
 /// A buffer that is alive in the sections from `lower` until just before `upper`.
 struct slab {
   id lower = 0;

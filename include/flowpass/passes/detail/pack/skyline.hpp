@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <flowpass/passes/detail/pack/sections.hpp>
+#include <flowpass/passes/detail/pack/rules.hpp>
 
 namespace flowpass::detail {
 
@@ -14,14 +14,16 @@ namespace flowpass::detail {
 /// Heights are doubled here, and an odd one means "strictly above this".
 class skyline {
  public:
-  constexpr skyline(const sectioned& all, extent capacity)
-      : slabs_(all.slabs), capacity_(capacity), sections_(all.sections) {
+  constexpr skyline(const sectioned& all, std::span<const offset_rule> rules, extent capacity)
+      : allowed(all.slabs, rules, capacity), slabs_(all.slabs), capacity_(capacity), sections_(all.sections) {
+    for (const offset_rule& rule : rules) capacity_ = std::max(capacity_, capacity + rule.padding);
     least_.assign(std::size_t{sections_} * static_cast<std::size_t>(std::bit_width(sections_)), 0);
   }
 
+  allowed_offsets allowed;
   std::vector<extent> floor;   ///< For each section.
   std::vector<extent> load;    ///< For each section: the bytes of the slabs that are still open.
-  std::vector<extent> lowest;  ///< For each open slab: the highest floor under it.
+  std::vector<extent> lowest;  ///< For each open slab: the first allowed offset from the highest floor under it.
   double steps = 0;
 
   /// Says that no open slab starts below `level` in these sections. Every section then rises to the lowest of its
@@ -33,7 +35,8 @@ class skyline {
       const slab& piece = slabs_[at];
       if (piece.lower >= to) break;
       if (piece.upper <= from || lowest[at] >= level) continue;
-      lowest[at] = level;
+      lowest[at] = allowed.are_all() ? level : lifted(at, level);
+      if (lowest[at] == sky) return std::max(piece.lower, from);
       first = std::min(first, piece.lower);
       last = std::max(last, piece.upper);
     }
@@ -50,6 +53,14 @@ class skyline {
   }
 
  private:
+  /// "Strictly above" is kept only for a slab that could have started there.
+  constexpr extent lifted(id at, extent level) {
+    steps += 10;
+    const extent offset = allowed.first_from(at, level / 2);
+    if (offset == sky) return sky;
+    return std::max(2 * offset, level);
+  }
+
   /// Each slab marks the two runs of a power of two that cover it, and each run then hands its least to its halves.
   constexpr void settle(std::span<const id> open, id from, id to) {
     const id width = to - from;
@@ -80,7 +91,7 @@ class skyline {
   }
 
   std::span<const slab> slabs_;
-  extent capacity_;
+  extent capacity_;  ///< With room for padding.
   id sections_;
   std::vector<extent> least_;
 };

@@ -17,18 +17,20 @@ enum class search_outcome : std::uint8_t { found, impossible, gave_up };
 ///
 /// In a valley of the skyline it takes the section with the fewest choices, counting fewer where it has failed before.
 /// It tries each slab that could lie on that section's floor, and then none. Slabs that share no section are separate
-/// problems, so a failure in one never goes back into another.
+/// problems, so a failure in one never goes back into another. Alignments and fixed offsets come in at one place: a
+/// slab that must rise goes on to the next offset that it is allowed.
 class valley_search {
  public:
-  constexpr valley_search(const sectioned& all, extent capacity, random_source& random, step_budget& budget)
-      : all_(all), capacity_(capacity), random_(random), budget_(budget), line_(all, capacity) {}
+  constexpr valley_search(const sectioned& all, std::span<const offset_rule> rules, extent capacity,
+                          random_source& random, step_budget& budget)
+      : all_(all), capacity_(capacity), random_(random), budget_(budget), line_(all, rules, capacity) {}
 
   /// Starts again, with new preferences, after numbers of dead ends that follow Luby's sequence.
   constexpr search_outcome run(double most_steps) {
     last_step_ = std::min(budget_.used() + most_steps, budget_.total());
     for (std::uint64_t round = 1, length = 1; budget_.used() < last_step_;) {
       start_afresh(dead_ends_per_try * length);
-      if (descend()) return search_outcome::found;
+      if (obey_rules() && descend()) return search_outcome::found;
       if (dead_ends_left_ > 0) return search_outcome::impossible;
       const bool is_longest = (round & (~round + 1)) == length;
       round += is_longest ? 1 : 0;
@@ -82,6 +84,16 @@ class valley_search {
     frames_[0].rest = group(all_.sections, [&](auto emit) {
                         for (id at = 0; at < slabs_.size(); ++at) emit(slabs_[at].lower, at);
                       }).items;
+  }
+
+  /// Lifts each slab to its first allowed offset, and prefers those that have few. False if they cannot fit.
+  constexpr bool obey_rules() {
+    if (line_.allowed.are_all()) return true;
+    const double alignment_matters = random_.fraction();
+    for (id at = 0; at < slabs_.size(); ++at)
+      merit_[at] += alignment_matters * rough_log2(static_cast<double>(line_.allowed.alignment_of(at)));
+    line_.lowest.assign(slabs_.size(), -1);
+    return raise(frames_[0].rest, 0, all_.sections, 0);
   }
 
   constexpr bool descend() {
@@ -145,14 +157,26 @@ class valley_search {
     }
   }
 
-  /// Where nothing may lie on a valley's floor, the lowest slab there must rest on its rim.
+  /// The valley's rim, or the level of a slab within it that its rule holds off the floor.
+  [[nodiscard]] constexpr extent next_level(const frame& decision, const valley& low) const {
+    extent level = low.rim;
+    if (line_.allowed.are_all()) return level;
+    for (const id at : decision.open) {
+      if (slabs_[at].lower >= low.to) break;
+      if (slabs_[at].upper > low.from && line_.lowest[at] > low.level) level = std::min(level, line_.lowest[at]);
+    }
+    return level;
+  }
+
+  /// Where nothing may lie on a valley's floor, the lowest slab there must start at the next level.
   constexpr bool flood_empty_valleys(const frame& decision) {
     for (;;) {
       list_valleys(decision);
       const auto empty = std::ranges::find_if(valleys_, [](const valley& low) { return low.level % 2 == 1; });
       if (empty == valleys_.end()) return true;
-      if (empty->rim == sky) return fail(none);
-      if (!raise(decision.open, empty->from, empty->to, empty->rim)) return false;
+      const extent level = next_level(decision, *empty);
+      if (level == sky) return fail(none);
+      if (!raise(decision.open, empty->from, empty->to, level)) return false;
     }
   }
 
@@ -161,11 +185,11 @@ class valley_search {
     auto next = decision.open.begin();
     for (const valley& low : valleys_) {
       // To leave a section empty wastes at least the smallest slab, or the depth of the valley.
-      extent least_waste = (low.rim - low.level) / 2;
+      extent least_waste = (next_level(decision, low) - low.level) / 2;
       std::fill(starts_.begin() + low.from, starts_.begin() + low.to + 1, 0);
       for (; next != decision.open.end() && slabs_[*next].lower < low.to; ++next) {
         const slab& inner = slabs_[*next];
-        if (inner.lower < low.from || inner.upper > low.to) continue;
+        if (inner.lower < low.from || inner.upper > low.to || line_.lowest[*next] != low.level) continue;
         ++starts_[inner.lower];
         --starts_[inner.upper];
         least_waste = std::min(least_waste, inner.size);
@@ -224,7 +248,8 @@ class valley_search {
       }
       const id chosen = decision.choices.back();
       const slab& one = slabs_[chosen];
-      std::erase_if(decision.choices, [&](id other) { return slabs_[other] == one; });
+      std::erase_if(decision.choices,
+                    [&](id other) { return slabs_[other] == one && line_.allowed.are_alike(other, chosen); });
       decision.rest.erase(std::find(decision.rest.begin(), decision.rest.end(), chosen));
       offsets_[chosen] = level / 2;
       for (id section = one.lower; section < one.upper; ++section) line_.load[section] -= one.size;
