@@ -2,6 +2,7 @@
 #include <exception>
 #include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -67,6 +68,7 @@ class command_line {
       return bad_usage;
     }
     if (tool::onnx_files::is_for_models(given_)) {
+      tool::commands::refuse_flags_of_tables(given_);
       tool::onnx_files::run(app_.get_subcommands().front()->get_name(), given_);
     } else {
       chosen_(given_);
@@ -129,9 +131,12 @@ class command_line {
   }
 
   void add_reading_flags(CLI::App& to) {
-    const auto rename = [this](const std::vector<std::string>& pairs) {
+    const bool takes_tables = takes_buffers(to);
+    const auto rename = [this, takes_tables](const std::vector<std::string>& pairs) {
       try {
-        for (const std::string& it : pairs) given_.reading.names.add(it);
+        for (const std::string& pair : pairs) {
+          if (!takes_tables || !given_.buffers.add_column(pair)) given_.reading.names.add(pair);
+        }
       } catch (const std::invalid_argument& why) {
         throw CLI::ValidationError("--key", why.what());
       }
@@ -265,7 +270,33 @@ class command_line {
 
   void add_arena_flags(CLI::App& to, bool has_capacity = true) {
     add_bytes(to, "--align", given_.arenas.alignment, "Every offset is a multiple of this (default: 1)", 1);
-    if (has_capacity) add_bytes(to, "--capacity", given_.arenas.capacity, "The bytes that each arena must fit in");
+    if (takes_buffers(to)) {
+      add_capacities(to);
+    } else if (has_capacity) {
+      add_bytes(to, "--capacity", given_.arenas.capacity, "The bytes that each arena must fit in");
+    }
+  }
+
+  static bool takes_buffers(const CLI::App& to) { return to.get_name() == "allocate" || to.get_name() == "check"; }
+
+  void add_capacity(const std::string& text) {
+    const std::size_t equals = text.rfind('=');
+    const bool is_named = equals != std::string::npos;
+    const std::uint64_t bytes = bytes_in("--capacity", is_named ? text.substr(equals + 1) : text);
+    const bool is_new = is_named ? given_.buffers.capacities.emplace(text.substr(0, equals), bytes).second
+                                 : !std::exchange(given_.arenas.capacity, bytes);
+    if (!is_new) throw CLI::ValidationError("--capacity", "is given twice for one memory");
+    given_.buffers.needs_table = given_.buffers.needs_table || is_named;
+  }
+
+  void add_capacities(CLI::App& to) {
+    const auto set = [this](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) add_capacity(text);
+    };
+    to.add_option_function<std::vector<std::string>>("--capacity", set,
+                                                     "The bytes that each arena, or one memory of a table, must fit in")
+        ->type_name("[MEMORY=]BYTES")
+        ->allow_extra_args(false);
   }
 
   void add_allocation_flags(CLI::App& to) {

@@ -47,6 +47,7 @@ tool_parts = static_library(
   'commands/simulate.cpp',
   'commands/times.cpp',
   'commands/verify.cpp',
+  'csv/buffer_columns.cpp',
   'csv/buffers.cpp',
   'csv/cost_cell.cpp',
   'csv/cost_layout.cpp',

@@ -75,8 +75,11 @@ void try_dot(const std::string& text, std::string_view costs) {
 }
 
 void try_buffers(const std::string& text) {
-  const auto table = unless_refused([&] { return tool::csv::buffer_table(text); });
-  if (table && tool::csv::buffer_table(table->text()).size() != table->size()) std::abort();
+  auto table = unless_refused([&] { return tool::csv::buffer_table(text); });
+  if (!table) return;
+  if (tool::csv::buffer_table(table->text()).size() != table->size()) std::abort();
+  const auto made = unless_refused([&] { return table->pack({.effort = 0.001}); });
+  if (made && table->check({}) != made->size) std::abort();
 }
 
 }  // namespace

@@ -202,6 +202,69 @@ class Memory(ToolTest):
         self.refuse("no heading", "allocate", "-", given=b"a,b\n1,2\n")
         self.refuse("'x' and 'y' may be alive", "check", "-", given=b"id,lower,upper,size,offset\nx,0,2,3,0\ny,1,3,3,2", status=3)
 
+    def test_bytes_are_reused_on_each_of_many_devices_that_hears_back(self) -> None:
+        # The next device reads a; b may take its bytes only if it waits for that reader.
+        count, deaf = 40, (3, 17, 39)
+        reads = [data(f"{a}{d}", f"{b}{d}", 8) for a, b in ("ar", "bc") for d in range(count)]
+        replies = [data(f"r{d}", f"b{d}", 0) for d in range(count) if d not in deaf]
+        for has_streams in False, True:
+            devices = {f"{kind}{d}": (d + (kind == "r")) % count for kind in "arbc" for d in range(count)}
+            given = graph([node(name, device=d) for name, d in devices.items()], reads + replies)
+            for each in given["nodes"] if has_streams else ():
+                each.update(stream=each["device"], waits=[link["source"] for link in reads + replies if link["target"] == each["id"]])
+                given["graph"] = {"stream_count": count}
+            planned = self.result("allocate", given)
+            values = {link["source"]: link for link in planned["edges"]}
+            self.assertEqual(tuple(d for d in range(count) if values[f"a{d}"]["offset"] != values[f"b{d}"]["offset"]), deaf)
+            self.succeed("check", "-", given=planned)
+            values["b39"]["offset"] = values["a39"]["offset"]
+            self.refuse("'a39' and 'b39' may be alive", "check", "-", given=planned, status=3)
+
+    def test_each_buffer_has_its_own_alignment(self) -> None:
+        given = b"id,lower,upper,size,alignment\nbit,0,2,3,\ntally,0,2,3,1\ntile,1,3,64,64\n"
+        planned, said = self.succeed("allocate", "-", given=given)
+        self.assertEqual(said, 'allocate: 3 buffers in 70 bytes, the least possible\nTook alignments from "alignment".\n')
+        self.assertIn("tile,1,3,64,64,0\n", planned)
+        self.refuse("line 4: the offset 70 of 'tile'", "check", "-", given=planned.replace("64,64,0", "64,64,70").encode(), status=3)
+        self.refuse("line 5: the alignment of buffer 'w'", "allocate", "-", given=given + b"w,0,1,1,0")
+
+    def test_given_offsets_stay_fixed(self) -> None:
+        given = b"id,lower,upper,size,offset\ncamera,0,2,32,0\nlayer,1,3,64,32\nscratch,1,2,16,\n"
+        planned = self.succeed("allocate", "-", given=given)[0].encode()
+        self.assertEqual(planned, b"id,lower,upper,size,offset,fixed_offset\ncamera,0,2,32,0,0\nlayer,1,3,64,32,32\nscratch,1,2,16,96,\n")
+        self.assertEqual(self.succeed("allocate", "-", given=planned)[0].encode(), planned)
+        self.refuse("'camera' is not at its fixed offset, 0", "check", "-", given=planned.replace(b"32,0,0", b"32,200,0"), status=3)
+        full = given.replace(b"16,", b"16,500")
+        self.assertEqual(self.offsets(full), [64, 0, 96])
+        self.assertEqual(self.offsets(full, "--key", "fixed_offset=offset"), [0, 32, 500])
+        self.assertEqual(self.offsets(given, "--key", "fixed_offset="), [64, 0, 96])
+        self.refuse("'camera' and 'layer' may be alive", "allocate", "-", given=given.replace(b"64,32", b"64,31"))
+
+    def test_several_memories(self) -> None:
+        given = b"id,lower,upper,size,pool\nline,0,2,30,fast\nimage,0,2,300,slow\npatch,1,3,64,fast\n"
+        planned, said = self.succeed("allocate", "-", "--capacity", "fast=94", "--capacity", "300", given=given)
+        self.assertEqual(said, "allocate: in fast, 2 buffers in 94 bytes, the least possible\n"
+                               'allocate: in slow, 1 buffer in 300 bytes, the least possible\nTook memories from "pool".\n')
+        self.succeed("check", "-", given=planned.encode())
+        self.refuse("of 'line'", "check", "-", "--capacity", "fast=93", given=planned.encode(), status=3)
+        self.refuse("in fast, the capacity is too small", "allocate", "-", "--capacity", "fast=93", given=given)
+        self.refuse('the memory "quick"', "allocate", "-", "--capacity", "quick=93", given=given)
+        self.refuse("needs a table", "allocate", "-", "--capacity", "fast=93", given=TOWERS)
+        banks = given.replace(b"pool", b"bank")
+        self.assertIn('Not read: "bank"', self.succeed("allocate", "-", given=banks)[1])
+        self.assertEqual(self.offsets(banks.replace(b"size", b"n"), "--key", "memory=bank", "--key", "size=n"), [64, 0, 0])
+        for unclear, cause in ((given + b"w,0,1,1,Fast", 'line 5: "Fast" may or may not be'), (given + b"w,0,1,1,", "line 5"),
+                               (given + b"w,0,1,1,fast.", "may or may not be"), (given + "w,0,1,1,f\u0430st".encode(), "not in ASCII"),
+                               (given.replace(b"pool", b"pool,arena"), 'both "pool" and "arena"'),
+                               (b"id,lower,upper,size,memory\nw,0,1,1,4096", "could be an amount")):
+            self.refuse(cause, "allocate", "-", given=unclear)
+
+    def test_a_row_of_totals_is_no_buffer(self) -> None:
+        self.assertTrue(self.succeed("allocate", "-", given=TABLE + b"Total,,,9")[0].endswith("z,2,3,3,0\nTotal,,,9,\n"))
+        for row in b"Total,3,8,9", b"TOTAL:,0,3,9":
+            self.refuse("line 5 looks like the total", "allocate", "-", given=TABLE + row)
+        self.assertEqual(self.offsets(TABLE + b"sum,3,4,9"), [0, 3, 0, 0])
+
     def test_a_long_search_shows_progress_on_a_terminal(self) -> None:
         chance = random.Random(1)
         rows = "".join(f"{n},{(at := chance.randrange(300))},{at + chance.randint(1, 60)},{chance.randint(1, 999)}\n" for n in range(900))

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "csv/buffer_columns.hpp"
 #include "model/cluster.hpp"
 #include "model/machine.hpp"
 #include "model/memory.hpp"
@@ -43,6 +44,7 @@ struct options {
   model_rules model;
   cluster_rules clusters;
   arena_rules arenas;
+  csv::buffer_flags buffers;
   std::optional<std::size_t> streams;
   double effort = 1;
   pass drawn_pass = nullptr;
@@ -64,6 +66,7 @@ void order(const options& given);
 void recompute(const options& given);
 void streams(const options& given);
 void allocate(const options& given);
+void refuse_flags_of_tables(const options& given);
 void simulate(const options& given);
 void draw(const options& given);
 void times(const options& given);

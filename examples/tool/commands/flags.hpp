@@ -24,19 +24,21 @@ inline CLI::Option* add_path(CLI::App& to, const char* flag, std::optional<std::
       ->check([](const std::string& text) { return text.empty() ? "the path is empty" : ""; });
 }
 
-/// A flag that takes a `Number` of which `allowed` holds. It is read as decimal, so 010 is ten.
+/// The value of a flag, which must be a `Number` of which `allowed` holds. It is read as decimal, so 010 is ten.
+template <class Number>
+Number number_in(const char* flag, const std::string& text, const std::string& wanted,
+                 const std::function<bool(Number)>& allowed) {
+  Number given{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, given);
+  if (error == std::errc{} && stop == end && allowed(given)) return given;
+  throw CLI::ValidationError(flag, "must be " + wanted + ", not \"" + tool::shortened(text) + '"');
+}
+
 template <class Number, class Field>
 CLI::Option* add_number(CLI::App& to, const char* flag, Field& field, const char* purpose, const std::string& wanted,
                         const std::function<bool(Number)>& allowed) {
-  const auto set = [=, &field](const std::string& text) {
-    Number given{};
-    const char* const end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, given);
-    if (error != std::errc{} || stop != end || !allowed(given)) {
-      throw CLI::ValidationError(flag, "must be " + wanted + ", not \"" + tool::shortened(text) + '"');
-    }
-    field = given;
-  };
+  const auto set = [=, &field](const std::string& text) { field = number_in(flag, text, wanted, allowed); };
   return to.add_option_function<std::string>(flag, set, purpose)->type_name(std::integral<Number> ? "N" : "NUMBER");
 }
 
@@ -50,11 +52,14 @@ CLI::Option* add_time(CLI::App& to, const char* flag, auto& field, const char* p
                             [](double given) { return given >= 0 && std::isfinite(given); });
 }
 
+inline std::uint64_t bytes_in(const char* flag, const std::string& text, std::uint64_t least = 0) {
+  return number_in<std::uint64_t>(flag, text, "a whole number of bytes from " + std::to_string(least) + ", below 2^62",
+                                  [least](std::uint64_t given) { return given >= least && given >> 62U == 0; });
+}
+
 CLI::Option* add_bytes(CLI::App& to, const char* flag, auto& field, const char* purpose, std::uint64_t least = 0) {
-  return add_number<std::uint64_t>(to, flag, field, purpose,
-                                   "a whole number of bytes from " + std::to_string(least) + ", below 2^62",
-                                   [least](std::uint64_t given) { return given >= least && given >> 62U == 0; })
-      ->type_name("BYTES");
+  const auto set = [=, &field](const std::string& text) { field = bytes_in(flag, text, least); };
+  return to.add_option_function<std::string>(flag, set, purpose)->type_name("BYTES");
 }
 
 template <class Choice>

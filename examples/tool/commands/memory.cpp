@@ -52,17 +52,28 @@ std::string note_on_devices(const graph& it) {
 
 void allocate_buffers(const options& given, std::string_view text) {
   if (given.chart) throw failure("--chart draws the arenas of a graph, not a table of buffers");
-  csv::buffer_table buffers(text);
+  csv::buffer_table buffers(text, given.buffers);
   const flowpass::packing made = [&] {
     const progress_line line("allocate");
     return buffers.pack({given.arenas.alignment, given.arenas.capacity, given.effort, line.report});
   }();
   write_files({{given.output.value_or(standard_stream), buffers.text(), true}}, inputs_of(given));
-  tell(fmt::format("allocate: {} in {}\n", counted(buffers.size(), "buffer"),
-                   beside_bound(made.size, made.lower_bound)));
+  const bool are_named = !buffers.memories().empty();
+  for (std::size_t at = 0; at < made.memories.size(); ++at) {
+    const std::string where = are_named ? "in " + printable(shortened(buffers.memories()[at], 40)) + ", " : "";
+    tell(fmt::format("allocate: {}{} in {}\n", where,
+                     counted(are_named ? buffers.size_of_memory(at) : buffers.size(), "buffer"),
+                     beside_bound(made.memories[at].size, made.memories[at].lower_bound)));
+  }
+  tell(buffers.notes());
 }
 
 }  // namespace
+
+void refuse_flags_of_tables(const options& given) {
+  if (!given.buffers.needs_table) return;
+  throw failure("a --key for a column, or the --capacity of a named memory, needs a table of buffers, not a graph");
+}
 
 void order(const options& given) {
   const graph_file file(given, needs::sizes, {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch"}});
@@ -104,6 +115,7 @@ void allocate(const options& given) {
     allocate_buffers(given, text);
     return;
   }
+  refuse_flags_of_tables(given);
   const graph_file file(given.input, std::move(text), given.reading, needs::sizes,
                         {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}});
   const allocated_graph after = allocated(file.graph(), given.arenas, given.effort);
@@ -123,9 +135,13 @@ void check(const options& given) {
   std::string notes;
   std::optional<std::uint64_t> size;
   if (holds_buffers(given.input, text)) {
-    size = csv::buffer_table(text).check({given.arenas.alignment, given.arenas.capacity});
+    const csv::buffer_table buffers(text, given.buffers);
+    size = buffers.check({given.arenas.alignment, given.arenas.capacity});
+    notes = buffers.notes();
     line += "the buffers";
+    if (buffers.memories().size() > 1) notes = "That is the size of the largest memory.\n" + notes;
   } else {
+    refuse_flags_of_tables(given);
     const graph_file file(
         given.input, std::move(text), given.reading, needs::sizes,
         {.decide = {"may_overwrite", "prefilled", "result_bytes", "scratch", "stream"}, .inform = {"offset"}});
