@@ -33,7 +33,7 @@ def models(needs: Needs) -> Json:
     kinds: Json = {"nodes": {}, "sources": {}, "exposures": {}}
     for name, own in needs.items():
         kind = "sources" if not own else "nodes" if users(needs)[name] else "exposures"
-        kinds[kind][name] = {"name": name.upper(), **({"depends_on": {"macros": ["quote"], "nodes": own}} if own else {})}
+        kinds[kind][name] = {"name": name.upper(), "depends_on": {"macros": ["quote"], "nodes": own}} if own else {}
     return {**kinds, "parent_map": needs, "child_map": users(needs)}
 
 

@@ -125,8 +125,8 @@ class referee {
   /// How many edges a complete spelling has.
   [[nodiscard]] std::size_t edges_due(const spelling& one, relation lists) const {
     std::size_t due = own_ends_.at(side_of(lists));
-    for (const member& entry : one.map == nullptr ? std::span<const member>() : members_in(*one.map)) {
-      const node_index holder = found_->nodes.find(scalar_of(entry.name));
+    for (const member& entry : one.map == nullptr ? std::span<const member>() : one.map->members()) {
+      const node_index holder = found_->nodes.find(entry.name);
       if (holder != node_set::absent && found_->nodes.all()[holder].content == nullptr)
         due += ends_[holder].at(side_of(lists));
     }

@@ -20,11 +20,6 @@ namespace tool::json {
 /// Numbers keep their spelling, and may be those that Python writes for what is not finite.
 inline constexpr unsigned parse_flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
 
-inline value number_spelt(std::string_view digits) {
-  const bool is_whole = std::ranges::all_of(digits, [](char it) { return it <= '9' && it != '.'; });
-  return {is_whole ? value::form::integer : value::form::real, digits};
-}
-
 /// Copies a list or object that the tool does not look into, token by token.
 class compound_copy {
  public:
@@ -81,7 +76,11 @@ class events : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, events<Rea
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON chooses the names.
   bool Null() { return scalar({}); }
   bool Bool(bool it) { return scalar(it ? value::yes() : value::no()); }
-  bool RawNumber(const char* text, unsigned size, bool /*copy*/) { return scalar(number_spelt({text, size})); }
+  bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
+    const std::string_view digits(text, size);
+    const bool is_whole = std::ranges::all_of(digits, [](char it) { return it <= '9' && it != '.'; });
+    return scalar({is_whole ? value::form::integer : value::form::real, digits});
+  }
   bool String(const char* text, unsigned size, bool /*copy*/) { return scalar({value::form::text, {text, size}}); }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
     copy_.is_open() ? copy_.key({text, size}) : reader_->name({text, size});

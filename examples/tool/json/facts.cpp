@@ -34,7 +34,7 @@ std::string_view last_step(std::string_view pointer) { return pointer.substr(poi
 std::optional<description> description_at(const place& where, const listing& found) {
   if (where.content == found.where.content || !is_collection(*where.content)) return {};
   const std::string list_key = found.id_key.empty() ? "id" : found.id_key;
-  const std::vector<record> records = records_in(*where.content, where.content->IsObject() ? "" : list_key);
+  const std::vector<record> records = records_in(*where.content, where.content->is_object() ? "" : list_key);
   const bool has_same_name = last_step(where.pointer) == last_step(found.where.pointer);
   description made{where.pointer};
   for (const record& row : records) {
@@ -62,7 +62,7 @@ std::vector<description> descriptions_of(const listing& found, const element& ro
 const element* at_path(const element& row, std::string_view path) {
   const element* inner = &row;
   while (inner != nullptr) {
-    if (const element* const whole = member_called(*inner, path)) return whole->IsNull() ? nullptr : whole;
+    if (const element* const whole = member_called(*inner, path)) return whole->is_null() ? nullptr : whole;
     const std::size_t dot = path.find('.');
     if (dot == std::string_view::npos) break;
     inner = member_called(*inner, path.substr(0, dot));
@@ -86,7 +86,7 @@ std::vector<fact> facts_called(std::string_view name, const std::vector<descript
 
 std::vector<fact> running_times(const std::vector<description>& all) {
   const auto is_time = [](const member& entry) {
-    if (!scalar_of(entry.value).is_number()) return false;
+    if (!entry.content.scalar().is_number()) return false;
     const std::string word = plain_word(key_of(entry));
     return std::ranges::any_of(words_for_time, [&](std::string_view start) { return word.starts_with(start); });
   };
@@ -94,7 +94,7 @@ std::vector<fact> running_times(const std::vector<description>& all) {
   for (const description& source : all) {
     std::map<std::string_view, fact> times;
     for (const auto& [position, row] : source.rows) {
-      for (const member& entry : members_in(*row)) {
+      for (const member& entry : row->members()) {
         if (is_time(entry)) times.try_emplace(key_of(entry), fact{&source, std::string(key_of(entry))});
       }
     }
@@ -116,19 +116,19 @@ void require_one(const std::vector<fact>& found, key ours) {
 }
 
 value value_of(const element& given) {
-  return given.IsArray() || given.IsObject() ? compound_of(given) : scalar_of(given);
+  return given.is_list() || given.is_object() ? compound_of(given) : given.scalar();
 }
 
 /// Other tools' lists and objects stay in the tree, and so do the lists of dependencies, whatever they are called.
 attribute_list own_attributes(const record& node, const std::set<std::string_view>& lists, const key_names& names) {
   std::vector<attribute> kept{{"id", node.id}};
-  for (const member& entry : node.content == nullptr ? std::span<const member>() : members_in(*node.content)) {
+  for (const member& entry : node.content == nullptr ? std::span<const member>() : node.content->members()) {
     const key name = names.in_tool(owner::node, key_of(entry));
     const bool is_ours = name.number() < known_keys.size();
-    if (name == "id" || lists.contains(key_of(entry)) || (!is_ours && !scalar_of(entry.value).is_number())) continue;
+    if (name == "id" || lists.contains(key_of(entry)) || (!is_ours && !entry.content.scalar().is_number())) continue;
     if (is_ours && std::ranges::count(kept, name, &attribute::key) > 0)
       throw failure("node {} has the key \"{}\" twice", shown(node.id), shortened(key_of(entry)));
-    kept.emplace_back(name, value_of(entry.value));
+    kept.emplace_back(name, value_of(entry.content));
   }
   return attribute_list(kept);
 }

@@ -1,6 +1,7 @@
 // Which reader a JSON file is for. Node-link is tried first, and costs nothing more for there being another.
 
 #include <algorithm>
+#include <cctype>
 #include <deque>
 #include <stdexcept>
 
@@ -35,8 +36,7 @@ std::string as_options(const remedy& option) {
 }
 
 /// Throws what reading with the option throws.
-bool reads_with(const remedy& option, reading how, std::string_view text,
-                const std::shared_ptr<const rapidjson::Document>& tree) {
+bool reads_with(const remedy& option, reading how, std::string_view text, const element& tree) {
   if (option.at) how.at = option.at;
   for (const std::string& pair : option.keys) how.names.replace(pair);
   if (read_lists(tree, how)) return true;
@@ -46,8 +46,7 @@ bool reads_with(const remedy& option, reading how, std::string_view text,
 }
 
 /// The remedies that work. One that leads to another doubt is tried with each remedy for that.
-std::vector<std::string> advice_on(const doubt& first, const reading& how, std::string_view text,
-                                   const std::shared_ptr<const rapidjson::Document>& tree) {
+std::vector<std::string> advice_on(const doubt& first, const reading& how, std::string_view text, const element& tree) {
   std::deque<remedy> waiting(first.remedies.begin(), first.remedies.end());
   std::vector<std::string> advice;
   for (int trial = 0; trial < max_trials && !waiting.empty() && advice.size() < max_advised; ++trial) {
@@ -71,7 +70,7 @@ std::vector<std::string> advice_on(const doubt& first, const reading& how, std::
 }
 
 std::optional<document> read_lists_or_advise(std::string_view text, const reading& how) {
-  const std::shared_ptr<const rapidjson::Document> tree = tree_of(text);
+  const element tree = tree_of(text);
   try {
     return read_lists(tree, how);
   } catch (const doubt& why) {

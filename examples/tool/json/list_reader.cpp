@@ -25,15 +25,15 @@ void require_lists_asked_for(const listing& found, const key_names& names) {
 
 }  // namespace
 
-std::optional<document> read_lists(const std::shared_ptr<const rapidjson::Document>& tree, const reading& how) {
-  std::optional<listing> found = only_listing(*tree, how);
+std::optional<document> read_lists(const element& tree, const reading& how) {
+  std::optional<listing> found = only_listing(tree, how);
   if (!found) return {};
   if (found->nodes.all().empty()) throw failure("{}; name the key with --key id=NAME", found->flaw);
   if (!found->flaw.empty()) throw failure("{}", found->flaw);
   if (how.is_reversed) throw failure("lists of dependencies say which node runs first, so leave out --reverse");
   require_lists_asked_for(*found, how.names);
   agreement edges = agreed_edges(*found);
-  node_facts facts = facts_of(*found, *tree, how);
+  node_facts facts = facts_of(*found, tree, how);
 
   document made{.graph = {}, .envelope = {.keys = {}, .names = how.names}};
   for (const attribute_list& attributes : facts.attributes) made.graph.nodes.push_back({.attributes = attributes});

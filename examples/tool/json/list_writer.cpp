@@ -2,6 +2,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "json/events.hpp"
 #include "json/lists.hpp"
 
 // These must follow the choice of instructions in events.hpp.
@@ -30,23 +31,23 @@ class tree_printer {
 
  private:
   void print(const element& given) {  // NOLINT(misc-no-recursion): a tree is at most `max_depth` deep.
-    if (given.IsArray()) {
+    if (given.is_list()) {
       writer_.StartArray();
-      for (const element& item : items_in(given)) {
+      for (const element& item : given.items()) {
         if (!edits_->dropped.contains(&item)) print(item);
       }
       writer_.EndArray();
-    } else if (given.IsObject()) {
+    } else if (given.is_object()) {
       writer_.StartObject();
-      for (const member& entry : members_in(given)) {
-        if (edits_->dropped.contains(&entry.value)) continue;
-        print_scalar(scalar_of(entry.name));
-        print(entry.value);
+      for (const member& entry : given.members()) {
+        if (edits_->dropped.contains(&entry.content)) continue;
+        print_scalar(entry.name);
+        print(entry.content);
       }
       print_additions(given);
       writer_.EndObject();
     } else {
-      print_scalar(scalar_of(given));
+      print_scalar(given.scalar());
     }
   }
 
@@ -101,7 +102,7 @@ void change_keys(const record& own, const attribute_list& before, const attribut
     const std::string_view name = names.in_file(owner::node, changed);
     const element* const old = own.content == nullptr ? nullptr : member_called(*own.content, name);
     const bool is_from_elsewhere = old == nullptr && before.has(changed);
-    if (own.content == nullptr || !own.content->IsObject() || is_from_elsewhere)
+    if (own.content == nullptr || !own.content->is_object() || is_from_elsewhere)
       refuse_result(fmt::format("sets \"{}\" on {}, outside the nodes' own objects", shortened(name), shown(own.id)));
     if (old != nullptr) edits.dropped.insert(old);
     if (after.has(changed)) edits.added[own.content].emplace_back(name, after.get(changed));
@@ -127,7 +128,7 @@ std::string write_lists(const graph& result, const listed_file& source, const ke
   drop_edges(result, source.edges, edits);
   for (std::size_t position = 0; position < source.nodes.size(); ++position)
     change_keys(source.nodes[position], source.attributes[position], result.nodes[position].attributes, names, edits);
-  return tree_printer<rapidjson::PrettyWriter<rapidjson::StringBuffer>>(edits).text_of(*source.tree) + '\n';
+  return tree_printer<rapidjson::PrettyWriter<rapidjson::StringBuffer>>(edits).text_of(source.tree) + '\n';
 }
 
 }  // namespace tool::json

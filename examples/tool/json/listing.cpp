@@ -63,24 +63,24 @@ std::vector<std::string_view> id_keys(const key_names& names) {
 }
 
 bool is_collection(const element& given) {
-  const auto is_object = [](const element& inner) { return inner.IsObject(); };
-  const auto is_object_or_null = [](const element& inner) { return inner.IsObject() || inner.IsNull(); };
-  const std::span<const member> members = members_in(given);
-  return std::ranges::any_of(items_in(given), is_object) ||
-         (std::ranges::any_of(members, is_object, &member::value) &&
-          std::ranges::all_of(members, is_object_or_null, &member::value));
+  const auto is_object = [](const element& inner) { return inner.is_object(); };
+  const auto is_object_or_null = [](const element& inner) { return inner.is_object() || inner.is_null(); };
+  const std::span<const member> members = given.members();
+  return std::ranges::any_of(given.items(), is_object) ||
+         (std::ranges::any_of(members, is_object, &member::content) &&
+          std::ranges::all_of(members, is_object_or_null, &member::content));
 }
 
 value id_in(const element& node, std::string_view id_key) {
   const element* const found = member_called(node, id_key);
-  return found != nullptr && found->IsString() ? scalar_of(*found) : value();
+  return found != nullptr && found->can_be_id() ? found->scalar() : value();
 }
 
 std::vector<record> records_in(const element& collection, std::string_view id_key) {
   std::vector<record> records;
-  for (const element& item : items_in(collection)) records.push_back({id_in(item, id_key), &item});
-  for (const member& entry : members_in(collection))
-    records.push_back({id_key.empty() ? scalar_of(entry.name) : id_in(entry.value, id_key), &entry.value});
+  for (const element& item : collection.items()) records.push_back({id_in(item, id_key), &item});
+  for (const member& entry : collection.members())
+    records.push_back({id_key.empty() ? entry.name : id_in(entry.content, id_key), &entry.content});
   return records;
 }
 

@@ -12,9 +12,11 @@
 #include <vector>
 
 #include "json/tree.hpp"
+#include "json/values.hpp"
 #include "model/graph.hpp"
 #include "model/reading.hpp"
 #include "model/value_table.hpp"
+#include "system/failure.hpp"
 
 namespace tool::json {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace tool::json {
 
 /// A file whose nodes list their dependencies, as it was read.
 struct listed_file {
-  std::shared_ptr<const rapidjson::Document> tree;
+  element tree;
   std::vector<record> nodes;
   std::vector<attribute_list> attributes;  ///< For each node.
   agreement edges;
@@ -19,7 +20,7 @@ struct listed_file {
 };
 
 /// Nothing if the file has no such nodes. Throws a `failure`, which may be a `doubt`.
-std::optional<document> read_lists(const std::shared_ptr<const rapidjson::Document>& tree, const reading& how);
+std::optional<document> read_lists(const element& tree, const reading& how);
 
 /// The whole file, without the edges that `result` lacks and with its nodes' keys. Throws a `failure` if `result`
 /// differs in any other way.

@@ -9,7 +9,7 @@ namespace tool::json {
 namespace {
 
 bool has_entries(const element* list) {
-  return list != nullptr && (!items_in(*list).empty() || !members_in(*list).empty());
+  return list != nullptr && (!list->items().empty() || !list->members().empty());
 }
 
 class tree_reader {
@@ -61,15 +61,15 @@ class tree_reader {
 
   /// Takes the first key under which a node may hold others, and returns what is there.
   const element* choose_key(const element& node) {
-    for (const member& entry : members_in(node)) {
+    for (const member& entry : node.members()) {
       const auto asked = std::ranges::find(asked_, key_of(entry), [](const auto& one) { return one.first; });
       const relation named = relation_named(key_of(entry));
-      if ((asked == asked_.end() && named == relation::unknown) || !is_collection(entry.value)) continue;
+      if ((asked == asked_.end() && named == relation::unknown) || !is_collection(entry.content)) continue;
       // The children of a node in a tree are as often its parts, which come first, as what follows it.
       edges_ = {.name = std::string(key_of(entry)), .lists = named == relation::dependents ? relation::unknown : named};
       if (asked != asked_.end()) edges_.lists = asked->second;
       edges_.is_read = asked_.empty() ? edges_.lists != relation::unknown : asked != asked_.end();
-      return &entry.value;
+      return &entry.content;
     }
     return nullptr;
   }
@@ -77,11 +77,11 @@ class tree_reader {
   /// With a second list, the nesting may mean something else, such as where a package is installed.
   [[nodiscard]] std::string flaw_of(const record& node, const element* list) const {
     if (node.id.is_null()) return fmt::format("a node that is nested in \"{}\" has no id", shortened(edges_.name));
-    if (list != nullptr && (list->IsString() || has_entries(list)) && !is_collection(*list))
+    if (list != nullptr && (list->can_be_id() || has_entries(list)) && !is_collection(*list))
       return fmt::format("node {}: \"{}\" must hold nodes, as it does elsewhere", shown(node.id),
                          shortened(edges_.name));
-    for (const member& entry : members_in(*node.content)) {
-      if (has_entries(&entry.value) && &entry.value != list && relation_named(key_of(entry)) != relation::unknown)
+    for (const member& entry : node.content->members()) {
+      if (has_entries(&entry.content) && &entry.content != list && relation_named(key_of(entry)) != relation::unknown)
         return fmt::format("node {} is nested with others in \"{}\", but also has \"{}\"", shown(node.id),
                            shortened(edges_.name), shortened(key_of(entry)));
     }

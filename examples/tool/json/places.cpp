@@ -6,9 +6,6 @@
 #include "json/listing.hpp"
 #include "json/syntax.hpp"
 
-// This must follow the choice of instructions in events.hpp.
-#include <rapidjson/pointer.h>
-
 namespace tool::json {
 namespace {
 
@@ -39,17 +36,28 @@ evidence evidence_of(const listing& found) {
 bool has_list_of_edges(const element* object) {
   const auto has_items = [&](std::string_view name) {
     const element* const list = member_called(*object, name);
-    return list != nullptr && !std::ranges::all_of(items_in(*list), &element::IsString);
+    return list != nullptr && !std::ranges::all_of(list->items(), &element::can_be_id);
   };
   return object != nullptr && (has_items("edges") || has_items("links"));
 }
 
 /// Nothing if the pointer leads nowhere.
 std::optional<place> place_at(const element& root, const std::string& pointer) {
-  const rapidjson::Pointer path(pointer.data(), pointer.size());
-  if (!path.IsValid() || pointer.starts_with('#') || path.Get(root) == nullptr) return {};
-  if (pointer.empty()) return place{.pointer = "", .content = &root};
-  return place{pointer, path.Get(root), rapidjson::Pointer(path.GetTokens(), path.GetTokenCount() - 1).Get(root)};
+  place reached{.pointer = "", .content = &root};
+  while (reached.pointer != pointer) {
+    const std::size_t done = reached.pointer.size();
+    const std::string step = pointer.substr(done, pointer.find('/', done + 1) - done);
+    const element* inner = nullptr;
+    for (const member& entry : reached.content->members()) {
+      if (pointer_step(key_of(entry)) == step) inner = &entry.content;
+    }
+    for (std::size_t position = 0; const element& item : reached.content->items()) {
+      if ('/' + std::to_string(position++) == step) inner = &item;
+    }
+    if (inner == nullptr) return {};
+    reached = {reached.pointer + step, inner, reached.content};
+  }
+  return reached;
 }
 
 /// True of a collection whose nodes the other has taken in, and of one that only says more about the other's nodes,
@@ -60,7 +68,7 @@ bool is_part_of(const listing& one, const listing& other) {
     return position != node_set::absent && other.nodes.all()[position].content == node.content;
   };
   if (other.has_nodes_beside && std::ranges::all_of(one.nodes.all(), is_taken_in)) return true;
-  if (other.id_key != "id" || one.id_key == "id" || !one.where.content->IsArray()) return false;
+  if (other.id_key != "id" || one.id_key == "id" || !one.where.content->is_list()) return false;
   return std::ranges::all_of(records_in(*one.where.content, "id"),
                              [&](const record& node) { return other.nodes.find(node.id) != node_set::absent; });
 }
@@ -79,7 +87,7 @@ struct survey {
     std::erase_if(listings, [&](const listing& other) { return is_part_of(other, found); });
     // An object that only holds collections is none itself, though its keys may occur in them.
     std::erase_if(listings, [&](const listing& other) {
-      return other.where.content == found.where.parent && found.where.content->IsObject() && !found.is_nested;
+      return other.where.content == found.where.parent && found.where.content->is_object() && !found.is_nested;
     });
     listings.push_back(std::move(found));
   }
@@ -132,10 +140,10 @@ std::vector<place> places_below(const place& start) {
   for (int depth = 0; depth < max_search_depth; ++depth) {
     for (const std::size_t end = found.size(); next < end; ++next) {
       const place outer = found[next];
-      if (members_in(*outer.content).size() > max_searched_members) continue;
-      for (const member& inner : members_in(*outer.content)) {
-        if ((inner.value.IsObject() || inner.value.IsArray()) && key_of(inner).size() <= max_key_bytes)
-          found.push_back({outer.pointer + pointer_step(key_of(inner)), &inner.value, outer.content});
+      if (outer.content->members().size() > max_searched_members) continue;
+      for (const member& inner : outer.content->members()) {
+        if ((inner.content.is_object() || inner.content.is_list()) && key_of(inner).size() <= max_key_bytes)
+          found.push_back({outer.pointer + pointer_step(key_of(inner)), &inner.content, outer.content});
       }
     }
   }

@@ -33,14 +33,14 @@ class column_gatherer {
   void add_maps(const place& nodes) {
     if (nodes.parent == nullptr) return;
     const std::string folder = nodes.pointer.substr(0, nodes.pointer.rfind('/'));
-    for (const member& beside : members_in(*nodes.parent)) {
-      if (&beside.value == nodes.content || members_in(beside.value).empty()) continue;
+    for (const member& beside : nodes.parent->members()) {
+      if (&beside.content == nodes.content || beside.content.members().empty()) continue;
       column& made = columns_.emplace_back(
           column{.name = folder + pointer_step(key_of(beside)), .lists = relation_named(key_of(beside))});
-      made.map = &beside.value;
+      made.map = &beside.content;
       match_request(made, made.name);
       match_request(made, key_of(beside));
-      for (const member& entry : members_in(beside.value)) made.cells.emplace_back(made.cells.size(), &entry.value);
+      for (const member& entry : beside.content.members()) made.cells.emplace_back(made.cells.size(), &entry.content);
     }
   }
 
@@ -49,16 +49,18 @@ class column_gatherer {
  private:
   // NOLINTNEXTLINE(misc-no-recursion): it stops at `max_path_keys`.
   void add_keys(std::size_t position, const element& object, const std::string& prefix, relation outer, int depth) {
-    for (const member& entry : members_in(object)) {
-      if (key_of(entry).size() > max_key_bytes || entry.value.IsNull() || entry.value.IsBool()) continue;
+    for (const member& entry : object.members()) {
+      if (key_of(entry).size() > max_key_bytes || entry.content.is_null() ||
+          entry.content.scalar().kind() == value::form::boolean)
+        continue;
       const std::string path = prefix + std::string(key_of(entry));
       const relation own = relation_named(key_of(entry));
       const bool is_asked_for = std::ranges::any_of(asked_, [&](const auto& one) { return one.first == path; });
-      if (entry.value.IsString() && own == relation::unknown && !is_asked_for) continue;
+      if (entry.content.can_be_id() && own == relation::unknown && !is_asked_for) continue;
       const relation lists = own == relation::unknown ? outer : own;
-      column_at(path, entry.value.IsArray() ? lists : own).cells.emplace_back(position, &entry.value);
-      if (entry.value.IsObject() && depth < max_path_keys)
-        add_keys(position, entry.value, path + '.', lists, depth + 1);
+      column_at(path, entry.content.is_list() ? lists : own).cells.emplace_back(position, &entry.content);
+      if (entry.content.is_object() && depth < max_path_keys)
+        add_keys(position, entry.content, path + '.', lists, depth + 1);
     }
   }
 
@@ -92,7 +94,7 @@ class column_reader {
   /// Two if objects in the lists name nodes equally well by two keys.
   [[nodiscard]] std::vector<spelling> spellings_of(const column& source) const {
     if (!source.naming_key.empty()) {
-      const auto has_objects = [](const auto& cell) { return cell.second->IsArray() && is_collection(*cell.second); };
+      const auto has_objects = [](const auto& cell) { return cell.second->is_list() && is_collection(*cell.second); };
       if (std::ranges::none_of(source.cells, has_objects)) return {};
       return {spelling_of(source, source.naming_key)};
     }
@@ -104,7 +106,7 @@ class column_reader {
 
  private:
   [[nodiscard]] value holder_of(const column& source, std::size_t position) const {
-    return source.map == nullptr ? (*records_)[position].id : scalar_of(members_in(*source.map)[position].name);
+    return source.map == nullptr ? (*records_)[position].id : source.map->members()[position].name;
   }
 
   [[nodiscard]] bool names_another(const value& holder, const value& named) const {
@@ -115,9 +117,9 @@ class column_reader {
     std::map<std::string_view, std::size_t> hits;
     std::size_t most = 0;
     for (const auto& [position, cell] : source.cells) {
-      for (const element& item : items_in(*cell)) {
-        for (const member& entry : members_in(item)) {
-          if (names_another(holder_of(source, position), scalar_of(entry.value)))
+      for (const element& item : cell->items()) {
+        for (const member& entry : item.members()) {
+          if (names_another(holder_of(source, position), entry.content.scalar()))
             most = std::max(most, ++hits[key_of(entry)]);
         }
       }
@@ -134,19 +136,19 @@ class column_reader {
     if (!naming_key.empty()) made.name.append(".").append(naming_key);
     for (const auto& [position, cell] : source.cells) {
       const value holder = holder_of(source, position);
-      const auto add = [&](const element& name, const element& entry) {
-        made.mentions.push_back({holder, scalar_of(name), &entry});
+      const auto add = [&](const value& name, const element& entry) {
+        made.mentions.push_back({holder, name, &entry});
         if (names_another(holder, made.mentions.back().named)) ++made.hits;
       };
-      if (cell->IsString() && cell->GetStringLength() > 0) add(*cell, *cell);
-      for (const member& entry : members_in(*cell)) add(entry.name, entry.value);
-      for (const element& item : items_in(*cell)) {
+      if (cell->can_be_id() && !cell->scalar().text().empty()) add(cell->scalar(), *cell);
+      for (const member& entry : cell->members()) add(entry.name, entry.content);
+      for (const element& item : cell->items()) {
         const element* const inner = member_called(item, naming_key);
-        add(inner == nullptr ? item : *inner, item);
+        add(inner == nullptr ? item.scalar() : inner->scalar(), item);
       }
     }
     // A number that never stands in a list may as well be a count.
-    const auto is_number = [](const auto& cell) { return scalar_of(*cell.second).is_number(); };
+    const auto is_number = [](const auto& cell) { return cell.second->scalar().is_number(); };
     if (!source.is_asked_for && std::ranges::all_of(source.cells, is_number)) made.lists = relation::unknown;
     return made;
   }
@@ -157,7 +159,7 @@ class column_reader {
 
 /// True of `depends_on` in `"depends_on": {"nodes": [...]}`, whose keys are not meant as ids.
 bool only_holds_lists(const spelling& found) {
-  const auto is_list = [](const mention& one) { return !one.named.is_null() && one.entry->IsArray(); };
+  const auto is_list = [](const mention& one) { return !one.named.is_null() && one.entry->is_list(); };
   return found.hits == 0 && !found.mentions.empty() && std::ranges::all_of(found.mentions, is_list);
 }
 
@@ -181,33 +183,33 @@ void add_own_nodes(listing& made, const std::vector<record>& records) {
 
 /// A map of dependencies may have keys for more nodes than the collection describes. False if it has none for those.
 bool add_nodes_of_map(node_set& nodes, const column& source, bool is_read) {
-  const std::span<const member> entries = members_in(*source.map);
-  const auto is_node = [&](const member& entry) { return nodes.find(scalar_of(entry.name)) != node_set::absent; };
+  const std::span<const member> entries = source.map->members();
+  const auto is_node = [&](const member& entry) { return nodes.find(entry.name) != node_set::absent; };
   if (std::ranges::none_of(entries, is_node)) return false;
   if (!is_read) return true;
-  for (const member& entry : entries) nodes.add({scalar_of(entry.name)});
+  for (const member& entry : entries) nodes.add({entry.name});
   return true;
 }
 
 /// Where a map of dependencies spans several objects of nodes, as with one for each kind, they are one collection.
 std::vector<record> nodes_beside(const place& where) {
-  if (where.parent == nullptr || !where.content->IsObject()) return {};
+  if (where.parent == nullptr || !where.content->is_object()) return {};
   const auto is_map = [](const member& beside) { return relation_named(key_of(beside)) != relation::unknown; };
   node_set known;
   for (const record& node : records_in(*where.content, "")) known.add(node);
-  const auto is_known = [&](const member& entry) { return known.find(scalar_of(entry.name)) != node_set::absent; };
+  const auto is_known = [&](const member& entry) { return known.find(entry.name) != node_set::absent; };
   node_set mapped;
-  for (const member& beside : members_in(*where.parent)) {
-    if (&beside.value == where.content || !is_map(beside) || std::ranges::none_of(members_in(beside.value), is_known))
+  for (const member& beside : where.parent->members()) {
+    if (&beside.content == where.content || !is_map(beside) || std::ranges::none_of(beside.content.members(), is_known))
       continue;
-    for (const member& entry : members_in(beside.value)) mapped.add({scalar_of(entry.name)});
+    for (const member& entry : beside.content.members()) mapped.add({entry.name});
   }
   std::vector<record> more;
-  for (const member& beside : members_in(*where.parent)) {
-    if (is_map(beside) || std::ranges::any_of(members_in(beside.value), is_known)) continue;
-    for (const member& entry : members_in(beside.value)) {
-      if (entry.value.IsObject() && mapped.find(scalar_of(entry.name)) != node_set::absent)
-        more.push_back({scalar_of(entry.name), &entry.value});
+  for (const member& beside : where.parent->members()) {
+    if (is_map(beside) || std::ranges::any_of(beside.content.members(), is_known)) continue;
+    for (const member& entry : beside.content.members()) {
+      if (entry.content.is_object() && mapped.find(entry.name) != node_set::absent)
+        more.push_back({entry.name, &entry.content});
     }
   }
   return more;
@@ -256,7 +258,7 @@ std::optional<listing> flat_listing(const place& where, const key_names& names) 
   const std::vector<column> columns = std::move(gatherer).finish();
 
   std::vector<std::string_view> keys = id_keys(names);
-  if (where.content->IsObject() && !names.renames("id")) keys.insert(keys.begin(), "");
+  if (where.content->is_object() && !names.renames("id")) keys.insert(keys.begin(), "");
   std::optional<listing> best;
   for (const std::string_view id_key : keys) {
     const auto lacks_id = [](const record& node) { return node.id.is_null(); };

@@ -1,91 +1,100 @@
 #include "json/tree.hpp"
 
 #include <algorithm>
+#include <memory>
+#include <string>
 #include <vector>
 
+#include "json/events.hpp"
 #include "json/syntax.hpp"
 #include "model/pool.hpp"
 
 namespace tool::json {
 namespace {
 
-/// Stands between the parser and the DOM, so that the limit on nesting holds.
-class tree_filler {
+template <class Part>
+const Part* copy_in_pool(std::span<const Part> parts) {
+  Part* const room = static_cast<Part*>(pool::take(parts.size_bytes()));
+  std::uninitialized_copy(parts.begin(), parts.end(), room);
+  return room;
+}
+
+/// Keeps the parts of every open list and object on two stacks.
+class tree_builder {
  public:
-  explicit tree_filler(rapidjson::Document& tree) : tree_(&tree) {}
-
-  void name(std::string_view text) { tree_->String(text.data(), static_cast<unsigned>(text.size()), false); }
-
-  void take(const value& token) {
-    ++open_.back().count;
-    if (token.is_null()) {
-      tree_->Null();
-    } else if (token.kind() == value::form::boolean) {
-      tree_->Bool(token == value::yes());
-    } else {
-      name(token.text());
-    }
-  }
+  void name(std::string_view text) { open_.back().name = {value::form::text, text}; }
+  void take(const value& token) { add(element(token)); }
 
   bool enter(char bracket) {
-    ++open_.back().count;
-    open_.push_back({.is_list = bracket == '['});
-    return open_.back().is_list ? tree_->StartArray() : tree_->StartObject();
+    open_.push_back({.is_list = bracket == '[', .first = bracket == '[' ? items_.size() : members_.size()});
+    return true;
   }
 
   void leave() {
-    open_.back().is_list ? tree_->EndArray(open_.back().count) : tree_->EndObject(open_.back().count);
+    const level closed = open_.back();
     open_.pop_back();
+    add(closed.is_list ? taken_from(items_, closed.first) : taken_from(members_, closed.first));
   }
+
+  [[nodiscard]] element root() const { return items_.front(); }
 
  private:
   struct level {
-    bool is_list = false;
-    unsigned count = 0;
+    bool is_list = true;
+    std::size_t first = 0;
+    value name = {};  ///< Of the member that is being read.
   };
 
-  rapidjson::Document* tree_;
-  std::vector<level> open_ = std::vector<level>(1);
+  template <class Part>
+  static element taken_from(std::vector<Part>& stack, std::size_t first) {
+    const element whole(std::span<const Part>(stack).subspan(first));
+    stack.erase(stack.begin() + static_cast<std::ptrdiff_t>(first), stack.end());
+    return whole;
+  }
+
+  void add(const element& part) {
+    if (open_.back().is_list) {
+      items_.push_back(part);
+    } else {
+      members_.push_back({open_.back().name, part});
+    }
+  }
+
+  std::vector<level> open_{level{.is_list = true, .first = 0, .name = {}}};
+  std::vector<element> items_;
+  std::vector<member> members_;
 };
 
 }  // namespace
 
-std::shared_ptr<const rapidjson::Document> tree_of(std::string_view text) {
-  // With the blank in front, `scalar_of` may look at the byte before any token.
-  rapidjson::InsituStringStream stream(pool::adopt(std::string(" ").append(text)).subspan(1).data());
-  auto fill = [&](rapidjson::Document& tree) {
-    tree_filler filler(tree);
-    if (const rapidjson::ParseResult parsed = parse_in_place(stream, filler); parsed.IsError())
-      refuse_syntax(text, parsed.Code(), parsed.Offset());
-    return true;
-  };
-  const auto tree = std::make_shared<rapidjson::Document>();
-  tree->Populate(fill);
-  return tree;
+element::element(std::span<const element> items)
+    : parts_(copy_in_pool(items)), size_(static_cast<std::uint32_t>(items.size())), shape_(shape::list) {}
+
+element::element(std::span<const member> members)
+    : parts_(copy_in_pool(members)), size_(static_cast<std::uint32_t>(members.size())), shape_(shape::object) {}
+
+std::span<const element> element::items() const {
+  if (!is_list()) return {};
+  return {static_cast<const element*>(parts_), size_};
 }
 
-value scalar_of(const element& given) {
-  if (given.IsBool()) return given.GetBool() ? value::yes() : value::no();
-  if (!given.IsString()) return {};
-  const std::string_view text(given.GetString(), given.GetStringLength());
-  // A string that was parsed in place still follows its opening quote.
-  return *(given.GetString() - 1) == '"' ? value(value::form::text, text) : number_spelt(text);
+std::span<const member> element::members() const {
+  if (!is_object()) return {};
+  return {static_cast<const member*>(parts_), size_};
 }
 
-std::span<const element> items_in(const element& list) {
-  if (!list.IsArray()) return {};
-  return {list.Begin(), list.Size()};
-}
-
-std::span<const member> members_in(const element& object) {
-  if (!object.IsObject() || object.ObjectEmpty()) return {};
-  return {&*object.MemberBegin(), object.MemberCount()};
+element tree_of(std::string_view text) {
+  rapidjson::InsituStringStream stream(pool::adopt(std::string(text)).data());
+  tree_builder builder;
+  if (const rapidjson::ParseResult parsed = parse_in_place(stream, builder); parsed.IsError())
+    refuse_syntax(text, parsed.Code(), parsed.Offset());
+  return builder.root();
 }
 
 const element* member_called(const element& object, std::string_view name) {
-  const std::span<const member> all = members_in(object);
+  const std::span<const member> all = object.members();
   const auto found = std::ranges::find(all, name, key_of);
-  return found == all.end() ? nullptr : &found->value;
+  return found == all.end() ? nullptr : &found->content;
 }
 
 }  // namespace tool::json

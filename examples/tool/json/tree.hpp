@@ -1,34 +1,55 @@
 #pragma once
 
-// A whole JSON file in RapidJSON's DOM, for the files whose shape is not known until all of it has been seen.
+// A whole JSON file as a tree in the pool, for files whose shape is not known until all of them has been seen.
+// RapidJSON's own would lose the spelling of numbers, and that of its last release does not compile with Clang 19.
 
-#include <memory>
+#include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 
-#include "json/events.hpp"
-
-// This must follow the choice of instructions in events.hpp.
-#include <rapidjson/document.h>
+#include "model/attributes.hpp"
 
 namespace tool::json {
 
-/// A number is held as a string, so that it keeps its spelling. `scalar_of` tells the two apart.
-using element = rapidjson::Value;
-using member = element::Member;
+struct member;
 
-/// Its strings are in the pool. Throws a `failure` that says what is wrong and where.
-std::shared_ptr<const rapidjson::Document> tree_of(std::string_view text);
+/// Any JSON value.
+class element {
+ public:
+  explicit element(const value& scalar) : scalar_(scalar) {}
+  /// These copy their parts to the pool.
+  explicit element(std::span<const element> items);
+  explicit element(std::span<const member> members);
 
-/// Null for a list or an object.
-value scalar_of(const element& given);
+  [[nodiscard]] bool is_list() const { return shape_ == shape::list; }
+  [[nodiscard]] bool is_object() const { return shape_ == shape::object; }
+  [[nodiscard]] bool is_null() const { return shape_ == shape::scalar && scalar_.is_null(); }
+  /// A string or a number.
+  [[nodiscard]] bool can_be_id() const { return scalar_.can_be_id(); }
 
-inline std::string_view key_of(const member& entry) { return {entry.name.GetString(), entry.name.GetStringLength()}; }
+  /// Each of these is null or empty for an element of another kind.
+  [[nodiscard]] const value& scalar() const { return scalar_; }
+  [[nodiscard]] std::span<const element> items() const;
+  [[nodiscard]] std::span<const member> members() const;
 
-/// These are empty for any other kind of element.
-std::span<const element> items_in(const element& list);
-std::span<const member> members_in(const element& object);
+ private:
+  enum class shape : std::uint8_t { scalar, list, object };
+
+  value scalar_;
+  const void* parts_ = nullptr;
+  std::uint32_t size_ = 0;
+  shape shape_ = shape::scalar;
+};
+
+struct member {
+  value name;
+  element content;
+};
+
+inline std::string_view key_of(const member& entry) { return entry.name.text(); }
+
+/// Throws a `failure` that says what is wrong and where.
+element tree_of(std::string_view text);
 
 /// Null if there is none.
 const element* member_called(const element& object, std::string_view name);
