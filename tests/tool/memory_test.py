@@ -205,7 +205,7 @@ class Memory(ToolTest):
     def test_bytes_are_reused_on_each_of_many_devices_that_hears_back(self) -> None:
         # The next device reads a; b may take its bytes only if it waits for that reader.
         count, deaf = 40, (3, 17, 39)
-        reads = [data(f"{a}{d}", f"{b}{d}", 8) for a, b in ("ar", "bc") for d in range(count)]
+        reads = [data(f"{a}{d}", f"{b}{d}", 8) for a, b in zip("ab", "rc") for d in range(count)]
         replies = [data(f"r{d}", f"b{d}", 0) for d in range(count) if d not in deaf]
         for has_streams in False, True:
             devices = {f"{kind}{d}": (d + (kind == "r")) % count for kind in "arbc" for d in range(count)}

@@ -171,7 +171,7 @@ constexpr result<buffer_list, std::size_t> checked_buffers(Buffers& given, std::
   buffer_reader reader(alignment);
   for (const auto& item : given) {
     if (reader.all.buffers.size() == max_graph_size) return error<std::size_t>{.what = fault::too_large};
-    if (auto found = reader.add(item)) return std::move(*found);
+    if (const auto found = reader.add(item)) return *found;
   }
   return std::move(reader.all);
 }

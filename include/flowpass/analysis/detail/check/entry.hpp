@@ -98,7 +98,7 @@ FLOWPASS_RUN_TIME_ENTRY result<std::uint64_t, std::size_t> judge_packing(const b
   if (offsets.size() < all.size()) return error<std::size_t>{.what = fault::no_offset, .nodes = {offsets.size()}};
   std::vector<std::size_t> order;
   for (std::size_t at = 0; at < all.size(); ++at) {
-    if (auto found = find_broken_term(asked, at, offsets[at], options)) return std::move(*found);
+    if (const auto found = find_broken_term(asked, at, offsets[at], options)) return *found;
     if (all[at].takes_room()) order.push_back(at);
   }
   std::ranges::sort(order, {}, [&](std::size_t at) { return std::pair(all[at].lower, at); });

@@ -249,7 +249,7 @@ class valley_search {
       const id chosen = decision.choices.back();
       const slab& one = slabs_[chosen];
       std::erase_if(decision.choices,
-                    [&](id other) { return slabs_[other] == one && line_.allowed.are_alike(other, chosen); });
+                    [&](id other) { return slabs_[other] == one && line_.allowed.are_alike(chosen, other); });
       decision.rest.erase(std::find(decision.rest.begin(), decision.rest.end(), chosen));
       offsets_[chosen] = level / 2;
       for (id section = one.lower; section < one.upper; ++section) line_.load[section] -= one.size;
