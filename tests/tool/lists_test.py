@@ -169,6 +169,7 @@ class Doubts(Lists):
             ('0 in "needs" is the id of no node', {"jobs": [{"id": 1, "needs": [0]}, {"id": 2, "needs": [1]}]}, []),
             ('{"on":"a"} in "needs.job" is the id of no node', jobs({}, {"needs": [{"job": "a"}]}, {"needs": [{"on": "a"}, {"job": "b"}]}), []),
             ('nothing in "needs" of "b" is the id', jobs({}, {"needs": ["A"]}), []),
+            ('must be a number, not "2"', jobs({"runtime": "2"}, {"needs": ["a"]}), []),
             ("leave out --reverse", pair, ["--reverse"]),
             ('list called "wants"', pair, ["--key", "dependencies=wants"]),
             ('list called "wants"', pair, ["--key", "dependencies=needs,wants"]),
@@ -196,6 +197,10 @@ class Writing(Lists):
     def test_all_else_is_kept_as_it_is_spelt(self) -> None:
         given = b'[{"id":1,"x":[1.50,"2",NaN,null,true,{}]},{"id":2,"needs":[1]},{"id":3,"needs":[1,2],"asks":[1]}]'
         self.assertEqual(re.sub(r"\s", "", self.succeed("reduce", "-", given=given)[0]), given.decode().replace("[1,2]", "[2]"))
+
+    def test_a_key_with_some_of_the_dependencies_loses_them_too(self) -> None:
+        given = jobs({}, {"needs": ["a"]}, {"needs": ["a", "b"], "implicitDependencies": ["a"]})
+        self.assertEqual(self.result("reduce", given)["jobs"][2], {"id": "c", "needs": ["b"], "implicitDependencies": []})
 
     def test_keys_of_nodes_are_set(self) -> None:
         result = self.result("place", jobs({"host": "left"}, {"needs": ["a"]}), "--devices", "1", "--key", "device=host")

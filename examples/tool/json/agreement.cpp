@@ -145,7 +145,8 @@ class referee {
       const std::vector<arc> arcs = arcs_of(one, lists);
       if (!std::ranges::all_of(arcs, [&](const arc& link) { return std::ranges::binary_search(made_.arcs, link); }))
         continue;
-      if (one.is_asked_for || arcs.size() == edges_due(one, lists)) {
+      const bool may_be_partial = one.is_asked_for || (!one.is_read && speaks_of_dependence(one.name));
+      if (may_be_partial || arcs.size() == edges_due(one, lists)) {
         accept(one, lists);
         return;
       }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "json/listing.hpp"
+#include "system/text.hpp"
 
 namespace tool::json {
 namespace {
@@ -86,7 +87,9 @@ std::vector<fact> facts_called(std::string_view name, const std::vector<descript
 
 std::vector<fact> running_times(const std::vector<description>& all) {
   const auto is_time = [](const member& entry) {
-    if (!entry.content.scalar().is_number()) return false;
+    // A near miss, such as "2s", is taken too, so that it is refused and not passed over.
+    const value& given = entry.content.scalar();
+    if (!given.is_number() && !starts_as_a_number(given.text())) return false;
     const std::string word = plain_word(key_of(entry));
     return std::ranges::any_of(words_for_time, [&](std::string_view start) { return word.starts_with(start); });
   };

@@ -46,6 +46,8 @@ relation relation_named(std::string_view name) {
   return std::ranges::count(words_for_dependents, word) > 0 ? relation::dependents : relation::unknown;
 }
 
+bool speaks_of_dependence(std::string_view name) { return plain_word(name).find("depend") != std::string::npos; }
+
 std::vector<std::pair<std::string, relation>> lists_asked_for(const key_names& names) {
   std::vector<std::pair<std::string, relation>> asked;
   for (const auto& [ours, lists] :

@@ -105,6 +105,9 @@ std::string plain_word(std::string_view name);
 /// What a key's name says that it lists.
 relation relation_named(std::string_view name);
 
+/// True of a key such as `devDependencies`, which is about edges though it may hold only some.
+bool speaks_of_dependence(std::string_view name);
+
 /// What `--key dependencies=` and `--key dependents=` name.
 std::vector<std::pair<std::string, relation>> lists_asked_for(const key_names& names);
 

@@ -47,7 +47,7 @@ class tree_reader {
   /// The place itself if it is a node, or else its items if any of them holds nodes that hold more.
   std::vector<record> find_roots() {
     const record whole{.id = {}, .content = made_.where.content};
-    if (choose_key(*whole.content) && !id_of(whole).is_null()) return {whole};
+    if (choose_key(*whole.content) != nullptr && !id_of(whole).is_null()) return {whole};
     if (!is_collection(*whole.content)) return {};
     std::vector<record> roots = records_in(*whole.content, "");
     const auto holds_more = [&](const record& node) { return has_entries(member_called(*node.content, edges_.name)); };
@@ -82,7 +82,7 @@ class tree_reader {
                          shortened(edges_.name));
     for (const member& entry : node.content->members()) {
       if (has_entries(&entry.content) && &entry.content != list && relation_named(key_of(entry)) != relation::unknown)
-        return fmt::format("node {} is nested with others in \"{}\", but also has \"{}\"", shown(node.id),
+        return fmt::format(R"(node {} is nested with others in "{}", but also has "{}")", shown(node.id),
                            shortened(edges_.name), shortened(key_of(entry)));
     }
     return "";

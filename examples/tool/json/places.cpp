@@ -60,17 +60,17 @@ std::optional<place> place_at(const element& root, const std::string& pointer) {
   return reached;
 }
 
-/// True of a collection whose nodes the other has taken in, and of one that only says more about the other's nodes,
+/// True of a collection whose nodes another has taken in, and of one that only says more about the other's nodes,
 /// though its names happen to make a graph too.
-bool is_part_of(const listing& one, const listing& other) {
+bool is_part_of(const listing& part, const listing& whole) {
   const auto is_taken_in = [&](const record& node) {
-    const node_index position = other.nodes.find(node.id);
-    return position != node_set::absent && other.nodes.all()[position].content == node.content;
+    const node_index position = whole.nodes.find(node.id);
+    return position != node_set::absent && whole.nodes.all()[position].content == node.content;
   };
-  if (other.has_nodes_beside && std::ranges::all_of(one.nodes.all(), is_taken_in)) return true;
-  if (other.id_key != "id" || one.id_key == "id" || !one.where.content->is_list()) return false;
-  return std::ranges::all_of(records_in(*one.where.content, "id"),
-                             [&](const record& node) { return other.nodes.find(node.id) != node_set::absent; });
+  if (whole.has_nodes_beside && std::ranges::all_of(part.nodes.all(), is_taken_in)) return true;
+  if (whole.id_key != "id" || part.id_key == "id" || !part.where.content->is_list()) return false;
+  return std::ranges::all_of(records_in(*part.where.content, "id"),
+                             [&](const record& node) { return whole.nodes.find(node.id) != node_set::absent; });
 }
 
 struct survey {
@@ -94,6 +94,7 @@ struct survey {
 
   [[nodiscard]] std::vector<remedy> remedies() const {
     std::vector<remedy> all;
+    all.reserve(listings.size() + node_link_graphs.size());
     for (const listing& found : listings) all.push_back({.at = found.where.pointer});
     for (const std::string& pointer : node_link_graphs) all.push_back({.at = pointer});
     return all;

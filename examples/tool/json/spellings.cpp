@@ -166,8 +166,7 @@ bool only_holds_lists(const spelling& found) {
 /// Under a key of no known meaning, a few words may equal ids by chance.
 bool may_list_nodes(const spelling& found) {
   if (found.lists != relation::unknown) return !only_holds_lists(found);
-  return found.hits > 0 &&
-         (found.hits == found.mentions.size() || plain_word(found.name).find("depend") != std::string::npos);
+  return found.hits > 0 && (found.hits == found.mentions.size() || speaks_of_dependence(found.name));
 }
 
 void add_own_nodes(listing& made, const std::vector<record>& records) {
