@@ -85,6 +85,7 @@ struct fit_passes {
   const BytesOf& bytes_of;
   const Memory& memory;
   const Speed& speed;
+  search_cache& cache;  ///< Of `source`.
 
   static constexpr double ticks_in(time span) { return static_cast<double>(ticks_of(span)); }
 
@@ -131,7 +132,7 @@ struct fit_passes {
                                .cluster_of = borrowed(memory.cluster_of),
                                .scratch_bytes = borrowed(memory.scratch_bytes),
                                .may_recompute = borrowed(memory.may_recompute)};
-    return recompute(source, cost_of, bytes_of, aimed);
+    return recompute_with<time>(source, cost_of, bytes_of, aimed, cache);
   }
 
   [[nodiscard]] constexpr result<found_plan, Node> whole(const plan<Node>& graph,
@@ -148,12 +149,14 @@ struct fit_passes {
   }
 
   [[nodiscard]] constexpr result<found_plan, Node> launched(std::uint64_t capacity) const {
-    return whole(source, streams(source, cost_of, stream_options(capacity)), time{});
+    return whole(source, streams_along<time>(source, cost_of, stream_options(capacity), {}, cache), time{});
   }
 
   [[nodiscard]] constexpr result<found_plan, Node> launched(const recomputation<Node, time>& lean,
                                                             std::uint64_t capacity) const {
-    return whole(lean.graph, streams_along<time>(lean.graph, cost_of, stream_options(capacity), lean.order.ids),
+    search_cache of_copies;
+    return whole(lean.graph,
+                 streams_along<time>(lean.graph, cost_of, stream_options(capacity), lean.order.ids, of_copies),
                  lean.added_cost);
   }
 };
@@ -175,8 +178,9 @@ constexpr result<fitted_plan<Node, answer_t<CostOf, Node>>, Node> plan_memory(
     const speed_options<Share, Trips, Taken>& speed = {}) {
   const auto source = detail::open(input, memory.device_of, memory.cluster_of);
   if (!source) return source.error();
+  detail::search_cache cache;
   const detail::fit_passes<Node, CostOf, BytesOf, Options, speed_options<Share, Trips, Taken>> passes{
-      *source, cost_of, bytes_of, memory, speed};
+      *source, cost_of, bytes_of, memory, speed, cache};
   return detail::fit_search(passes, memory.capacity.value_or(UINT64_MAX)).run();
 }
 

@@ -31,7 +31,8 @@ namespace detail {
 
 template <class Node, number Ticks, class BytesOf, class Options>
 constexpr result<found_runs, Node> runs_within_capacity(const plan<Node>& source, const std::vector<Ticks>& costs,
-                                                        const BytesOf& bytes_of, const Options& options) {
+                                                        const BytesOf& bytes_of, const Options& options,
+                                                        search_cache& cache) {
   auto memory = memory_question_of(source, bytes_of, options);
   if (!memory) return memory.error();
   recompute_question question{std::move(*memory)};
@@ -39,7 +40,7 @@ constexpr result<found_runs, Node> runs_within_capacity(const plan<Node>& source
   for (const Ticks cost : costs) total += question.cost.emplace_back(static_cast<double>(cost));
   if (total >= greatest_total) return error<Node>{.what = fault::overflow};
   question.is_forbidden = ask<bool>(by_node(source), options.may_recompute, [](bool may) { return !may; });
-  auto found = find_runs(source, question);
+  auto found = find_runs(source, question, cache);
   if (!found) return source.named(found.error());
   return std::move(*found);
 }
@@ -63,6 +64,38 @@ constexpr Ticks bound_below(Ticks reached, double bound) {
   return std::is_integral_v<Ticks> && static_cast<double>(ticks) < safe ? static_cast<Ticks>(ticks + 1) : ticks;
 }
 
+template <class Time, class Graph, class Node = node_t<Graph>>
+constexpr result<recomputation<Node, Time>, Node> recompute_with(const Graph& input, const auto& cost_of,
+                                                                 const auto& bytes_of, const auto& options,
+                                                                 search_cache& cache) {
+  auto given_graph = open(input, options.device_of, options.cluster_of);
+  if (!given_graph) return given_graph.error();
+  const auto source = open_to_run(*given_graph);
+  if (!source) return source.error();
+  const auto costs = ticks_by_node<Time>(*source, cost_of);
+  if (!costs) return costs.error();
+  const auto runs = runs_within_capacity(*source, *costs, bytes_of, options, cache);
+  if (!runs) return runs.error();
+
+  rewriter<Node> edit(std::move(*given_graph));
+  const std::vector<node_id> listed = add_copies(edit, *source, *runs);
+  auto copied = std::move(edit).finish();
+  const auto launched = open_to_run(copied);
+  if (!launched) return launched.error();
+  const auto question = memory_question_of(*launched, bytes_of, options);
+  if (!question) return question.error();
+  const auto found = measure_order(*launched, *question, listed);
+  if (!found) return launched->named(found.error());
+  if (options.capacity && found->peak > *options.capacity) {
+    const std::uint64_t least = std::min(found->peak, runs->plain_peak);
+    return error<Node>{.what = fault::memory_too_small, .number = static_cast<std::int64_t>(least)};
+  }
+  const auto added = cost_of_repeats(runs->nodes, *costs);
+  if (is_saturated(added)) return error<Node>{.what = fault::overflow};
+  return recomputation<Node, Time>{std::move(*copied), sequence_of(*launched, found->nodes), found->peak, Time(added),
+                                   Time(bound_below(added, runs->lower_bound))};
+}
+
 }  // namespace detail
 
 /// Runs pure nodes again, so that their values need not be held in between, and finds an order whose peak is within
@@ -78,32 +111,8 @@ template <graph Graph, time_map<node_t<Graph>> CostOf, bytes_map<edge_ref<node_t
           time_value Time = answer_t<CostOf, Node>>
 constexpr result<recomputation<Node, Time>, Node> recompute(const Graph& input, const CostOf& cost_of,
                                                             const BytesOf& bytes_of, const Options& options = {}) {
-  auto given_graph = detail::open(input, options.device_of, options.cluster_of);
-  if (!given_graph) return given_graph.error();
-  const auto source = detail::open_to_run(*given_graph);
-  if (!source) return source.error();
-  const auto costs = detail::ticks_by_node<Time>(*source, cost_of);
-  if (!costs) return costs.error();
-  const auto runs = detail::runs_within_capacity(*source, *costs, bytes_of, options);
-  if (!runs) return runs.error();
-
-  rewriter<Node> edit(std::move(*given_graph));
-  const std::vector<node_id> listed = detail::add_copies(edit, *source, *runs);
-  auto copied = std::move(edit).finish();
-  const auto launched = detail::open_to_run(copied);
-  if (!launched) return launched.error();
-  const auto question = detail::memory_question_of(*launched, bytes_of, options);
-  if (!question) return question.error();
-  const auto found = detail::measure_order(*launched, *question, listed);
-  if (!found) return launched->named(found.error());
-  if (options.capacity && found->peak > *options.capacity) {
-    const std::uint64_t least = std::min(found->peak, runs->plain_peak);
-    return error<Node>{.what = fault::memory_too_small, .number = static_cast<std::int64_t>(least)};
-  }
-  const auto added = detail::cost_of_repeats(runs->nodes, *costs);
-  if (detail::is_saturated(added)) return error<Node>{.what = fault::overflow};
-  return recomputation<Node, Time>{std::move(*copied), detail::sequence_of(*launched, found->nodes), found->peak,
-                                   Time(added), Time(detail::bound_below(added, runs->lower_bound))};
+  detail::search_cache cache;
+  return detail::recompute_with<Time>(input, cost_of, bytes_of, options, cache);
 }
 
 }  // namespace flowpass

@@ -95,7 +95,8 @@ constexpr result<stream_plan<Node, Time>, Node> worded_streams(const plan<Node>&
 template <class Time, class Graph, class Options, class Node = node_t<Graph>>
 constexpr result<stream_plan<Node, Time>, Node> streams_along(const Graph& input, const auto& cost_of,
                                                               const Options& options,
-                                                              [[maybe_unused]] const std::vector<id>& reference) {
+                                                              [[maybe_unused]] const std::vector<id>& reference,
+                                                              [[maybe_unused]] search_cache& cache) {
   const auto source = open(input, options.device_of, options.cluster_of);
   if (!source) return source.error();
   if (options.count == 0U) return error<Node>{.what = fault::no_devices};
@@ -121,7 +122,7 @@ constexpr result<stream_plan<Node, Time>, Node> streams_along(const Graph& input
   if constexpr (given<decltype(options.bytes)>) {
     auto memory = memory_question_of(*launched, options.bytes, options);
     if (!memory) return memory.error();
-    auto found = find_sized_streams(*source, question, {&*launched, std::move(*memory), reference});
+    auto found = find_sized_streams(*source, question, {&*launched, std::move(*memory), reference, &cache});
     if (!found) return launched->named(found.error());
     auto made = worded_streams<Time>(*source, *launched, found->streams);
     auto& arena = found->arena;
@@ -162,7 +163,8 @@ constexpr result<stream_plan<Node, Time>, Node> streams(
     const Graph& input, const CostOf& cost_of,
     const streams_options<DeviceOf, ClusterOf, Trips, Taken, Bytes, ResultBytes, MayOverwrite, Prefilled, ScratchBytes,
                           Share>& options = {}) {
-  return detail::streams_along<Time>(input, cost_of, options, {});
+  detail::search_cache cache;
+  return detail::streams_along<Time>(input, cost_of, options, {}, cache);
 }
 
 }  // namespace flowpass

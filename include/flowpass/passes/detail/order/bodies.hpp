@@ -183,4 +183,12 @@ constexpr result<found_order, id> best_nested_order(const basic_plan& source, co
   return found;
 }
 
+constexpr result<found_order, id> cached_order(const basic_plan& source, const memory_model& model,
+                                               const search_effort& asked, search_cache& cache) {
+  if (cache.low_order) return found_order(*cache.low_order);
+  auto found = best_nested_order(source, model, asked);
+  if (found) cache.low_order = *found;
+  return found;
+}
+
 }  // namespace flowpass::detail

@@ -26,10 +26,11 @@ constexpr std::optional<std::uint64_t> bytes_wanted(const result<Value, Node>& o
   return static_cast<std::uint64_t>(outcome.error().number);
 }
 
-/// The first result of `attempt(capacity)` that fits, where each capacity is what the attempt before asked for.
-constexpr auto tightest(const auto& attempt) {
+/// The first result of `attempt(capacity)` that fits, where each capacity after `first` is what the attempt before
+/// asked for.
+constexpr auto tightest(std::uint64_t first, const auto& attempt) {
   constexpr std::uint64_t least_growth = 64;  // As a divisor.
-  for (std::uint64_t capacity = 0;;) {
+  for (std::uint64_t capacity = first;;) {
     auto outcome = attempt(capacity);
     const std::optional<std::uint64_t> wanted = bytes_wanted(outcome);
     if (!wanted) return outcome;
@@ -49,9 +50,10 @@ class fit_search {
   [[nodiscard]] constexpr outcome run() const {
     outcome plain = passes_.launched(capacity_);
     if (plain) return with_more_room(std::move(*plain));
-    if (!bytes_wanted(plain)) return plain;
+    const std::optional<std::uint64_t> wanted = bytes_wanted(plain);
+    if (!wanted) return plain;
     if (std::optional<found_plan> found = first_with_copies()) return with_more_room(std::move(*found));
-    return smallest();
+    return smallest(*wanted);
   }
 
  private:
@@ -100,7 +102,7 @@ class fit_search {
 
   /// An aim that is nearly within reach may be met, though one far below it was missed by more.
   [[nodiscard]] constexpr auto leanest_copies() const {
-    auto least = tightest([&](std::uint64_t peak) { return passes_.copies(peak); });
+    auto least = tightest(0, [&](std::uint64_t peak) { return passes_.copies(peak); });
     for (int round = 0; round < most_lower_aims && least && least->peak > 0; ++round) {
       auto lower = passes_.copies(least->peak - 1 - (least->peak / squeeze_step));
       if (!lower) break;
@@ -109,12 +111,13 @@ class fit_search {
     return least;
   }
 
-  [[nodiscard]] constexpr outcome smallest() const {
-    outcome found = tightest([&](std::uint64_t capacity) { return passes_.launched(capacity); });
+  /// What streams ask for `without_copies` is the same at every capacity that they miss.
+  [[nodiscard]] constexpr outcome smallest(std::uint64_t without_copies) const {
+    outcome found = tightest(without_copies, [&](std::uint64_t capacity) { return passes_.launched(capacity); });
     if (!found) return found;
     const auto copies = leanest_copies();
     if (!copies) return copies.error();
-    outcome lean = tightest([&](std::uint64_t capacity) { return passes_.launched(*copies, capacity); });
+    outcome lean = tightest(0, [&](std::uint64_t capacity) { return passes_.launched(*copies, capacity); });
     if (!lean) return lean;
     if (found->arena.size <= capacity_) return found;
     if (lean->arena.size <= capacity_) return lean;

@@ -10,10 +10,11 @@
 
 namespace flowpass::detail {
 
-FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question) {
+FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question,
+                                                search_cache& cache) {
   const auto model = model_builder(source, question.memory).build();
   if (!model) return model.error();
-  return recompute_search(source, *model, question).run();
+  return recompute_search(source, *model, question, cache).run();
 }
 
 /// `original` has for each node the one that it is a run of.

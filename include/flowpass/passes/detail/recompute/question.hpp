@@ -24,7 +24,8 @@ struct found_runs {
 };
 
 /// The cheapest runs that fit the capacity, or else those with the lowest peak.
-FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question);
+FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question,
+                                                search_cache& cache);
 
 /// Adds the copies, and returns the nodes in running order, without brackets.
 FLOWPASS_ENTRY std::vector<id> add_copies(basic_rewriter& edit, const basic_plan& source, const found_runs& runs);

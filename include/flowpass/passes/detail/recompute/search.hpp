@@ -19,15 +19,16 @@ namespace flowpass::detail {
 
 class recompute_search {
  public:
-  constexpr recompute_search(const basic_plan& source, const memory_model& model, const recompute_question& question)
-      : source_(source), model_(model), question_(question) {}
+  constexpr recompute_search(const basic_plan& source, const memory_model& model, const recompute_question& question,
+                             search_cache& cache)
+      : source_(source), model_(model), question_(question), cache_(cache) {}
 
   constexpr result<found_runs, id> run() const {
     const auto quick = best_nested_order(source_, model_, {.effort = 0});
     if (!quick) return quick.error();
     const bool may_gain = !question_.memory.capacity || (quick->peak > capacity_ && quick->bound <= capacity_);
     found_order plain = *quick;
-    if (may_gain) plain = best_nested_order(source_, model_, stage(0, ordered)).value();
+    if (may_gain) plain = cached_order(source_, model_, stage(0, ordered), cache_).value();
     if (plain.peak <= capacity_) return found_runs{.nodes = std::move(plain.nodes), .plain_peak = plain.peak};
 
     const copy_rules rules = copy_rule_finder(source_, model_, question_).find();
@@ -105,12 +106,21 @@ class recompute_search {
     return {best.peak, best.peak <= limit()};
   }
 
+  [[nodiscard]] constexpr run_sequence shrunk_runs(const job_graph& graph) const {
+    if (cache_.leanest_runs.empty()) {
+      step_budget budget(usual_steps(graph), stage(fitted, shrunk));
+      random_source random;
+      run_sequence found = recompute_annealer(graph, first_ids(graph.size()), random).shrink(budget);
+      cache_.leanest_runs = std::move(found.jobs);
+      cache_.leanest_peak = found.peak;
+    }
+    return {cache_.leanest_runs, cache_.leanest_peak};
+  }
+
   constexpr outcome leanest_from(const steps& start, const copy_rules& rules, found_runs& found) const {
     const posed_jobs posed = job_builder(source_, model_, rules, start).build(question_.cost);
     const job_graph& graph = posed.graph;
-    step_budget budget(usual_steps(graph), stage(fitted, shrunk));
-    random_source random;
-    run_sequence best = recompute_annealer(graph, first_ids(graph.size()), random).shrink(budget);
+    run_sequence best = shrunk_runs(graph);
     if (best.peak <= limit()) best = fit(graph, best.jobs, stage(shrunk, 1), found.lower_bound);
     found.nodes = nodes_run_by(source_, posed, best.jobs);
     return {best.peak, best.peak <= limit()};
@@ -121,6 +131,7 @@ class recompute_search {
   const basic_plan& source_;
   const memory_model& model_;
   const recompute_question& question_;
+  search_cache& cache_;
   std::uint64_t capacity_ = question_.memory.capacity.value_or(UINT64_MAX);
 };
 

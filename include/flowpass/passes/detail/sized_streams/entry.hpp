@@ -55,7 +55,7 @@ constexpr result<found_sized_streams<Ticks>, id> plan_sized_streams(const basic_
     return streams_from(source, question, sizes, *model, std::move(*given), question.effort);
   }
 
-  auto low = best_nested_order(launched, *model, within(question.effort, 0, 0.5));
+  auto low = cached_order(launched, *model, within(question.effort, 0, 0.5), *sizes.cache);
   if (!low) return low.error();
   const search_effort rest = within(question.effort, 0.5, 0.5);
   auto found = streams_from(source, question, sizes, *model, std::move(low->nodes), rest);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <flowpass/passes/detail/allocate/answer.hpp>
+#include <flowpass/passes/detail/order/answer.hpp>
 #include <flowpass/passes/detail/streams/question.hpp>
 
 namespace flowpass::detail {
@@ -13,6 +14,7 @@ struct sized_question {
   const basic_plan* launched = nullptr;  ///< The same graph with brackets, which `memory` is about.
   memory_question memory;
   std::vector<id> reference = {};  ///< Its nodes in an order of low peak. If this is empty, `order` finds one.
+  search_cache* cache = nullptr;
 };
 
 template <number Ticks>
