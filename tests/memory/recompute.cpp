@@ -192,3 +192,26 @@ TEST_CASE("recompute finds a lower peak that takes many copies, however near the
   CHECK(it.run_within(299) == "needs 300");
   for (const std::uint64_t capacity : {300, 350, 390, 399}) CHECK(it.within(capacity).value().peak == 300);
 }
+
+TEST_CASE("the capacity that recompute asks for succeeds, whichever one it missed") {
+  constexpr int layers = 29;
+  const auto step = flowpass::make_graph<int>([](auto& out) {
+    for (int node = 0; node < 2 * layers; ++node) {
+      out.node(node, {.pure = node < layers});
+      if (node > 0) out.data(node - 1, node);
+      if (node > layers) out.data((2 * layers) - 1 - node, node);
+    }
+  });
+  const auto size = [](int node) { return node < layers ? 10 + (7 * node % 23) : 10; };
+  const auto within = [&](std::uint64_t capacity) {
+    return flowpass::recompute(
+        step, [](int /*node*/) { return 1; }, [&](const flowpass::edge_ref<int>& edge) { return size(edge.source); },
+        flowpass::memory_options{.result_bytes = size, .capacity = capacity, .effort = 0.01});
+  };
+  for (const std::uint64_t capacity : {0, 80, 88}) {
+    CAPTURE(capacity);
+    const auto refused = within(capacity);
+    REQUIRE_FALSE(refused.has_value());
+    CHECK(within(static_cast<std::uint64_t>(refused.error().number)).has_value());
+  }
+}

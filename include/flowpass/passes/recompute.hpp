@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -30,9 +31,10 @@ struct recomputation {
 namespace detail {
 
 template <class Node, number Ticks, class BytesOf, class Options>
-constexpr result<found_runs, Node> runs_within_capacity(const plan<Node>& source, const std::vector<Ticks>& costs,
-                                                        const BytesOf& bytes_of, const Options& options,
-                                                        search_cache& cache) {
+constexpr result<std::vector<found_runs>, Node> runs_within_capacity(const plan<Node>& source,
+                                                                     const std::vector<Ticks>& costs,
+                                                                     const BytesOf& bytes_of, const Options& options,
+                                                                     search_cache& cache) {
   auto memory = memory_question_of(source, bytes_of, options);
   if (!memory) return memory.error();
   recompute_question question{std::move(*memory)};
@@ -64,21 +66,13 @@ constexpr Ticks bound_below(Ticks reached, double bound) {
   return std::is_integral_v<Ticks> && static_cast<double>(ticks) < safe ? static_cast<Ticks>(ticks + 1) : ticks;
 }
 
-template <class Time, class Graph, class Node = node_t<Graph>>
-constexpr result<recomputation<Node, Time>, Node> recompute_with(const Graph& input, const auto& cost_of,
-                                                                 const auto& bytes_of, const auto& options,
-                                                                 search_cache& cache) {
-  auto given_graph = open(input, options.device_of, options.cluster_of);
-  if (!given_graph) return given_graph.error();
-  const auto source = open_to_run(*given_graph);
-  if (!source) return source.error();
-  const auto costs = ticks_by_node<Time>(*source, cost_of);
-  if (!costs) return costs.error();
-  const auto runs = runs_within_capacity(*source, *costs, bytes_of, options, cache);
-  if (!runs) return runs.error();
-
-  rewriter<Node> edit(std::move(*given_graph));
-  const std::vector<node_id> listed = add_copies(edit, *source, *runs);
+/// `source` is `given_graph` with brackets.
+template <class Time, class Node>
+constexpr result<recomputation<Node, Time>, Node> with_copies(const plan<Node>& given_graph, const plan<Node>& source,
+                                                              const found_runs& runs, const auto& costs,
+                                                              const auto& bytes_of, const auto& options) {
+  rewriter<Node> edit(given_graph);
+  const std::vector<node_id> listed = add_copies(edit, source, runs);
   auto copied = std::move(edit).finish();
   const auto launched = open_to_run(copied);
   if (!launched) return launched.error();
@@ -87,13 +81,31 @@ constexpr result<recomputation<Node, Time>, Node> recompute_with(const Graph& in
   const auto found = measure_order(*launched, *question, listed);
   if (!found) return launched->named(found.error());
   if (options.capacity && found->peak > *options.capacity) {
-    const std::uint64_t least = std::min(found->peak, runs->plain_peak);
+    const std::uint64_t least = std::min(found->peak, runs.plain_peak);
     return error<Node>{.what = fault::memory_too_small, .number = static_cast<std::int64_t>(least)};
   }
-  const auto added = cost_of_repeats(runs->nodes, *costs);
+  const auto added = cost_of_repeats(runs.nodes, costs);
   if (is_saturated(added)) return error<Node>{.what = fault::overflow};
   return recomputation<Node, Time>{std::move(*copied), sequence_of(*launched, found->nodes), found->peak, Time(added),
-                                   Time(bound_below(added, runs->lower_bound))};
+                                   Time(bound_below(added, runs.lower_bound))};
+}
+
+template <class Time, class Graph, class Node = node_t<Graph>>
+constexpr result<recomputation<Node, Time>, Node> recompute_with(const Graph& input, const auto& cost_of,
+                                                                 const auto& bytes_of, const auto& options,
+                                                                 search_cache& cache) {
+  const auto given_graph = open(input, options.device_of, options.cluster_of);
+  if (!given_graph) return given_graph.error();
+  const auto source = open_to_run(*given_graph);
+  if (!source) return source.error();
+  const auto costs = ticks_by_node<Time>(*source, cost_of);
+  if (!costs) return costs.error();
+  const auto runs = runs_within_capacity(*source, *costs, bytes_of, options, cache);
+  if (!runs) return runs.error();
+  for (const found_runs& tried : std::span(*runs).first(runs->size() - 1)) {
+    if (auto made = with_copies<Time>(*given_graph, *source, tried, *costs, bytes_of, options)) return made;
+  }
+  return with_copies<Time>(*given_graph, *source, runs->back(), *costs, bytes_of, options);
 }
 
 }  // namespace detail

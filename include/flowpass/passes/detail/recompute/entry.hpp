@@ -10,8 +10,8 @@
 
 namespace flowpass::detail {
 
-FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question,
-                                                search_cache& cache) {
+FLOWPASS_ENTRY result<std::vector<found_runs>, id> find_runs(const basic_plan& source,
+                                                             const recompute_question& question, search_cache& cache) {
   const auto model = model_builder(source, question.memory).build();
   if (!model) return model.error();
   return recompute_search(source, *model, question, cache).run();

@@ -23,9 +23,10 @@ struct found_runs {
   std::uint64_t plain_peak = 0;  ///< The least that was found without copies.
 };
 
-/// The cheapest runs that fit the capacity, or else those with the lowest peak.
-FLOWPASS_ENTRY result<found_runs, id> find_runs(const basic_plan& source, const recompute_question& question,
-                                                search_cache& cache);
+/// The cheapest runs that fit the capacity. If it finds none, the last are those of lowest peak whatever the capacity,
+/// and any before them came nearer. Either may still fit, since the search errs on the high side.
+FLOWPASS_ENTRY result<std::vector<found_runs>, id> find_runs(const basic_plan& source,
+                                                             const recompute_question& question, search_cache& cache);
 
 /// Adds the copies, and returns the nodes in running order, without brackets.
 FLOWPASS_ENTRY std::vector<id> add_copies(basic_rewriter& edit, const basic_plan& source, const found_runs& runs);

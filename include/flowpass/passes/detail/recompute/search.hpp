@@ -23,20 +23,22 @@ class recompute_search {
                              search_cache& cache)
       : source_(source), model_(model), question_(question), cache_(cache) {}
 
-  constexpr result<found_runs, id> run() const {
+  constexpr result<std::vector<found_runs>, id> run() const {
     const auto quick = best_nested_order(source_, model_, {.effort = 0});
     if (!quick) return quick.error();
     const bool may_gain = !question_.memory.capacity || (quick->peak > capacity_ && quick->bound <= capacity_);
     found_order plain = *quick;
     if (may_gain) plain = cached_order(source_, model_, stage(0, ordered), cache_).value();
-    if (plain.peak <= capacity_) return found_runs{.nodes = std::move(plain.nodes), .plain_peak = plain.peak};
+    std::vector<found_runs> found(1, found_runs{.nodes = plain.nodes, .plain_peak = plain.peak});
+    if (plain.peak <= capacity_) return found;
 
     const copy_rules rules = copy_rule_finder(source_, model_, question_).find();
-    found_runs found{.writers = rules.writers, .plain_peak = plain.peak};
-    const outcome cheapest = cheapest_from(start_near(plain), rules, found);
+    found.front().writers = rules.writers;
+    const outcome cheapest = cheapest_from(start_near(plain), rules, found.front());
     if (cheapest.fits) return found;
-    found_runs leanest = found;
-    if (leanest_from(start_near(*quick), rules, leanest).peak <= cheapest.peak) return leanest;
+    found_runs leanest = found.front();
+    if (leanest_from(start_near(*quick), rules, leanest).peak <= cheapest.peak) found.clear();
+    found.push_back(std::move(leanest));
     return found;
   }
 
