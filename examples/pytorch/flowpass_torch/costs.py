@@ -10,7 +10,7 @@ from torch.fx import Node  # type: ignore[import]
 from torch.utils._pytree import tree_map  # type: ignore[import]
 from torch.utils.flop_counter import FlopCounterMode, flop_registry  # type: ignore[import]
 
-from .sizes import hinted, tensors
+from .sizes import blank, hinted, layout, tensors
 from .values import value
 
 OPERATIONS_PER_NS = 200
@@ -62,9 +62,9 @@ def operations(node: Node) -> int:
     if not formula and not is_composite(node.target):
         return 0
     with unset_fake_temporarily(), torch._subclasses.FakeTensorMode():
-        args, kwargs = tree_map(hinted_blank, operands(node))
+        args, kwargs = tree_map(blank, operands(node))
         if formula:
-            return int(formula(*args, **kwargs, out_val=tree_map(hinted_blank, value(node))))
+            return int(formula(*args, **kwargs, out_val=tree_map(blank, value(node))))
         with FlopCounterMode(display=False) as counter:
             node.target(*args, **kwargs)
     return int(counter.get_total_flops())
@@ -79,22 +79,9 @@ def operands(node: Node) -> Any:
     return torch.fx.map_arg((node.args, node.kwargs), value)
 
 
-def layout(item: Any) -> Any:
-    if not isinstance(item, torch.Tensor):
-        return hinted(item)
-    return [*map(hinted, item.shape)], [*map(hinted, item.stride())], item.dtype, item.device
-
-
-def hinted_blank(item: Any) -> Any:
-    if not isinstance(item, torch.Tensor):
-        return hinted(item)
-    shape, strides, dtype, device = layout(item)
-    return torch.empty_strided(shape, strides, dtype=dtype, device=device)
-
-
 def sample(item: Any) -> Any:
     """Integers are 0, which is an index of anything. Reals lie in (0, 1), where few functions take a slow path."""
-    made = hinted_blank(item)
+    made = blank(item)
     if isinstance(made, torch.Tensor):
         whole = made.as_strided([made.untyped_storage().nbytes() // made.itemsize], [1])
         whole.fill_(0.5 if made.is_floating_point() else 0)

@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves  # type: ignore[import]
 
 from .costs import is_composite
 from .sizes import hinted
-from .trials import at_one, is_dynamic, seen_views
+from .trials import Trials, at_one, is_dynamic
 from .values import arguments, as_list, has_tensors, results
 
 RANDOM, EFFECTS = "random numbers", "effects"
@@ -29,14 +29,14 @@ class Effects:
     state: set[str] = field(default_factory=set)  # Names for what it changes besides tensors.
 
 
-def effects_of(node: Node) -> Effects:
+def effects_of(node: Node, trials: Trials) -> Effects:
     if node.target is operator.getitem:
         return Effects([[node.args[0]]])
     if is_region(node):
-        return region_effects(node)
+        return region_effects(node, trials)
     if hasattr(node.target, "_schema"):
         written = written_inputs(node)
-        return Effects(viewed_inputs(node), written, hidden_state(node, written))
+        return Effects(viewed_inputs(node, trials), written, hidden_state(node, written))
     if is_arithmetic(node):
         return Effects([[]])
     raise ValueError(f"{node.name} calls {node.target}, which has no schema to say what it writes")
@@ -64,7 +64,7 @@ def region_parts(node: Node) -> tuple[GraphModule, list[Any]]:
     return attribute(body), operands
 
 
-def region_effects(node: Node) -> Effects:
+def region_effects(node: Node, trials: Trials) -> Effects:
     """The effects of all that is inside, traced back to the region's inputs."""
     body, operands = region_parts(node)
     parameters = body.graph.find_nodes(op="placeholder")
@@ -76,7 +76,7 @@ def region_effects(node: Node) -> Effects:
     whole = Effects([])
     for inner in body.graph.nodes:
         if inner.op == "call_function":
-            part = effects_of(inner)
+            part = effects_of(inner, trials)
             origins[inner] = origins_of(source for sources in part.views for source in sources)
             whole.written.update(origins_of(part.written))
             whole.state |= part.state
@@ -109,7 +109,7 @@ def hidden_state(node: Node, written: set[Node]) -> set[str]:
     return set() if node.target._schema.returns or written else {EFFECTS}
 
 
-def viewed_inputs(node: Node) -> list[list[Node]]:
+def viewed_inputs(node: Node, trials: Trials) -> list[list[Node]]:
     """The views that the schema declares, and those that trials show. If an operator is made of others and
     cannot be tried, it may return any input. At a size of 1, a sum or a broadcast may have nothing to do."""
     returns = node.target._schema.returns
@@ -117,8 +117,8 @@ def viewed_inputs(node: Node) -> list[list[Node]]:
         return [[] for _ in results(node)]
     tensors = [source for source in node.all_input_nodes if has_tensors(source)]
     composite = is_composite(node.target)
-    usual = seen_views(node, hinted) or [tensors if composite else [] for _ in results(node)]
-    least = (seen_views(node, at_one) if composite and is_dynamic(node) else None) or usual
+    usual = trials.seen_views(node, hinted) or [tensors if composite else [] for _ in results(node)]
+    least = (trials.seen_views(node, at_one) if composite and is_dynamic(node) else None) or usual
     views = []
     for output in range(len(results(node))):
         result = returns[min(output, len(returns) - 1)]

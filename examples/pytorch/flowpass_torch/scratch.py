@@ -11,8 +11,8 @@ from torch.fx import Node  # type: ignore[import]
 from torch.utils._pytree import tree_map  # type: ignore[import]
 
 from .allocator import held_bytes
-from .costs import can_try, layout, operands, sample
-from .sizes import tensors
+from .costs import can_try, operands, sample
+from .sizes import layout, tensors
 from .values import value
 
 known_peaks: dict[str, int] = {}

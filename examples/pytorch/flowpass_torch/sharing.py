@@ -7,7 +7,7 @@ import torch  # type: ignore[import]
 from torch.fx import GraphModule, Node  # type: ignore[import]
 
 from .effects import attribute, effects_of, is_region
-from .trials import storages
+from .trials import Trials, storages
 from .values import has_tensors, results, value
 
 Value = tuple[Node, int]
@@ -17,7 +17,8 @@ class Sharing:
     """Sorts the values into groups, so that any two that may share memory at any size are in one."""
 
     def __init__(self, module: GraphModule) -> None:
-        self.effects = {node: effects_of(node) for node in module.graph.nodes if node.op == "call_function"}
+        trials = Trials()
+        self.effects = {node: effects_of(node, trials) for node in module.graph.nodes if node.op == "call_function"}
         self._leaders: dict[Value, Value] = {}
         self._join_variables(module)
         for node, effects in self.effects.items():

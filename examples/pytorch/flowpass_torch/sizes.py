@@ -1,6 +1,7 @@
 """How many bytes the operations of a joint graph take. A size that varies counts as it was in the traced call."""
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import torch  # type: ignore[import]
@@ -21,6 +22,21 @@ def hinted(number: Any) -> Any:
         return symbolic.hint
     expression = symbolic.expr.xreplace(symbolic.shape_env.var_to_val)
     return symbolic.pytype(expression.subs(dict.fromkeys(expression.free_symbols, UNKNOWN_SIZE)))
+
+
+def layout(item: Any, fix: Callable[[Any], Any] = hinted) -> Any:
+    """All of a value but its data, where `fix` sets the sizes that vary."""
+    if not isinstance(item, torch.Tensor):
+        return fix(item)
+    return [*map(fix, item.shape)], [*map(fix, item.stride())], item.dtype, item.device
+
+
+def blank(item: Any, fix: Callable[[Any], Any] = hinted) -> Any:
+    """A new value with that layout."""
+    if not isinstance(item, torch.Tensor):
+        return fix(item)
+    shape, strides, dtype, device = layout(item, fix)
+    return torch.empty_strided(shape, strides, dtype=dtype, device=device)
 
 
 def tensors(item: Any) -> list[torch.Tensor]:

@@ -53,7 +53,7 @@ class Partitioner(CustomPartitionerFn):  # type: ignore[misc]
         plan = graph if plain_peak <= budget else plan_within(graph, budget)
         targets = {node.name: str(node.target) for node in joint.calls}
         recomputed = tuple(targets[entry["clone_of"]] for entry in plan["nodes"] if "clone_of" in entry)
-        self.plans.append(Plan(plain_peak, budget, listed_peak(plan), recomputed))
+        self.plans.append(Plan(plain_peak, budget, plain_peak if plan is graph else listed_peak(plan), recomputed))
         return halves(joint, plan)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Partitioner:

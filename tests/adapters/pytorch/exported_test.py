@@ -219,6 +219,13 @@ class ProgramsTest(unittest.TestCase):
                 program = reloaded(exported(early_read(view), self.batch))
                 self.check_order(early_read(view), lambda: program)
 
+    def test_calls_of_one_operator_each_have_their_own_views(self) -> None:
+        def sums(base: Any) -> Any:
+            return base.sum_to_size(4, 8), base.sum_to_size(1, 8), base[:1].sum_to_size(1, 8), (-base).sum_to_size(4, 8)
+
+        nodes = to_json(exported(Function(sums), self.batch).module(check_guards=False))["nodes"]
+        self.assertEqual([node["view_of"] for node in nodes if "sum_to_size" in node.get("op", "")], [[0], [None], [0], [0]])
+
     def test_a_loaded_program_keeps_its_overlapping_buffers(self) -> None:
         self.check_order(Overlapping(), lambda: reloaded(exported(Overlapping(), self.batch)))
 
