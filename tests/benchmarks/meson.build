@@ -52,6 +52,7 @@ benchmark(
 
 if is_variable('flowpass_tool')
   benchmark('files', python, args: ['-B', files('files.py'), flowpass_tool], timeout: 600, verbose: true)
+  benchmark('commands', python, args: ['-B', files('commands/timings.py'), flowpass_tool], timeout: 1200, verbose: true)
   benchmark('plans', python, args: ['-B', files('plans/quality.py'), flowpass_tool], timeout: 600, verbose: true)
   benchmark('capacity', python, args: ['-B', files('plans/capacity.py'), flowpass_tool], timeout: 600, verbose: true)
   benchmark('fit', python, args: ['-B', files('plans/fit.py'), flowpass_tool], timeout: 600, verbose: true)
