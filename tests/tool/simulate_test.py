@@ -115,6 +115,8 @@ class Simulate(ToolTest):
         report = self.succeed("compile", "-", "--brief", "--move", given=graph(tasks, [], graph={"time_unit": "us"}))[0]
         self.assertRegex(report, r"\nmakespan +6 ms +3 ms +-50% ")
         self.assertLess(len(report.splitlines()), 12)
+        tasks[1]["cost"] = 3
+        self.assertRegex(self.succeed("compile", "-", "--brief", "--move", given=graph(tasks, []))[0], r"\nmakespan +3,?003 +3,?000 +0% ")
 
     def test_compile_moves_nothing_where_that_is_slower(self) -> None:
         given = b"digraph { a [device=y, cost=7]; node [device=x]; b [cost=4]; c [cost=2]; d [cost=4]; b -> c [bytes=1] }"

@@ -1,5 +1,6 @@
 #include "commands/brief.hpp"
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -11,6 +12,11 @@
 
 namespace tool {
 namespace {
+
+std::string change_in_percent(double from, double to) {
+  const double change = std::round(100 * (to - from) / from);
+  return change == 0 ? "0%" : fmt::format("{:+.0f}%", change);
+}
 
 /// A row for each figure that every outcome has.
 class comparison_table {
@@ -34,7 +40,7 @@ class comparison_table {
       if (&one == all_.data()) {
         first = amount;
       } else if (shows_changes_) {
-        line.push_back(first > 0 ? fmt::format("{:+.0f}%", 100 * (amount - first) / first) : "");
+        line.push_back(first > 0 ? change_in_percent(first, amount) : "");
       }
     }
     rows_.push_back(std::move(line));
