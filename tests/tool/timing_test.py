@@ -94,6 +94,17 @@ class Costs(ToolTest):
         for in_graph, in_table in [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")]:
             self.assertEqual(self.times_with(f"digraph {{ a -> {in_graph} }}".encode(), f"a,1\n{in_table},20\n")["makespan"], 21)
 
+    def test_an_older_encoding_on_one_side_is_refused(self) -> None:
+        given, table = 'digraph { a -> "caf\xe9" }', "a,1\ncaf\xe9,20\n"
+        self.refuse_table("the graph is not in UTF-8", given.encode("latin1"), table)
+        (self.folder / "costs").write_bytes(table.encode("latin1"))
+        self.refuse("the table is not in UTF-8", "times", "-", "--costs", "costs", given=given.encode())
+        self.assertEqual(self.result("times", given.encode("latin1"), "--costs", "costs", "--json")["makespan"], 21)
+
+    def test_a_key_names_the_column_of_ids_for_dot(self) -> None:
+        given = b"digraph { 0 [label=sort]; 1 [label=sort] }"
+        self.assertEqual(self.costs_with(given, "cost,jobid,rule\n5,1,sort\n7,0,sort\n", "--key", "id=jobid"), {"0": 7, "1": 5})
+
     def test_a_workflows_trace(self) -> None:
         given = b"digraph { 0 [label=report]; 1 [label=count]; 2 [label=map]; 3 [label=trim]; 3 -> 2 -> 1 -> 0 }"
         rows = ["task_id|name|exit|duration|realtime", "9|index (hg38)|-|-|-", "1|trim (A)|0|2m|1m 30s", "2|trim (B (2))|0|1m|45s",
@@ -109,7 +120,7 @@ class Costs(ToolTest):
 
     def test_times_with_units(self) -> None:
         seconds = {"1h 2m": 3720, "2d": 172800, "1m30s": 90, "2 min": 120, "1,5s": 1.5, "250\u00b5s": 0.00025, "0": 0, "0:01:30": 90,
-                   "26:00:01.5": 93601.5, "1-02:00:03": 93603, "1 day, 2:00:03": 93603, "01:02.5": 62.5}
+                   "26:00:01.5": 93601.5, "1-02:00:03": 93603, "1 day, 2:00:03": 93603, "0 days 00:01:30": 90, "01:02.5": 62.5}
         given = f"digraph {{ {' '.join(f'n{at}' for at in range(len(seconds)))} }}".encode()
         self.assertEqual(list(self.costs_with(given, "".join(f"n{at};{it}\n" for at, it in enumerate(seconds))).values()), list(seconds.values()))
         for cell in ["1:30", "0:75:00", "30s 1m", "1m 30", "5M", "-5s", "1,500s", "1h 0:00:01"]:
@@ -137,7 +148,8 @@ class Costs(ToolTest):
         self.assertEqual(self.costs_with(STEPS, "n3,\uff11\uff12\uff0e\uff15\n")["n3"], 12.5)
         for table in ["gone,\uff11\uff12\nn3,1\n", "name,cost\ngone,n/a\nn3,1\n"]:
             self.assertIn('such as "gone"', self.notes_with(STEPS, table))
-        self.refuse_table("the point in 3.000 may part thousands", STEPS, "fetch;12\nn3;3.000\n")
+        for table in ["fetch;12\nn3;3.000\n", "fetch;0,5 ms\nn3;3.000 ms\n"]:
+            self.refuse_table("the point in 3.000 may part thousands", STEPS, table)
         self.assertEqual(self.costs_with(STEPS, "fetch;0.5\nn3;3.125\n")["n3"], 3.125)
 
     def test_they_are_not_written_and_go_with_a_nodes_work(self) -> None:

@@ -26,6 +26,8 @@ struct time_unit {
 
 constexpr auto units_of_time = std::to_array<time_unit>({{"days,", one_day},
                                                          {"day,", one_day},
+                                                         {"days", one_day},
+                                                         {"day", one_day},
                                                          {"d", one_day},
                                                          {"h", one_hour},
                                                          {"min", one_minute},
@@ -125,7 +127,8 @@ std::optional<cell_cost> cost_in(std::string_view cell, char separator) {
   const std::optional<double> time = time_in(text, separator);
   if (!time || !std::isfinite(*time)) return {};
   // Above a millisecond, a part of a nanosecond is only the error of a decimal fraction.
-  return cell_cost{cell_cost::form::time, *time > 1e6 ? std::round(*time) : *time};
+  const double nanoseconds = *time > 1e6 ? std::round(*time) : *time;
+  return cell_cost{cell_cost::form::time, nanoseconds, text.substr(0, text.find_first_not_of("0123456789."))};
 }
 
 bool has_digit(std::string_view cell) {

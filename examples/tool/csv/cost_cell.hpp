@@ -13,7 +13,7 @@ struct cell_cost {
 
   form kind = form::unmeasured;
   double amount = 0;        ///< Of a time, in nanoseconds.
-  std::string digits = {};  ///< Of a number, with a point for its decimal mark.
+  std::string digits = {};  ///< Of a number, or those that a time starts with. Its decimal mark is a point.
 };
 
 /// Reads a number that is 0 or more; a time such as `1m 30s` or `0:01:30`; or `-`, which says that none was measured.

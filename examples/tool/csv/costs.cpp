@@ -91,13 +91,27 @@ void refuse_doubtful_summary(const std::vector<cost_row>& rows) {
 void refuse_doubtful_points(const std::vector<cost_row>& rows, std::size_t column) {
   const cost_row* doubtful = nullptr;
   for (const cost_row& row : rows) {
-    if (row.cost.kind != cell_cost::form::number || row.source->cells[column].find('.') == std::string::npos) continue;
+    if (row.cost.digits.find('.') == std::string::npos || row.source->cells[column].find('.') == std::string::npos)
+      continue;
     if (!may_part_thousands(row.cost.digits, '.')) return;
     if (doubtful == nullptr) doubtful = &row;
   }
   if (doubtful == nullptr) return;
   throw failure("line {}: the point in {} may part thousands; leave it out, or add a 0 to the fraction",
                 doubtful->source->line, shortened(doubtful->cost.digits));
+}
+
+/// A row may miss its node only because one of the two files is in an older encoding.
+void refuse_mixed_encodings(const std::vector<cost_row>& unknown, const node_names& names) {
+  const auto is_utf8 = [](std::string_view name) { return first_bad_utf8(name) == name.size(); };
+  const auto row = std::ranges::find_if_not(unknown, is_ascii, &cost_row::name);
+  if (row == unknown.end()) return;
+  const bool has_utf8 = is_utf8(row->name);
+  for (const auto& [name, nodes] : names) {
+    if (is_ascii(name) || is_utf8(name) == has_utf8) continue;
+    throw failure(R"(line {}: "{}" names no node, and the {} is not in UTF-8 as the {} is; save it as UTF-8)",
+                  row->source->line, shortened(row->name), has_utf8 ? "graph" : "table", has_utf8 ? "table" : "graph");
+  }
 }
 
 /// Throws if some have a unit and others need one.
@@ -177,6 +191,7 @@ std::string apply_table(std::string_view text, const reading& how, graph& to) {
     std::vector<cost_row>& if_known = row.cost.kind == cell_cost::form::unmeasured ? unmeasured : measured;
     (row.named == nullptr ? unknown : if_known).push_back(std::move(row));
   }
+  refuse_mixed_encodings(unknown, names);
   refuse_repeats(measured);
   std::string notes = are_times(measured) ? choose_unit(how, to) : "";
   notes += give_costs(measured, to);

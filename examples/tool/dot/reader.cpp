@@ -169,7 +169,9 @@ class reader {
 std::vector<document> read(std::string_view text, timing need, const reading& how) {
   if (how.at) throw failure("--at is for JSON, and this is DOT");
   for (const key name : {key("id"), key("source"), key("target"), key("dependencies"), key("dependents")}) {
-    if (how.names.renames(name)) throw failure("--key {} is for JSON: DOT says that with its own syntax", name.name());
+    const bool is_for_costs = how.costs && name == key("id");
+    if (how.names.renames(name) && !is_for_costs)
+      throw failure("--key {} is for JSON: DOT says that with its own syntax", name.name());
   }
   std::vector<document> graphs;
   parse(text, [&](parsed one) { graphs.push_back(reader(std::move(one), need, how).read()); });

@@ -46,6 +46,10 @@ std::string decoded(std::string bytes) {
   return {text.GetString(), text.GetSize()};
 }
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
 std::size_t first_bad_utf8(std::string_view text) {
   struct nowhere {
     static void Put(char /*byte*/) {}  // NOLINT(readability-identifier-naming): RapidJSON chooses the name.

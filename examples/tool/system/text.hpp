@@ -14,6 +14,8 @@ std::string read_text(const std::string& path);
 /// The same for the bytes of a file.
 std::string decoded(std::string bytes);
 
+bool is_ascii(std::string_view text);
+
 /// Where the first byte is that is not part of a UTF-8 character, or the size.
 std::size_t first_bad_utf8(std::string_view text);
 
