@@ -239,6 +239,12 @@ class Memory(ToolTest):
         self.assertEqual(self.offsets(full, "--key", "fixed_offset=offset"), [0, 32, 500])
         self.assertEqual(self.offsets(given, "--key", "fixed_offset="), [64, 0, 96])
         self.refuse("'camera' and 'layer' may be alive", "allocate", "-", given=given.replace(b"64,32", b"64,31"))
+        self.refuse("unless you give --key fixed_offset=", "allocate", "-", "--capacity", "90", given=given)
+
+    def test_lifetimes_that_include_their_end_get_a_note(self) -> None:
+        given = b"id,lower,end,size\na,0,0,4\nb,0,1,4\nnothing,1,1,0\n"
+        self.assertIn('1 buffer whose "lower" and "end" are equal', self.succeed("allocate", "-", "--key", "upper=end", given=given)[1])
+        self.refuse("upper needs a name", "allocate", "-", "--key", "upper=", given=given, status=2)
 
     def test_several_memories(self) -> None:
         given = b"id,lower,upper,size,pool\nline,0,2,30,fast\nimage,0,2,300,slow\npatch,1,3,64,fast\n"
@@ -256,7 +262,8 @@ class Memory(ToolTest):
         for unclear, cause in ((given + b"w,0,1,1,Fast", 'line 5: "Fast" may or may not be'), (given + b"w,0,1,1,", "line 5"),
                                (given + b"w,0,1,1,fast.", "may or may not be"), (given + "w,0,1,1,f\u0430st".encode(), "not in ASCII"),
                                (given.replace(b"pool", b"pool,arena"), 'both "pool" and "arena"'),
-                               (b"id,lower,upper,size,memory\nw,0,1,1,4096", "could be an amount")):
+                               (b"id,lower,upper,size,memory\nw,0,1,1,4096", "could be an amount"),
+                               (b"id,lower,upper,size,Arena\nw,0,1,1,4096", "give --key memory=arena")):
             self.refuse(cause, "allocate", "-", given=unclear)
 
     def test_a_row_of_totals_is_no_buffer(self) -> None:

@@ -73,12 +73,12 @@ class column_finder {
 /// To take amounts for the names of memories would put buffers on top of each other.
 void refuse_amounts_of_memory(const table& given, std::size_t heading, std::size_t column) {
   const std::string& name = given.rows[heading].cells[column];
-  if (plain_heading(name) != "memory") return;
+  if (plain_heading(name) == "pool") return;
   for (const record& row : std::span(given.rows).subspan(heading + 1)) {
     if (column >= row.cells.size() || !starts_as_a_number(trimmed(row.cells[column]))) continue;
     throw failure(R"(line {}: "{}" in the column "{}" could be an amount; if it says which memory, give )"
-                  "--key memory=memory, and if not, --key memory=",
-                  row.line, shortened(row.cells[column]), name);
+                  "--key memory={}, and if not, --key memory=",
+                  row.line, shortened(row.cells[column]), name, plain_heading(name));
   }
 }
 
@@ -87,12 +87,14 @@ void refuse_amounts_of_memory(const table& given, std::size_t heading, std::size
 bool buffer_flags::add_column(std::string_view pair) {
   constexpr auto shared = std::to_array<std::string_view>({"id", "memory", "offset"});
   constexpr auto own = std::to_array<std::string_view>({"lower", "upper", "size", "alignment", "fixed_offset"});
+  constexpr auto optional = std::to_array<std::string_view>({"alignment", "fixed_offset", "memory"});
   const std::size_t equals = pair.find('=');
   const std::string_view ours = pair.substr(0, equals);
   const bool is_own = std::ranges::count(own, ours) > 0;
-  if (equals == std::string_view::npos || pair == "offset=" || (!is_own && std::ranges::count(shared, ours) == 0))
-    return false;
+  if (equals == std::string_view::npos || (!is_own && std::ranges::count(shared, ours) == 0)) return false;
   const std::string_view theirs = pair.substr(equals + 1);
+  if (theirs.empty() && std::ranges::count(optional, ours) == 0)
+    throw std::invalid_argument(fmt::format("{} needs a name after the =", ours));
   if (!columns.emplace(ours, theirs).second) throw std::invalid_argument(fmt::format("{} is given twice", ours));
   needs_table = needs_table || is_own || theirs.empty();
   return is_own || theirs.empty();

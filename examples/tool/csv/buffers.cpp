@@ -50,7 +50,7 @@ std::string plain_memory_name(std::string_view name) {
 /// Unicode has several spellings for many letters, so two such names may look alike and still differ.
 void refuse_names_beyond_ascii(const std::vector<std::string>& memories, std::string_view heading) {
   for (const std::string& name : memories) {
-    if (std::ranges::all_of(name, [](unsigned char letter) { return letter < 128; })) continue;
+    if (is_ascii(name)) continue;
     throw failure(R"(the memory "{}" is not in ASCII, so it may be another in a different spelling; )"
                   "--key memory={} takes the names byte for byte",
                   shortened(name), heading);
@@ -66,6 +66,7 @@ buffer_table::buffer_table(std::string_view text, buffer_flags flags)
       notes_(note_on(columns_, table_)) {
   for (std::size_t at = columns_.heading + 1; at < table_.rows.size(); ++at) read_row(at);
   refuse_totals();
+  note_empty_lifetimes();
   if (columns_.memory) number_memories(*columns_.memory);
 }
 
@@ -127,6 +128,19 @@ void buffer_table::refuse_totals() const {
   }
 }
 
+/// They are the sign of a table whose upper end is the last step itself, and whose offsets would not be safe.
+void buffer_table::note_empty_lifetimes() {
+  const auto is_never_alive = [](const flowpass::buffer_request& item) {
+    return item.size > 0 && item.lower == item.upper;
+  };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(buffers_, is_never_alive));
+  if (count == 0) return;
+  notes_ += fmt::format(
+      R"(No room is given to {} whose "{}" and "{}" are equal; if the latter is the last step of use, add 1 to it in every row.)"
+      "\n",
+      counted(count, "buffer"), printable(heading(columns_.lower)), printable(heading(columns_.upper)));
+}
+
 void buffer_table::number_memories(std::size_t column) {
   const auto name_in = [&](std::size_t at) { return trimmed(table_.rows[at].cells[column]); };
   if (std::ranges::all_of(rows_, [&](std::size_t at) { return name_in(at).empty(); })) return;
@@ -181,12 +195,13 @@ std::size_t buffer_table::add_column(std::string_view ours) {
   return column;
 }
 
-/// Once the result has filled the column, it no longer shows which offsets were given, so another must.
-void buffer_table::fix_given_offsets(std::size_t column) {
+/// Once the result has filled the column, it no longer shows which offsets were given, so another must. False if it
+/// fixes none.
+bool buffer_table::fix_given_offsets(std::size_t column) {
   const auto is_given = [&](std::size_t at) { return !trimmed(table_.rows[at].cells[column]).empty(); };
   const auto given = static_cast<std::size_t>(std::ranges::count_if(rows_, is_given));
-  if (given == 0 || given == size() || columns_.fixed_offset == column) return;
-  if (heading_for("fixed_offset", flags_).empty()) return;
+  if (given == 0 || given == size() || columns_.fixed_offset == column) return false;
+  if (heading_for("fixed_offset", flags_).empty()) return false;
   const std::size_t kept = columns_.fixed_offset ? *columns_.fixed_offset : add_column("fixed_offset");
   columns_.fixed_offset = kept;
   for (std::size_t at = 0; at < size(); ++at) {
@@ -200,14 +215,16 @@ void buffer_table::fix_given_offsets(std::size_t column) {
   notes_ += fmt::format(R"(Kept the {} that "{}" had, and listed each in "{}"; --key fixed_offset= frees them.)"
                         "\n",
                         counted(given, "value"), printable(heading(column)), printable(heading(kept)));
+  return true;
 }
 
 flowpass::packing buffer_table::pack(const flowpass::pack_options& options) {
   const std::size_t column = columns_.offset ? *columns_.offset : add_column("offset");
   columns_.offset = column;
-  fix_given_offsets(column);
+  const std::string_view hint =
+      fix_given_offsets(column) ? "; the offsets that are given stay fixed, unless you give --key fixed_offset=" : "";
   auto made = flowpass::pack(buffers_, with_capacities(options));
-  if (!made) throw failure("{}", words(made.error()));
+  if (!made) throw failure("{}{}", words(made.error()), hint);
   for (std::size_t at = 0; at < size(); ++at) table_.rows[rows_[at]].cells[column] = std::to_string(made->offsets[at]);
   return std::move(made).value();
 }

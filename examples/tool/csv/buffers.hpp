@@ -49,8 +49,9 @@ class buffer_table {
   [[nodiscard]] flowpass::pack_options with_capacities(flowpass::pack_options options) const;
   void read_row(std::size_t at);
   void refuse_totals() const;
+  void note_empty_lifetimes();
   void number_memories(std::size_t column);
-  void fix_given_offsets(std::size_t column);
+  bool fix_given_offsets(std::size_t column);
   std::size_t add_column(std::string_view ours);
 
   table table_;
