@@ -135,10 +135,10 @@ void buffer_table::note_empty_lifetimes() {
   };
   const auto count = static_cast<std::size_t>(std::ranges::count_if(buffers_, is_never_alive));
   if (count == 0) return;
-  notes_ += fmt::format(
-      R"(No room is given to {} whose "{}" and "{}" are equal; if the latter is the last step of use, add 1 to it in every row.)"
-      "\n",
-      counted(count, "buffer"), printable(heading(columns_.lower)), printable(heading(columns_.upper)));
+  notes_ +=
+      fmt::format(R"(No room is given to {} whose "{}" and "{}" are equal; )"
+                  "if the latter is the last step of use, add 1 to it in every row.\n",
+                  counted(count, "buffer"), printable(heading(columns_.lower)), printable(heading(columns_.upper)));
 }
 
 void buffer_table::number_memories(std::size_t column) {
