@@ -72,6 +72,7 @@ class packer {
       if (capacity_ && best_.bound > goal) break;
       const double parts = target == goal ? parts_for_goal : parts_for_others;
       const bool found = try_for(target, budget_.total() / (capacity_ ? 1 : parts));
+      if (is_close_enough()) break;
       if (!found) missed = target;
       if (!found || best_.height <= target) target = std::max(missed + ((best_.height - missed + 1) / 3), best_.bound);
     }
@@ -91,6 +92,12 @@ class packer {
     constexpr double most = 6e9;
     const double steps = usual_pack_steps(static_cast<double>(buffers_.size()));
     return capacity_ ? std::min(capacity_factor * steps, most) : steps;
+  }
+
+  /// Among more buffers than are searched, the last few bytes would take all the steps. Only a capacity is worth that.
+  [[nodiscard]] constexpr bool is_close_enough() const {
+    constexpr extent parts_of_bound = 4096;
+    return !capacity_ && buffers_.size() > first_searched && best_.height - best_.bound <= best_.bound / parts_of_bound;
   }
 
   [[nodiscard]] constexpr offset_rule rule_of(id at) const { return rules_.empty() ? offset_rule{} : rules_[at]; }
