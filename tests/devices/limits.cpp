@@ -105,12 +105,12 @@ TEST_CASE("a cut that costs more than it saves is not made, and clusters tie bac
 TEST_CASE("memory that does not fit is an error with the least limit that does") {
   const std::string text = "a=pure(){1}<6>; b=pure(){1}<6>; c=pure(){1}<7>";
   const std::string too_large =
-      "node 'c', with what must stay beside it, does not fit in the memory; the least limit that would do is 12";
+      "node 'c', with what must stay beside it, does not fit in the memory; the least limit found is 12";
   const with_limits six(text, 6);
   const with_limits eleven(text, 11);
   CHECK(six.shown(six.stages(2)) == too_large);
   CHECK(six.shown(six.place()) == too_large);
-  CHECK(eleven.shown(eleven.stages(2)) == "the nodes do not fit in the memory; the least limit that would do is 12");
+  CHECK(eleven.shown(eleven.stages(2)) == "the nodes do not fit in the memory; the least limit found is 12");
   CHECK(eleven.shown(eleven.place()) == eleven.shown(eleven.stages(2)));
   CHECK(std::ranges::max(with_limits(text, 12).stages(2).value().memory) == 12);
   CHECK(with_limits(text, 12).place().value().makespan == 2);

@@ -97,7 +97,7 @@ TEST_CASE("a capacity that the fastest streams fit adds no wait") {
 
 TEST_CASE("a capacity that nothing fits is an error with the least that does") {
   const planned job(slices);
-  CHECK(job.words(sized(job, 2, 1014)) == "the nodes do not fit in the memory; the least limit that would do is 1015");
+  CHECK(job.words(sized(job, 2, 1014)) == "the nodes do not fit in the memory; the least limit found is 1015");
 }
 
 TEST_CASE("a pipeline keeps its speed with the memory of one batch for each stage") {

@@ -103,7 +103,7 @@ class Draw(ToolTest):
         text, summary = self.succeed("stages", "-", "--parts", "2", "--bandwidth", "4", given=graph(nodes, edges))
         self.assertEqual([it["stage"] for it in json.loads(text)["nodes"]], [0, 0, 1, 1] * 2)
         self.assertIn("2 stages with a greatest load of 22, and at least 20 is needed", summary)
-        self.refuse("the least limit that would do is 10", "stages", "-", "--parts", "2", "--memory", "9", given=graph(nodes, edges))
+        self.refuse("the least limit found is 10", "stages", "-", "--parts", "2", "--memory", "9", given=graph(nodes, edges))
         self.refuse('needs the key "stage"', "stages", "-", "--parts", "2", given=graph([node("a", stage="review")], []))
 
     def test_stages_say_what_ties_a_model_together(self) -> None:

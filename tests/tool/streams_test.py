@@ -35,7 +35,7 @@ class Streams(ToolTest):
         self.assertNotIn("arena_bytes", self.result("streams", planned)["graph"])
 
     def test_too_small_a_capacity_is_told_the_least(self) -> None:
-        self.refuse("the least limit that would do is 1015", "streams", "-", "--capacity", "1000", given=slices())
+        self.refuse("the least limit found is 1015", "streams", "-", "--capacity", "1000", given=slices())
 
     def test_weights_have_no_stream(self) -> None:
         weights = [node(f"w{n}", role="constant", cost=0) for n in range(3)]

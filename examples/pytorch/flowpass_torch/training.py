@@ -91,7 +91,7 @@ def plan_within(graph: Json, budget: int) -> Json:
     try:
         return run_tool(graph, "recompute", "--memory", str(budget))
     except RuntimeError as error:
-        least = re.search(r"the least limit that would do is (\d+)", str(error))
+        least = re.search(r"the least limit found is (\d+)", str(error))
         if not least:
             raise
     message = f"flowpass found no plan within {budget} bytes. The least that it found is {least[1]} bytes, and it uses that"

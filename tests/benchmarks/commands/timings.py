@@ -39,7 +39,7 @@ COMMANDS = {
     "compile": "compile {json}",
     "compile, within 0.85": "compile {json} --slots 2 --capacity {scarce}",
 }
-MISSES = "the least limit that would do", "the least capacity found"
+MISSES = "the least limit found", "the least capacity found"
 
 Timing = tuple[float, bool]  # Seconds, and whether it found no plan that fits.
 

@@ -142,9 +142,9 @@ constexpr std::string_view pattern_of(fault what) {
     case fault::overlap:
       return "@0 and @1 may be alive together, and share the byte at #";
     case fault::node_too_large:
-      return "node @0, with what must stay beside it, does not fit in the memory; the least limit that would do is #";
+      return "node @0, with what must stay beside it, does not fit in the memory; the least limit found is #";
     case fault::memory_too_small:
-      return "the nodes do not fit in the memory; the least limit that would do is #";
+      return "the nodes do not fit in the memory; the least limit found is #";
     case fault::cannot_run:
       return "node @0 can run on none of the devices that it, and what must stay beside it, may use";
     case fault::bad_start:
