@@ -52,6 +52,8 @@ def named_tasks(needs: Needs) -> Json:
 
 SHAPES: list[Callable[[Needs], Any]] = [
     packages, models, projects, named_tasks,
+    lambda needs: {"version": 1, "parents": needs, "children": users(needs)},
+    lambda needs: [{"task": "build", "taskId": name, "name": name if own else name * 2, "deps": own} for name, own in needs.items()],
     lambda needs: [{"id": name, "dependsOn": own} for name, own in needs.items()],
     lambda needs: {"steps": [{"name": name, "downstream_task_ids": own} for name, own in users(needs).items()]},
     lambda needs: {"jobs": {name: {"requires": {other: "^1" for other in own}} for name, own in needs.items()}},
@@ -99,6 +101,19 @@ class Reading(Lists):
         self.assertEqual(list(self.advice("the cost could be", {**given, "again": again}).values()), [7, 5.5])
         self.refuse('twice for node "sew"', "times", "-", given={"plan": plan, "run": again["tasks"] * 2})
 
+    def test_only_a_running_time_is_a_cost(self) -> None:
+        for name, start in {"elapsed_time_ms": 7, "durationInMinutes": 7, "execution_timeout": 1, "runtimeVersion": 1}.items():
+            self.assertEqual(self.starts(jobs({name: 7}, {"needs": ["a"]}))["b"], start, name)
+
+    def test_an_id_may_be_an_inner_key(self) -> None:
+        given = [{"package": {"key": "a"}, "dependencies": [{"key": "b"}]}, {"package": {"key": "b"}}]
+        self.assertEqual(self.starts(given, "--key", "id=package.key"), {"a": 1, "b": 0})
+
+    def test_a_node_with_many_keys(self) -> None:
+        wide = {f"k{number}": [number] for number in range(300)}
+        self.assertEqual(self.starts(jobs({}, {**wide, "needs": ["a"]})), {"a": 0, "b": 1})
+        self.assertEqual(self.starts(jobs({}, {**wide, "on": ["a"]}), "--key", "dependencies=on"), {"a": 0, "b": 1})
+
     def test_numbers_in_another_list_are_not_taken_for_ids(self) -> None:
         given = {"tasks": [{"id": 1}, {"id": 2, "needs": [1]}], "hosts": [{"id": 1, "cost": 50}]}
         self.assertEqual(self.starts(given), {"1": 0, "2": 1})
@@ -123,6 +138,10 @@ class Reading(Lists):
         self.refuse("not written back", "reduce", "-", given=given)
         forest = [{"key": "a", "dependencies": [{"key": "b", "dependencies": [{"key": "c", "dependencies": []}]}]}]
         self.assertEqual(self.starts(forest), {"a": 2, "b": 1, "c": 0})
+
+    def test_the_fullest_description_of_a_nested_node_counts(self) -> None:
+        given = {"name": "app", "deps": {"log": {}, "web": {"deps": {"log": {"cost": 5}}}}}
+        self.assertEqual(self.starts(given), {"app": 5, "web": 5, "log": 0})
 
     def test_escapes_survive_the_attempt_at_node_link(self) -> None:
         names = ['a"\\', "b\n\0é", "\\"]
@@ -149,6 +168,28 @@ class Doubts(Lists):
         self.assertEqual(self.advice("different edges", jobs({}, {"deps": ["a"]}, {"devDependencies": ["b", "lint"]})),
                          {"--key dependencies=deps": 2, "--key dependencies=devDependencies,deps": 3})
 
+    def test_a_key_that_mostly_names_nodes_is_not_passed_over(self) -> None:
+        given = jobs({}, {"needs": ["a"]}, {"waits": ["a", "b", "disk"]})
+        self.assertEqual(list(self.advice("different edges", given).values()), [2, 3])
+
+    def test_a_second_kind_of_nested_nodes(self) -> None:
+        given = {"name": "app", "dependencies": {"a": {"dependencies": {"b": {}}}}, "devDependencies": {"c": {}}}
+        self.assertEqual(self.advice('also has "devDependencies"', given), {"--key dependencies=dependencies": 3})
+
+    def test_two_versions_of_a_node(self) -> None:
+        given = {"a": {"dependencies": {"b": {"version": "2"}}}, "b": {"version": "1"}}
+        self.assertEqual(self.advice('"b" has the versions "1" and "2"', given), {"--key dependencies=dependencies": 2})
+
+    def test_a_bare_map_does_not_say_its_direction(self) -> None:
+        given = {"a": ["b"]}
+        self.assertEqual(list(self.advice("which run first", given)), ["--key dependencies=.", "--key dependents=."])
+        self.assertEqual(self.starts(given, "--key", "dependencies=."), {"a": 1, "b": 0})
+        self.assertEqual(self.starts(given, "--key", "dependents=."), {"a": 0, "b": 1})
+
+    def test_a_graph_inside_a_list_is_advised(self) -> None:
+        given = {"spec": {"templates": [{"name": "echo"}, {"name": "main", "dag": jobs({}, {"needs": ["a"]})}]}}
+        self.assertEqual(self.advice("near the top", given), {"--at /spec/templates/1/dag/jobs": 2})
+
     def test_a_key_that_does_not_say_its_direction(self) -> None:
         given = jobs({"cost": 5}, {"cost": 1, "my links": ["a"]})
         self.assertEqual(list(self.advice("which run first", given)), ["--key 'dependencies=my links'", "--key 'dependents=my links'"])
@@ -174,8 +215,12 @@ class Doubts(Lists):
             ('list called "wants"', pair, ["--key", "dependencies=wants"]),
             ('list called "wants"', pair, ["--key", "dependencies=needs,wants"]),
             ('also has "requires"', {"name": "a", "dependencies": {"b": {"requires": {"c": "1"}, "dependencies": {"c": {}}}}}, []),
-            ("npm ls --all --json", {"lockfileVersion": 3, "packages": {"": {"dependencies": {"a": "1"}}, "node_modules/a": {}}}, []),
-            ("the DOT file itself", {"_subgraph_cnt": 0, "objects": [{"_gvid": 0}, {"_gvid": 1}], "edges": [{"tail": 0, "head": 1}]}, []),
+            ('list called "need"', pair, ["--key", "dependencies=needs,need"]),
+            ('"a && b" in "depends" is the id of no node', jobs({}, {"depends": "a"}, {"depends": "a && b"}), []),
+            ('no "nodes" list', {"dependencies": {"test": ["mock"], "docs": ["sphinx"]}}, []),
+            ('"a" in "deps" is only the end of an id such as "lib/a"', {"": {"deps": {"a": "1"}}, "lib/a": {}}, []),
+            ("only the end of an id", {"": {"deps": ["a", "b"]}, "lib/a": {}, "b": {}}, []),
+            ("if it was made from DOT", {"objects": [{"_gvid": 0}, {"_gvid": 1}], "edges": [{"tail": 0, "head": 1}]}, []),
             ("nested more than 256", {**pair, "more": json.loads("[" * 300 + "]" * 300)}, [])]
         for cause, given, flags in cases:
             with self.subTest(cause):
@@ -195,7 +240,7 @@ class Writing(Lists):
             self.assertEqual(json.dumps(self.result("reduce", text(shape(needs)))), json.dumps(shape(lean)))
 
     def test_all_else_is_kept_as_it_is_spelt(self) -> None:
-        given = b'[{"id":1,"x":[1.50,"2",NaN,null,true,{}]},{"id":2,"needs":[1]},{"id":3,"needs":[1,2],"asks":[1]}]'
+        given = b'[{"id":1,"x":[1.50,-0,1E+2,123456789012345678901234567890,"2\\n",NaN,null,true,{}]},{"id":2,"needs":[1]},{"id":3,"needs":[1,2],"asks":[1]}]'
         self.assertEqual(re.sub(r"\s", "", self.succeed("reduce", "-", given=given)[0]), given.decode().replace("[1,2]", "[2]"))
 
     def test_a_key_with_some_of_the_dependencies_loses_them_too(self) -> None:

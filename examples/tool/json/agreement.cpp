@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,25 +21,27 @@ constexpr std::size_t max_keys_shown = 4;
 std::string_view word_for(relation lists) { return lists == relation::dependencies ? "dependencies" : "dependents"; }
 
 std::string name_shown(const spelling& one) {
-  return one.map == nullptr ? '"' + shortened(one.name) + '"' : shortened(one.name);
-}
-
-/// The option that reads just these.
-remedy remedy_for(const std::vector<std::pair<const spelling*, relation>>& chosen) {
-  remedy made;
-  for (const relation lists : both_relations) {
-    std::vector<std::string_view> names;
-    for (const auto& [one, its_relation] : chosen) {
-      if (its_relation == lists) names.push_back(one->name);
-    }
-    if (!names.empty()) made.keys.push_back(fmt::format("{}={}", word_for(lists), fmt::join(names, ",")));
-  }
-  return made;
+  return one.name.starts_with('/') ? shortened(one.name) : '"' + shortened(one.name) + '"';
 }
 
 void sort_and_thin(std::vector<arc>& arcs) {
   std::ranges::sort(arcs);
   arcs.erase(std::ranges::unique(arcs).begin(), arcs.end());
+}
+
+/// What follows each `/` in an id, with such an id.
+using path_ends = std::unordered_map<std::string_view, value>;
+
+path_ends ends_of_paths(const node_set& nodes) {
+  path_ends ends;
+  for (const record& node : nodes.all()) {
+    std::string_view rest = node.id.text();
+    rest.remove_prefix(rest.size() - std::min(rest.size(), max_key_bytes));
+    for (std::size_t slash = rest.find('/'); slash < rest.size(); slash = rest.find('/', slash + 1))
+      ends.try_emplace(rest.substr(slash + 1), node.id);
+  }
+  ends.erase("");
+  return ends;
 }
 
 class referee {
@@ -50,8 +53,14 @@ class referee {
   }
 
   agreement decide() && {
+    for (const spelling& one : found_->spellings) {
+      if (one.is_read && one.hits < one.mentions.size() && (one.hits > 0 || read_.empty())) require_full_names(one);
+    }
     if (read_.empty()) require_empty_lists();
     for (const spelling* const one : read_) add_edges(*one);
+    for (const spelling* const one : read_) {
+      if (!one->is_asked_for && !found_->is_nested) require_one_version(*one);
+    }
     sort_and_thin(made_.arcs);
     count_ends();
     for (const spelling& one : found_->spellings) weigh(one);
@@ -82,6 +91,41 @@ class referee {
                   shown(strange->mentions.front().holder));
   }
 
+  /// Where ids are paths, the rule by which a short name finds one is not in the file.
+  void require_full_names(const spelling& one) {
+    if (!path_ends_) path_ends_ = ends_of_paths(found_->nodes);
+    std::size_t misses = 0;
+    std::vector<const mention*> short_names;
+    for (const mention& said : one.mentions) {
+      if (found_->nodes.find(said.named) != node_set::absent) continue;
+      ++misses;
+      if (path_ends_->contains(said.named.text())) short_names.push_back(&said);
+    }
+    if (2 * short_names.size() <= misses) return;
+    const value& name = short_names.front()->named;
+    throw failure(
+        "{} in {} is only the end of an id such as {}, and the file does not say how names find paths; give one that "
+        "lists whole ids, or a tree",
+        shown(name), name_shown(one), shown(path_ends_->at(name.text())));
+  }
+
+  /// An entry with another version than its node's may be a second node, as in a tree, or only a constraint.
+  void require_one_version(const spelling& one) const {
+    std::unordered_map<node_index, value> versions;
+    for (const mention& said : one.mentions) {
+      const value version = id_in(*said.entry, "version");
+      if (version.is_null()) continue;
+      const node_index named = found_->nodes.find(said.named);
+      const element* const described = found_->nodes.all()[named].content;
+      const value own = described == nullptr ? value() : id_in(*described, "version");
+      const value& first = versions.try_emplace(named, own.is_null() ? version : own).first->second;
+      if (first != version)
+        throw doubt(fmt::format("{} has the versions {} and {}, which are one node only if you name the list",
+                                shown(said.named), shown(first), shown(version)),
+                    {remedy_for({{&one, one.lists}})});
+    }
+  }
+
   [[nodiscard]] std::optional<arc> arc_of(const mention& said, relation lists) const {
     const node_index holder = found_->nodes.find(said.holder);
     const node_index named = found_->nodes.find(said.named);
@@ -98,10 +142,11 @@ class referee {
     return arcs;
   }
 
-  /// A name that is no id stands for something outside the file. A number is more likely a position, or a mistake.
+  /// A name that is no id stands for something outside the file. A number is more likely a position, and text in no
+  /// list may be several names or a condition.
   void add_edges(const spelling& one) {
     for (const mention& said : one.mentions) {
-      if (said.named.kind() == value::form::text) {
+      if (said.named.kind() == value::form::text && !said.is_alone) {
         found_->nodes.add({said.named});
       } else if (found_->nodes.find(said.named) == node_set::absent) {
         throw failure("node {}: {} in {} is the id of no node", shown(said.holder),
@@ -191,6 +236,7 @@ class referee {
 
   listing* found_;
   std::vector<const spelling*> read_;
+  std::optional<path_ends> path_ends_;
   agreement made_;
   std::vector<std::array<std::size_t, 2>> ends_;  ///< For each node, its dependencies and its dependents.
   std::array<std::size_t, 2> own_ends_ = {};      ///< The sums of those over the nodes that are described.
@@ -199,6 +245,18 @@ class referee {
 };
 
 }  // namespace
+
+remedy remedy_for(const std::vector<std::pair<const spelling*, relation>>& chosen) {
+  remedy made;
+  for (const relation lists : both_relations) {
+    std::vector<std::string_view> names;
+    for (const auto& [one, its_relation] : chosen) {
+      if (its_relation == lists) names.push_back(one->name);
+    }
+    if (!names.empty()) made.keys.push_back(fmt::format("{}={}", word_for(lists), fmt::join(names, ",")));
+  }
+  return made;
+}
 
 agreement agreed_edges(listing& found) { return referee(found).decide(); }
 

@@ -13,7 +13,10 @@ namespace {
 
 /// How a key starts that holds a running time, as `runtimeInSeconds` and `duration_ms` do.
 constexpr auto words_for_time =
-    std::to_array<std::string_view>({"runtime", "duration", "elapsed", "executiontime", "seconds"});
+    std::to_array<std::string_view>({"runtime", "duration", "elapsed", "elapsedtime", "executiontime", "seconds"});
+constexpr auto words_for_units = std::to_array<std::string_view>(
+    {"ns", "nanos", "nanoseconds", "us", "micros", "microseconds", "ms", "millis", "milliseconds", "s", "sec", "secs",
+     "seconds", "min", "mins", "minutes", "hours", "days"});
 
 /// A collection that describes the nodes.
 struct description {
@@ -29,14 +32,23 @@ struct fact {
   [[nodiscard]] std::string in_full() const { return source->pointer + '/' + name; }
 };
 
-std::string_view last_step(std::string_view pointer) { return pointer.substr(pointer.rfind('/') + 1); }
+/// The whole name counts, since `execution_timeout` and `runtimeVersion` are no running times.
+bool names_a_time(std::string_view name) {
+  const std::string word = plain_word(name);
+  return std::ranges::any_of(words_for_time, [&](std::string_view start) {
+    if (!word.starts_with(start)) return false;
+    std::string_view unit = std::string_view(word).substr(start.size());
+    if (unit.starts_with("in")) unit.remove_prefix(2);
+    return unit.empty() || std::ranges::count(words_for_units, unit) > 0;
+  });
+}
 
 /// Nothing unless most of its ids are the nodes'. Numbers are so by chance, unless the collections have one name.
 std::optional<description> description_at(const place& where, const listing& found) {
   if (where.content == found.where.content || !is_collection(*where.content)) return {};
   const std::string list_key = found.id_key.empty() ? "id" : found.id_key;
   const std::vector<record> records = records_in(*where.content, where.content->is_object() ? "" : list_key);
-  const bool has_same_name = last_step(where.pointer) == last_step(found.where.pointer);
+  const bool has_same_name = where.last_step() == found.where.last_step();
   description made{where.pointer};
   for (const record& row : records) {
     const node_index position = found.nodes.find(row.id);
@@ -59,19 +71,6 @@ std::vector<description> descriptions_of(const listing& found, const element& ro
   return all;
 }
 
-/// A key of a row, or keys inside each other with dots between them.
-const element* at_path(const element& row, std::string_view path) {
-  const element* inner = &row;
-  while (inner != nullptr) {
-    if (const element* const whole = member_called(*inner, path)) return whole->is_null() ? nullptr : whole;
-    const std::size_t dot = path.find('.');
-    if (dot == std::string_view::npos) break;
-    inner = member_called(*inner, path.substr(0, dot));
-    path.remove_prefix(dot + 1);
-  }
-  return nullptr;
-}
-
 /// `name` may start with the pointer to a description. The nodes' own key needs none.
 std::vector<fact> facts_called(std::string_view name, const std::vector<description>& all) {
   std::vector<fact> found;
@@ -89,9 +88,7 @@ std::vector<fact> running_times(const std::vector<description>& all) {
   const auto is_time = [](const member& entry) {
     // A near miss, such as "2s", is taken too, so that it is refused and not passed over.
     const value& given = entry.content.scalar();
-    if (!given.is_number() && !starts_as_a_number(given.text())) return false;
-    const std::string word = plain_word(key_of(entry));
-    return std::ranges::any_of(words_for_time, [&](std::string_view start) { return word.starts_with(start); });
+    return (given.is_number() || starts_as_a_number(given.text())) && names_a_time(key_of(entry));
   };
   std::vector<fact> found;
   for (const description& source : all) {

@@ -52,6 +52,7 @@ std::vector<std::string> advice_on(const doubt& first, const reading& how, std::
   for (int trial = 0; trial < max_trials && !waiting.empty() && advice.size() < max_advised; ++trial) {
     const remedy option = std::move(waiting.front());
     waiting.pop_front();
+    if (!option.at && option.keys.empty()) continue;
     try {
       if (reads_with(option, how, text, tree)) advice.push_back(shortened(as_options(option)));
     } catch (const doubt& next) {

@@ -16,7 +16,7 @@ std::string nodes_shown(const listing& found) {
 void require_lists_asked_for(const listing& found, const key_names& names) {
   for (const auto& [wanted, lists] : lists_asked_for(names)) {
     const auto is_it = [&, &name = wanted](const spelling& one) {
-      return one.is_read && one.name.find(name) != std::string::npos;
+      return one.is_read && ('/' + one.name + '.').find('/' + name + '.') != std::string::npos;
     };
     if (std::ranges::none_of(found.spellings, is_it))
       throw failure("--key: no node has a list called \"{}\"", shortened(wanted));
@@ -29,6 +29,8 @@ std::optional<document> read_lists(const element& tree, const reading& how) {
   std::optional<listing> found = only_listing(tree, how);
   if (!found) return {};
   if (found->nodes.all().empty()) throw failure("{}; name the key with --key id=NAME", found->flaw);
+  if (!found->flaw.empty() && found->is_nested)
+    throw doubt(found->flaw, {remedy_for({{&found->spellings.front(), found->spellings.front().lists}})});
   if (!found->flaw.empty()) throw failure("{}", found->flaw);
   if (how.is_reversed) throw failure("lists of dependencies say which node runs first, so leave out --reverse");
   require_lists_asked_for(*found, how.names);

@@ -10,9 +10,9 @@
 namespace tool::json {
 namespace {
 
-constexpr auto words_for_dependencies =
-    std::to_array<std::string_view>({"dependencies", "dependency", "depends", "dependson", "deps", "needs", "requires",
-                                     "prerequisites", "predecessors", "parents", "parent", "upstream"});
+constexpr auto words_for_dependencies = std::to_array<std::string_view>(
+    {"dependencies", "dependency", "depends", "dependson", "deps", "needs", "requires", "require", "runafter",
+     "prerequisites", "predecessors", "parents", "parent", "upstream"});
 constexpr auto words_for_dependents = std::to_array<std::string_view>(
     {"dependents", "dependants", "requiredby", "neededby", "successors", "children", "child", "downstream"});
 
@@ -21,11 +21,14 @@ constexpr auto idle_endings = std::to_array<std::string_view>({"map", "list", "i
 
 value as_text(const value& id) { return {value::form::text, by_value(id).text()}; }
 
+std::size_t key_count(const record& node) { return node.content == nullptr ? 0 : node.content->members().size(); }
+
 }  // namespace
 
 node_index node_set::add(const record& node) {
   const node_index position = ids_.add(as_text(node.id));
   if (position == records_.size()) records_.push_back(node);
+  if (key_count(node) > key_count(records_[position])) records_[position] = node;
   return position;
 }
 
@@ -74,7 +77,7 @@ bool is_collection(const element& given) {
 }
 
 value id_in(const element& node, std::string_view id_key) {
-  const element* const found = member_called(node, id_key);
+  const element* const found = at_path(node, id_key);
   return found != nullptr && found->can_be_id() ? found->scalar() : value();
 }
 

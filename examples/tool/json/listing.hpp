@@ -28,6 +28,8 @@ struct place {
   std::string pointer;
   const element* content = nullptr;
   const element* parent = nullptr;
+
+  [[nodiscard]] std::string_view last_step() const { return std::string_view(pointer).substr(pointer.rfind('/') + 1); }
 };
 
 /// An item of a list, or a member of an object.
@@ -41,7 +43,7 @@ class node_set {
  public:
   static constexpr node_index absent = value_table::absent;
 
-  /// The position of the node with that id, which is new if the id is.
+  /// The position of the node with that id, which is new if the id is. Of two descriptions, the fuller stays.
   node_index add(const record& node);
   [[nodiscard]] node_index find(const value& id) const;
   [[nodiscard]] const std::vector<record>& all() const { return records_; }
@@ -59,6 +61,7 @@ struct mention {
   value holder;
   value named;  ///< Null if the entry is no id.
   const element* entry = nullptr;
+  bool is_alone = false;  ///< It stands in no list or object.
 };
 
 /// One way in which a file states edges: a key of the nodes, or a map beside them.
@@ -123,17 +126,26 @@ value id_in(const element& node, std::string_view id_key);
 /// With an empty `id_key`, the members of an object go by their keys.
 std::vector<record> records_in(const element& collection, std::string_view id_key);
 
-/// `start`, and the lists and objects a few levels below it.
-std::vector<place> places_below(const place& start);
+/// What is far, or inside a list, is advised but never read unasked.
+enum class reach : std::uint8_t { near, far };
+
+/// `start`, and the lists and objects some levels below it.
+std::vector<place> places_below(const place& start, reach how_far = reach::near);
 
 /// Nothing unless the place holds nodes with a key that might list others.
 std::optional<listing> flat_listing(const place& where, const key_names& names);
+
+/// Nothing unless the place is a map from ids to lists of them, which then stands for the nodes too.
+std::optional<listing> bare_listing(const place& where, const key_names& names);
 
 /// Nothing unless the place is a node, or holds nodes, with their dependencies described inside them.
 std::optional<listing> nested_listing(const place& where, const key_names& names);
 
 /// The one listing that the file has at or below `--at`, if it has any. Throws a `doubt` if it has several.
 std::optional<listing> only_listing(const element& root, const reading& how);
+
+/// The option that reads just these.
+remedy remedy_for(const std::vector<std::pair<const spelling*, relation>>& chosen);
 
 /// An edge, as its target and then its source.
 using arc = std::pair<node_index, node_index>;

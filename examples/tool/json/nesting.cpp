@@ -81,7 +81,9 @@ class tree_reader {
       return fmt::format("node {}: \"{}\" must hold nodes, as it does elsewhere", shown(node.id),
                          shortened(edges_.name));
     for (const member& entry : node.content->members()) {
-      if (has_entries(&entry.content) && &entry.content != list && relation_named(key_of(entry)) != relation::unknown)
+      const bool holds_more = asked_.empty() && is_collection(entry.content) && speaks_of_dependence(key_of(entry));
+      if (has_entries(&entry.content) && &entry.content != list &&
+          (holds_more || relation_named(key_of(entry)) != relation::unknown))
         return fmt::format(R"(node {} is nested with others in "{}", but also has "{}")", shown(node.id),
                            shortened(edges_.name), shortened(key_of(entry)));
     }

@@ -1,7 +1,6 @@
 // Where in a file the nodes are. Each collection near the top is read on trial, and only one may prove to be a graph.
 
 #include <algorithm>
-#include <array>
 
 #include "json/listing.hpp"
 #include "json/syntax.hpp"
@@ -11,16 +10,8 @@ namespace {
 
 /// The search goes this far below its start, and only through objects that are too small to be data themselves.
 constexpr int max_search_depth = 4;
+constexpr int max_advice_depth = 8;
 constexpr std::size_t max_searched_members = 64;
-
-/// Formats that look like lists of dependencies but follow rules of their own, each with a key that marks it.
-constexpr auto misleading_formats = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"lockfileVersion",
-      "in npm's lock file, what a name means depends on where each package is installed; give the output of "
-      "npm ls --all --json --package-lock-only"},
-     {"_subgraph_cnt",
-      "Graphviz's JSON mixes subgraphs with nodes, and makes text of every number; give the DOT file itself, or the "
-      "output of dot -Tcanon"}});
 
 /// How much a listing looks like the file's graph.
 enum class evidence : std::uint8_t { none, strange_names, strange_keys, empty_lists, edges };
@@ -92,6 +83,17 @@ struct survey {
     listings.push_back(std::move(found));
   }
 
+  /// The start itself, or a map whose name says what it lists. The first in an object speaks for those beside it.
+  void add_bare_map(const place& start, const key_names& names) {
+    if (member_called(*start.content, "nodes") != nullptr) return;
+    for (const place& where : places_below(start)) {
+      const auto is_beside = [&](const listing& other) { return other.where.parent == where.parent; };
+      if (where.content != start.content && relation_named(where.last_step()) == relation::unknown) continue;
+      if (has_list_of_edges(where.parent) || std::ranges::any_of(listings, is_beside)) continue;
+      if (std::optional<listing> found = bare_listing(where, names)) add(std::move(*found));
+    }
+  }
+
   [[nodiscard]] std::vector<remedy> remedies() const {
     std::vector<remedy> all;
     all.reserve(listings.size() + node_link_graphs.size());
@@ -101,10 +103,10 @@ struct survey {
   }
 };
 
-survey survey_of(const place& start, const reading& how) {
+survey survey_of(const place& start, const reading& how, reach how_far = reach::near) {
   survey made;
   std::vector<std::string> trees;
-  for (const place& where : places_below(start)) {
+  for (const place& where : places_below(start, how_far)) {
     if (std::ranges::any_of(trees, [&](const std::string& tree) { return (where.pointer + '/').starts_with(tree); }))
       continue;
     if (has_list_of_edges(where.content) && member_called(*where.content, "nodes") != nullptr)
@@ -123,6 +125,7 @@ survey survey_of(const place& start, const reading& how) {
     }
     made.add(std::move(*found));
   }
+  if (made.listings.empty() && made.node_link_graphs.empty()) made.add_bare_map(start, how.names);
   const bool starts_at_nodes = made.best == evidence::edges && made.listings.front().where.content == start.content;
   if (how.at && starts_at_nodes) {
     made.listings.resize(1);
@@ -135,33 +138,42 @@ std::string place_name(const remedy& option) { return option.at == "" ? "the top
 
 }  // namespace
 
-std::vector<place> places_below(const place& start) {
+std::vector<place> places_below(const place& start, reach how_far) {
   std::vector<place> found{start};
   std::size_t next = 0;
-  for (int depth = 0; depth < max_search_depth; ++depth) {
+  for (int depth = 0; depth < (how_far == reach::near ? max_search_depth : max_advice_depth); ++depth) {
     for (const std::size_t end = found.size(); next < end; ++next) {
       const place outer = found[next];
-      if (outer.content->members().size() > max_searched_members) continue;
-      for (const member& inner : outer.content->members()) {
-        if ((inner.content.is_object() || inner.content.is_list()) && key_of(inner).size() <= max_key_bytes)
-          found.push_back({outer.pointer + pointer_step(key_of(inner)), &inner.content, outer.content});
-      }
+      const auto add = [&](std::string_view step, const element& inner) {
+        if ((inner.is_object() || inner.is_list()) && step.size() <= max_key_bytes)
+          found.push_back({outer.pointer + pointer_step(step), &inner, outer.content});
+      };
+      const std::span<const element> items =
+          outer.content->items().first(how_far == reach::near ? 0 : outer.content->items().size());
+      if (outer.content->members().size() + items.size() > max_searched_members) continue;
+      for (const member& inner : outer.content->members()) add(key_of(inner), inner.content);
+      for (std::size_t position = 0; const element& item : items) add(std::to_string(position++), item);
     }
   }
   return found;
 }
 
 std::optional<listing> only_listing(const element& root, const reading& how) {
-  for (const auto& [mark, reason] : misleading_formats) {
-    if (member_called(root, mark) != nullptr) throw failure("{}", reason);
-  }
   const std::optional<place> start = place_at(root, how.at.value_or(""));
   survey found = start ? survey_of(*start, how) : survey();
-  if (found.listings.empty() && how.at) {
-    const survey elsewhere = survey_of({.pointer = "", .content = &root}, {.names = how.names, .at = {}, .costs = {}});
-    if (elsewhere.best == evidence::edges && !has_list_of_edges(start ? start->content : nullptr))
-      throw doubt(fmt::format("--at {} leads to no graph", shortened(*how.at)), elsewhere.remedies());
+  const bool is_node_link = start && has_list_of_edges(start->content);
+  const bool is_lost = found.node_link_graphs.empty() && member_called(root, "nodes") == nullptr;
+  if (found.listings.empty() && !is_node_link && (how.at || is_lost)) {
+    const survey elsewhere = survey_of({.pointer = "", .content = &root}, {.names = how.names, .at = {}, .costs = {}},
+                                       how.at ? reach::near : reach::far);
+    if (elsewhere.best == evidence::edges)
+      throw doubt(how.at ? fmt::format("--at {} leads to no graph", shortened(*how.at))
+                         : "there is no graph near the top of the file",
+                  elsewhere.remedies());
   }
+  // Other objects may be nodes, or groups of them: an empty group cannot be told from a node without edges.
+  if (is_node_link && found.listings.empty() && found.node_link_graphs.empty())
+    throw failure(R"(the file has no "nodes" list to say what its edges join; if it was made from DOT, give that)");
   if (found.listings.empty() || (found.best < evidence::edges && !found.node_link_graphs.empty())) return {};
   if (const std::vector<remedy> options = found.remedies(); options.size() > 1 && found.best > evidence::strange_names)
     throw doubt(fmt::format("there are nodes both at {} and at {}", place_name(options[0]), place_name(options[1])),

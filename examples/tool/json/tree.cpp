@@ -97,4 +97,16 @@ const element* member_called(const element& object, std::string_view name) {
   return found == all.end() ? nullptr : &found->content;
 }
 
+const element* at_path(const element& object, std::string_view path) {
+  const element* inner = &object;
+  while (inner != nullptr) {
+    if (const element* const whole = member_called(*inner, path)) return whole->is_null() ? nullptr : whole;
+    const std::size_t dot = path.find('.');
+    if (dot == std::string_view::npos) break;
+    inner = member_called(*inner, path.substr(0, dot));
+    path.remove_prefix(dot + 1);
+  }
+  return nullptr;
+}
+
 }  // namespace tool::json

@@ -54,4 +54,7 @@ element tree_of(std::string_view text);
 /// Null if there is none.
 const element* member_called(const element& object, std::string_view name);
 
+/// A key, or keys inside each other with dots between them. Null if there is none, or it holds null.
+const element* at_path(const element& object, std::string_view path);
+
 }  // namespace tool::json
