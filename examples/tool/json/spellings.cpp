@@ -187,7 +187,10 @@ bool only_holds_lists(const spelling& found) {
 /// Under a key of no known meaning, a few words may equal ids by chance.
 bool may_list_nodes(const spelling& found) {
   if (found.lists != relation::unknown) return !only_holds_lists(found);
-  return found.hits > 0 && (2 * found.hits > found.mentions.size() || speaks_of_dependence(found.name));
+  if (found.hits == 0) return false;
+  const auto is_plain_item = [](const mention& one) { return one.named == one.entry->scalar() && !one.is_alone; };
+  if (2 * found.hits > found.mentions.size() && std::ranges::all_of(found.mentions, is_plain_item)) return true;
+  return found.hits == found.mentions.size() || speaks_of_dependence(found.name);
 }
 
 void add_own_nodes(listing& made, const std::vector<record>& records) {
