@@ -83,9 +83,10 @@ struct survey {
     listings.push_back(std::move(found));
   }
 
-  /// The start itself, or a map whose name says what it lists. The first in an object speaks for those beside it.
+  /// If nothing else was found: the start itself, or a map whose name says what it lists. The first in an object speaks
+  /// for those beside it.
   void add_bare_map(const place& start, const key_names& names) {
-    if (member_called(*start.content, "nodes") != nullptr) return;
+    if (!listings.empty() || !node_link_graphs.empty() || member_called(*start.content, "nodes") != nullptr) return;
     for (const place& where : places_below(start)) {
       const auto is_beside = [&](const listing& other) { return other.where.parent == where.parent; };
       if (where.content != start.content && relation_named(where.last_step()) == relation::unknown) continue;
@@ -125,7 +126,7 @@ survey survey_of(const place& start, const reading& how, reach how_far = reach::
     }
     made.add(std::move(*found));
   }
-  if (made.listings.empty() && made.node_link_graphs.empty()) made.add_bare_map(start, how.names);
+  made.add_bare_map(start, how.names);
   const bool starts_at_nodes = made.best == evidence::edges && made.listings.front().where.content == start.content;
   if (how.at && starts_at_nodes) {
     made.listings.resize(1);
