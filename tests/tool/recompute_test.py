@@ -33,8 +33,8 @@ class Recompute(ToolTest):
                          "recompute: peak 190 bytes; no copy is needed\n")
 
     def test_gives_the_least_peak_where_nothing_fits(self) -> None:
-        self.refuse("would do is 110", "recompute", "-", "--memory", "109", given=around_a_peak())
-        self.refuse("would do is 190", "recompute", "-", "--memory", "110", given=around_a_peak(may_recompute=False))
+        self.refuse("limit found is 110", "recompute", "-", "--memory", "109", given=around_a_peak())
+        self.refuse("limit found is 190", "recompute", "-", "--memory", "110", given=around_a_peak(may_recompute=False))
 
     def test_names_bad_input(self) -> None:
         self.refuse("--memory", "recompute", "-", given=around_a_peak(), status=2)
