@@ -93,7 +93,9 @@ suites = {
   ],
 }
 foreach name, sources : suites
-  test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)
+  if name != 'bodies' or not get_option('quick')
+    test(name, executable(name + '_tests', sources, dependencies: support_dep), timeout: 600)
+  endif
 endforeach
 
 test('allocations', executable('allocations_test', 'core/allocations.cpp', 'benchmarks/heap_meter.cpp', dependencies: test_deps, include_directories: '.'))

@@ -102,7 +102,10 @@ void check_every_method(const test_dag& dag) {
                                 .run_jobs = flowpass::detail::run_on_threads}) == expected));
   test_dag by_source = dag;
   std::ranges::stable_sort(by_source.edges, {}, &test_edge::source);
-  CHECK((verdicts_of_pass(by_source, {}) == naive_verdicts(by_source)));
+  const std::vector<edge_verdict> expected_by_source = naive_verdicts(by_source);
+  CHECK((verdicts_of_pass(by_source, {}) == expected_by_source));
+  // Edges that come as successor lists do have a shorter way to the kernel.
+  CHECK((verdicts_of_pass(by_source, {.may_use_table = false}) == expected_by_source));
   for (const bool wide : {false, true}) {
     for (const std::uint64_t pretest_above : {always, never}) {
       CAPTURE(wide, pretest_above);
@@ -187,11 +190,7 @@ TEST_CASE("every kernel agrees with a naive reduction around the block boundarie
     for (const id reach : {1U, 6U, 2000U}) {
       for (const id percent_removable : {100U, 70U, 10U}) {
         CAPTURE(nodes, reach, percent_removable);
-        test_dag dag = random_dag(nodes, reach, percent_removable);
-        check_every_method(dag);
-        // Edges that come as successor lists do have a shorter way to the kernel.
-        std::ranges::sort(dag.edges, {}, &test_edge::source);
-        CHECK((verdicts_of_pass(dag, {.may_use_table = false}) == naive_verdicts(dag)));
+        check_every_method(random_dag(nodes, reach, percent_removable));
       }
     }
   }
