@@ -232,3 +232,11 @@ TEST_CASE("ONNX's own test models stay valid when optimized, ordered or split") 
   CHECK(cut > 50);
   CHECK(planned > valid * 8 / 10);
 }
+
+TEST_CASE("the outline of a graph takes the user's word on purity") {
+  const onnx::ModelProto model = with_nodes("unread = mine.Log(x) y = Relu(x)");
+  for (const bool is_pure : {false, true}) {
+    const adapter::outline nodes(model.graph(), [&](const onnx::NodeProto& /*node*/) { return is_pure; });
+    CHECK(flowpass::optimize(nodes).value().edits().empty() != is_pure);
+  }
+}

@@ -21,12 +21,13 @@ namespace detail {
 /// Optimizes a graph that captures nothing. Returns its problem, if any.
 inline std::string optimize_graph(onnx::GraphProto& graph, const operator_test& is_pure, const opsets& versions,
                                   bool inputs_override, const plan_observer& observe) {
+  const auto is_pure_here = [&](const onnx::NodeProto& node) { return is_pure(node, versions); };
   // A mask may have been read only by nodes that the round before has removed.
   for (bool is_first = true;; is_first = false) {
-    outline nodes(graph, is_pure, versions);
+    outline nodes(graph, is_pure_here, versions);
     if (!nodes.problem.empty()) return nodes.problem;
     if (lower_dropouts(graph, nodes, versions, inputs_override)) {
-      nodes = outline(graph, is_pure, versions);
+      nodes = outline(graph, is_pure_here, versions);
     } else if (!is_first) {
       return {};
     }

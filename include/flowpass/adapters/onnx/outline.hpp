@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -69,14 +70,16 @@ class outline {
   std::unordered_map<std::string, definition> values;  ///< Of the main graph.
   std::string problem;  ///< Names a value that is defined twice or never. The passes refuse such a model.
 
-  explicit outline(const onnx::ModelProto& model)
-      : outline(model.graph(), detail::operator_test(model, detail::is_pure_operator), detail::opsets_of(model)) {
+  using purity_test = std::function<bool(const onnx::NodeProto&)>;
+
+  explicit outline(const onnx::ModelProto& model) : outline(model.graph(), purity_in(model), detail::opsets_of(model)) {
     if (detail::hidden_reader_in(model) == nullptr) return;
     for (item& node : items) node.facts.keep = true;
   }
 
-  /// Of a graph that captures nothing.
-  outline(const onnx::GraphProto& main, const detail::operator_test& is_pure, const detail::opsets& versions)
+  /// Of a graph that captures nothing. A `Loop` or `Scan` is understood only if `versions` has the opset of its domain.
+  outline(const onnx::GraphProto& main, const purity_test& is_pure,
+          const std::unordered_map<std::string, int>& versions = {})
       : graphs(1) {
     std::vector<const onnx::GraphProto*> protos{&main};
     for (std::size_t graph = 0; graph < protos.size(); ++graph) {
@@ -84,7 +87,7 @@ class outline {
       add_sources(proto, graph);
       for (int at = 0; const onnx::NodeProto& node : proto.node()) {
         add_operation(node, {.index = at++, .name = node.name(), .graph = graph}, versions, protos);
-        items.back().facts.pure = is_pure(node, versions);
+        items.back().facts.pure = is_pure(node);
       }
       add_outputs(proto, graph);
       for (const auto& annotation : proto.quantization_annotation()) {
@@ -126,6 +129,11 @@ class outline {
   }
 
  private:
+  static purity_test purity_in(const onnx::ModelProto& model) {
+    return [is_pure = detail::operator_test(model, detail::is_pure_operator),
+            versions = detail::opsets_of(model)](const onnx::NodeProto& node) { return is_pure(node, versions); };
+  }
+
   void fail(std::string why) {
     if (problem.empty()) problem = std::move(why);
   }
