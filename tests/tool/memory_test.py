@@ -276,8 +276,10 @@ class Memory(ToolTest):
         chance = random.Random(1)
         rows = "".join(f"{n},{(at := chance.randrange(300))},{at + chance.randint(1, 60)},{chance.randint(1, 999)}\n" for n in range(900))
         (self.folder / "hard.csv").write_text("id,lower,upper,size\n" + rows)
+        # Progress shows after half a second. This search takes some thirty times that at best, and is ended at its first report.
+        search = [TOOL, "allocate", "hard.csv", "--effort", "40"]
         screen, terminal = pty.openpty()
-        with subprocess.Popen([TOOL, "allocate", "hard.csv"], cwd=self.folder, stderr=terminal, stdout=subprocess.DEVNULL) as running:
+        with subprocess.Popen(search, cwd=self.folder, stderr=terminal, stdout=subprocess.DEVNULL) as running:
             os.close(terminal)
             shown = os.read(screen, 100)
             running.kill()
