@@ -20,6 +20,21 @@ class Format(ToolTest):
         out = self.succeed("reduce", "-", given=text.encode())[0]
         self.assertEqual("".join(out.split()), text)
 
+    def test_a_list_that_a_command_makes_is_written_the_same_by_the_next(self) -> None:
+        two_outputs = graph([node("a", keep=True), node("b", keep=True), node("dead", pure=True)],
+                            [edge("a", "b", output=0, bytes=4), edge("a", "dead", output=1, bytes=8)])
+        fan_in = graph([node(it, cost=9) for it in "abcd"], [edge(it, "d", output=0) for it in "abc"])
+        swap = graph(["x", "y", node("loop", bodies="repeat", result_bytes=[8, 8]),
+                      *(node(it, inside=["loop", 0], carries=at) for at, it in enumerate("pq"))],
+                     [edge("x", "loop", bytes=8), edge("y", "loop", bytes=8),
+                      edge("p", "loop", yields=1, bytes=8), edge("q", "loop", yields=0, bytes=8)])
+        for command, given, key in [("optimize", two_outputs, "result_bytes"), ("streams", fan_in, "waits"),
+                                    ("allocate", swap, "result_offset"), ("allocate", swap, "copies")]:
+            with self.subTest(key):
+                text = self.succeed(command, "-", given=given)[0]
+                self.assertTrue(any(len(it[key]) > 1 for it in json.loads(text)["nodes"] if isinstance(it.get(key), list)))
+                self.assertEqual(self.succeed("reduce", "-", given=text.encode())[0], text)
+
     def test_an_integer_and_its_text_are_different_names(self) -> None:
         given = graph([node(1, device=1), node("1", device="1"), 2**70], [edge(1, "1", output=0)])
         self.assertEqual(self.result("reduce", given), given)

@@ -67,7 +67,7 @@ std::string encoded(const value& it) {
 std::string quoted(std::string_view text) { return encoded({value::form::text, text}); }
 
 value list_of(const std::vector<std::string>& items) {
-  return value::of(value::form::compound, fmt::format("[{}]", fmt::join(items, ", ")));
+  return value::of(value::form::compound, fmt::format("[{}]", fmt::join(items, ",")));
 }
 
 std::vector<value> items_of(const value& list) { return inside_of(list, '['); }

@@ -19,7 +19,8 @@ void append(std::string& text, const value& it);
 std::string encoded(const value& it);
 std::string quoted(std::string_view text);
 
-/// Takes each item in JSON's syntax.
+/// Takes each item in JSON's syntax. Like a list that was read, it has no spaces, so the next command writes the same
+/// text.
 value list_of(const std::vector<std::string>& items);
 
 /// The items of a list, or the names and values of an object. None if the text is not one.

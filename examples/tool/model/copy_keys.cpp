@@ -32,10 +32,10 @@ bool is_list_of_objects(const value& given) {
 
 std::string text_of(const graph& whole, const body_copy& copy) {
   return fmt::format(
-      R"({{"when": "{}", "body": {}, "output": {}, "source": {}, "source_output": {}, "from": {}, "to": {}, "bytes": {}{}}})",
+      R"({{"when":"{}","body":{},"output":{},"source":{},"source_output":{},"from":{},"to":{},"bytes":{}{}}})",
       copy.when == copy_time::entry ? "entry" : "end", copy.body, copy.output,
       json::encoded(whole.nodes[copy.source].id), copy.source_output, copy.from ? std::to_string(*copy.from) : "null",
-      copy.to, copy.size, copy.gathers ? R"(, "gathers": true)" : "");
+      copy.to, copy.size, copy.gathers ? R"(,"gathers":true)" : "");
 }
 
 /// Reads the members of one object in an owner's `copies`.

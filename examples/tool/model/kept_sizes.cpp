@@ -5,16 +5,15 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/sizes.hpp>
 
+#include "json/values.hpp"
 #include "model/storage_keys.hpp"
 
 namespace tool {
@@ -34,9 +33,11 @@ std::uint64_t size_said(const graph& whole, const edge& link) {
 }
 
 void write_sizes(node& maker, const std::vector<std::uint64_t>& sizes) {
-  maker.attributes.set("result_bytes", sizes.size() == 1 ? value::of_integer(static_cast<std::int64_t>(sizes[0]))
-                                                         : value::of(value::form::compound,
-                                                                     fmt::format("[{}]", fmt::join(sizes, ", "))));
+  std::vector<std::string> items;
+  items.reserve(sizes.size());
+  for (const std::uint64_t size : sizes) items.push_back(std::to_string(size));
+  maker.attributes.set("result_bytes",
+                       items.size() == 1 ? value::of(value::form::integer, items[0]) : json::list_of(items));
 }
 
 void set_result_bytes(node& maker, int output, std::uint64_t size) {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include <fmt/core.h>
 #include <rapidjson/encodings.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/stringbuffer.h>
@@ -45,8 +44,7 @@ void add_nesting(const adapter::outline& nodes, graph& made) {
     if (item.facts.carries) keys.set("carries", value::of_integer(*item.facts.carries));
     if (item.graph == 0) continue;
     const std::string owner = json::encoded(made.nodes[nodes.owner_of(at)].attributes.get("id"));
-    keys.set("inside",
-             value::of(value::form::compound, fmt::format("[{},{}]", owner, nodes.graphs[item.graph].body())));
+    keys.set("inside", json::list_of({owner, std::to_string(nodes.graphs[item.graph].body())}));
     if (item.kind == adapter::kind::output || item.yielded_as) add_edge(made, {.node = at}, nodes.owner_of(at));
     if (item.yielded_as) made.edges.back().attributes.set("yields", value::of_integer(*item.yielded_as));
   }
