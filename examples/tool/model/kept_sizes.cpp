@@ -13,7 +13,6 @@
 #include <flowpass/core/flags.hpp>
 #include <flowpass/core/sizes.hpp>
 
-#include "json/values.hpp"
 #include "model/storage_keys.hpp"
 
 namespace tool {
@@ -36,8 +35,7 @@ void write_sizes(node& maker, const std::vector<std::uint64_t>& sizes) {
   std::vector<std::string> items;
   items.reserve(sizes.size());
   for (const std::uint64_t size : sizes) items.push_back(std::to_string(size));
-  maker.attributes.set("result_bytes",
-                       items.size() == 1 ? value::of(value::form::integer, items[0]) : json::list_of(items));
+  maker.attributes.set("result_bytes", by_output(items));
 }
 
 void set_result_bytes(node& maker, int output, std::uint64_t size) {

@@ -73,8 +73,7 @@ void write_result_offsets(node& it, const std::vector<std::string>& offsets) {
     refuse_to_replace("result_offset", old);
   }
   if (!is_wanted) return;
-  it.attributes.set("result_offset",
-                    offsets.size() == 1 ? value::of(value::form::integer, offsets[0]) : json::list_of(offsets));
+  it.attributes.set("result_offset", by_output(offsets));
 }
 
 }  // namespace

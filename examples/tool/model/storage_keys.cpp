@@ -71,6 +71,10 @@ std::vector<std::string_view> by_output_in(const value& given) {
   return items;
 }
 
+value by_output(const std::vector<std::string>& items) {
+  return items.size() == 1 ? value::of(value::form::integer, items[0]) : json::list_of(items);
+}
+
 std::optional<std::uint64_t> size_in(std::string_view text) {
   const double size = flowpass::graphviz::number_in(text).value_or(-1);
   if (size < 0 || size >= 0x1p53) return {};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,9 @@ std::optional<bool> flag_in(const value& given);
 
 /// The text for each output, of one number or of a list in either syntax. It is empty where the list has a null.
 std::vector<std::string_view> by_output_in(const value& given);
+
+/// Takes a whole number or "null" for each output. A lone number needs no list.
+value by_output(const std::vector<std::string>& items);
 
 /// A number of bytes, from 0 and below 2^53. A fraction is rounded up.
 std::optional<std::uint64_t> size_in(std::string_view text);
